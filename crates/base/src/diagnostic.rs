@@ -1,0 +1,68 @@
+//! A problem, with everything needed to show it after the file is gone.
+
+use std::fmt;
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+
+/// A place in a user's file.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Location {
+    pub file: String,
+    /// From 1.
+    pub line: u32,
+    /// From 1, in characters.
+    pub column: u32,
+    /// The line's text; of a very long line, the part around the mark.
+    pub excerpt: String,
+    /// The bytes of `excerpt` to underline.
+    pub mark: Range<usize>,
+}
+
+/// One problem with a file, a call or a run.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Diagnostic {
+    /// Stable, such as `key.unknown`.
+    pub code: String,
+    pub message: String,
+    /// The field, such as `workloads[1].stop`.
+    pub path: Option<String>,
+    #[serde(flatten)]
+    pub location: Option<Location>,
+    /// What to do about it.
+    pub help: Option<String>,
+    /// The uses of templates and included files that led here, innermost first.
+    pub chain: Vec<Location>,
+}
+
+impl Diagnostic {
+    pub fn new(code: &str, message: impl Into<String>) -> Self {
+        Self {
+            code: code.to_owned(),
+            message: message.into(),
+            path: None,
+            location: None,
+            help: None,
+            chain: Vec::new(),
+        }
+    }
+
+    pub fn with_help(self, help: impl Into<String>) -> Self {
+        Self { help: Some(help.into()), ..self }
+    }
+
+    pub fn at(self, location: Option<Location>) -> Self {
+        Self { location, ..self }
+    }
+}
+
+impl fmt::Display for Diagnostic {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(Location { file, line, column, .. }) = &self.location {
+            write!(f, "{file}:{line}:{column}: ")?;
+        }
+        f.write_str(&self.message)
+    }
+}
+
+impl std::error::Error for Diagnostic {}

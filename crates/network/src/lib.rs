@@ -1,0 +1,1 @@
+//! The network model of wiretrial, free of I/O and clocks.

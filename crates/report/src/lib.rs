@@ -1,0 +1,1 @@
+//! Terminal, Markdown, JUnit and HTML reports of wiretrial.

@@ -1,0 +1,1 @@
+//! Runs, sets, replay and the store of wiretrial.

@@ -1,0 +1,1 @@
+//! The virtual-time backend of wiretrial.
