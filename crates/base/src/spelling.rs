@@ -28,9 +28,29 @@ pub fn did_you_mean<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -
     closest(typed, known).map(|word| format!("did you mean `{word}`?"))
 }
 
+/// A user's text in backticks for a message: on one line, cut short, invisible characters shown.
+pub fn quoted(text: &str) -> String {
+    const LONGEST: usize = 80;
+    let mut shown = String::from('`');
+    let mut characters = text.chars();
+    for character in characters.by_ref().take(LONGEST) {
+        match character {
+            '"' | '\'' | '\\' => shown.push(character),
+            _ => shown.extend(character.escape_debug()),
+        }
+    }
+    shown + if characters.next().is_some() { "…`" } else { "`" }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn quoted_text_is_short_and_visible() {
+        assert_eq!(quoted("é\u{a0}\"\n"), r#"`é\u{a0}"\n`"#);
+        assert_eq!(quoted(&"x".repeat(81)), format!("`{}…`", "x".repeat(80)));
+    }
 
     #[test]
     fn a_swap_is_one_edit() {

@@ -151,9 +151,13 @@ impl fmt::Display for Size {
 
 impl fmt::Display for Probability {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let digits = format!("{}.{:06}", self.0 / 1_000_000, self.0 % 1_000_000);
-        f.pad(&format!("{}%", digits.trim_end_matches('0').trim_end_matches('.')))
+        write_percent(f, self.0.into())
     }
+}
+
+pub(crate) fn write_percent(f: &mut fmt::Formatter<'_>, millionths: u64) -> fmt::Result {
+    let digits = format!("{}.{:06}", millionths / 1_000_000, millionths % 1_000_000);
+    f.pad(&format!("{}%", digits.trim_end_matches('0').trim_end_matches('.')))
 }
 
 #[cfg(test)]

@@ -1,1 +1,4 @@
 //! Reads the files of wiretrial into checked plans.
+
+pub mod source;
+pub mod tree;
