@@ -3,7 +3,8 @@
 use serde::{Deserialize, Serialize};
 use wiretrial_base::Location;
 
-use crate::Unit;
+use crate::metric::NOT_MEASURED;
+use crate::{Metric, Metrics, Unit};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Comparison {
@@ -82,5 +83,81 @@ pub struct Confidence {
 impl Default for Confidence {
     fn default() -> Self {
         Self { statistic: Statistic::Mean, level: 0.95 }
+    }
+}
+
+impl Comparison {
+    /// Whether larger numbers are the better ones.
+    pub(crate) fn wants_more(self) -> bool {
+        matches!(self, Self::Above | Self::AtLeast)
+    }
+}
+
+impl Bound {
+    pub fn holds(&self, value: f64) -> bool {
+        match self.comparison {
+            Comparison::Below => value < self.threshold,
+            Comparison::AtMost => value <= self.threshold,
+            Comparison::Above => value > self.threshold,
+            Comparison::AtLeast => value >= self.threshold,
+        }
+    }
+
+    /// How far `value` is on the right side of the threshold; negative on the wrong side.
+    pub(crate) fn margin(&self, value: f64) -> f64 {
+        if self.comparison.wants_more() { value - self.threshold } else { self.threshold - value }
+    }
+}
+
+impl Aspect {
+    /// The key that a bound on this aspect is written under.
+    pub fn key(&self) -> &'static str {
+        match self {
+            Self::Value => "value",
+            Self::Share { .. } => "share",
+            Self::Mean => "mean",
+            Self::Median => "median",
+            Self::Min => "min",
+            Self::Max => "max",
+            Self::Ci95Low => "ci95-low",
+            Self::Ci95High => "ci95-high",
+            Self::CiLow => "ci-low",
+            Self::CiHigh => "ci-high",
+        }
+    }
+}
+
+impl Check {
+    /// Whether this run by itself counts against the check: it lacks the metric, or misses a
+    /// `value`, a ceiling on `max`, a floor on `min` or the `each` of a share. Under a ceiling on
+    /// a share, such as `< 5%`, it is the runs that meet `each` that count against it.
+    pub fn misses(&self, metrics: &Metrics) -> bool {
+        self.is_missed_by(self.reading(metrics).ok())
+    }
+
+    pub(crate) fn reading(&self, metrics: &Metrics) -> Result<f64, &'static str> {
+        metrics.get(&self.metric).map_or(Err(NOT_MEASURED), Metric::reading)
+    }
+
+    pub(crate) fn is_missed_by(&self, value: Option<f64>) -> bool {
+        let Some(value) = value else { return true };
+        let wants_more = self.bound.comparison.wants_more();
+        match (&self.aspect, wants_more) {
+            (Aspect::Value, _) | (Aspect::Min, true) | (Aspect::Max, false) => {
+                !self.bound.holds(value)
+            }
+            (Aspect::Share { each }, _) => each.holds(value) != wants_more,
+            _ => false,
+        }
+    }
+
+    /// Orders runs by how well they serve the check: the lowest is the worst.
+    pub(crate) fn merit(&self, value: Option<f64>) -> f64 {
+        let wants_more = self.bound.comparison.wants_more();
+        let larger_is_better = match &self.aspect {
+            Aspect::Share { each } => each.comparison.wants_more() == wants_more,
+            _ => wants_more,
+        };
+        value.map_or(f64::NEG_INFINITY, |value| if larger_is_better { value } else { -value })
     }
 }

@@ -1,9 +1,19 @@
 //! Histograms, intervals, checks and the set table of wiretrial.
 
+mod beta;
+mod cells;
 mod check;
+mod judge;
 mod metric;
+mod moments;
+mod quantile;
+mod sample;
+mod table;
 mod verdict;
 
 pub use check::{Aspect, Bound, Check, Comparison, Confidence, Statistic};
+pub use judge::{MAX_RUNS, judge_run, judge_set};
 pub use metric::{Metric, Metrics, Nature, Unit};
+pub use quantile::could_have_missed;
+pub use table::{SetTable, TableError};
 pub use verdict::{CheckResult, Interval, MetricSummary, Outcome, PartialMetric, Verdict};

@@ -37,3 +37,32 @@ pub struct Metric {
 
 /// A run's metrics by path, in the order in which they are shown.
 pub type Metrics = IndexMap<String, Metric>;
+
+/// Why a run has no value for a metric that it does not even name.
+pub(crate) const NOT_MEASURED: &str = "it was not measured";
+
+impl Nature {
+    /// The nature of two runs taken together: a proportion's counts add up.
+    pub(crate) fn pooled(self, other: Self) -> Self {
+        match (self, other) {
+            (Self::Proportion { hits, trials }, Self::Proportion { hits: more, trials: of }) => {
+                Self::Proportion {
+                    hits: hits.saturating_add(more),
+                    trials: trials.saturating_add(of),
+                }
+            }
+            _ => self,
+        }
+    }
+}
+
+impl Metric {
+    /// The value as it is judged: what is not finite is absent.
+    pub(crate) fn reading(&self) -> Result<f64, &'static str> {
+        match self.value? {
+            // Adding zero turns −0 into 0, so that equal values have equal bits.
+            value if value.is_finite() => Ok(value + 0.0),
+            _ => Err("it is not a finite number"),
+        }
+    }
+}

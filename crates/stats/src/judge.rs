@@ -1,0 +1,187 @@
+//! Holds checks against one run or a set.
+
+use crate::quantile::first_that;
+use crate::sample::Sample;
+use crate::{
+    Aspect, Bound, Check, CheckResult, Confidence, Interval, Metrics, Nature, Outcome, SetTable,
+    Unit, Verdict,
+};
+
+/// The most runs that a set may have.
+pub const MAX_RUNS: u64 = 100_000;
+
+/// Judges the `value` checks on one run. The others speak of a set, and are left out.
+pub fn judge_run(checks: &[Check], metrics: &Metrics) -> Verdict {
+    let results = checks.iter().filter(|check| check.aspect == Aspect::Value).map(|check| {
+        let finding = match check.reading(metrics) {
+            Ok(value) => Finding::of_number(&check.bound, value),
+            Err(reason) => Finding::no_data(format!("no value: {reason}")),
+        };
+        finding.into_result(check, check.misses(metrics).into(), None)
+    });
+    verdict(1, results.collect())
+}
+
+/// Judges every check on the runs of one point of `table`.
+pub fn judge_set(
+    table: &SetTable,
+    point: u32,
+    checks: &[Check],
+    confidence: Confidence,
+) -> Verdict {
+    let results = checks.iter().map(|check| judge_over_runs(table, point, check, confidence));
+    verdict(table.runs(point), results.collect())
+}
+
+fn verdict(runs: u64, checks: Vec<CheckResult>) -> Verdict {
+    let outcome = checks.iter().map(|check| check.outcome).max().unwrap_or(Outcome::Passed);
+    Verdict { passed: outcome == Outcome::Passed, outcome, runs, checks }
+}
+
+fn judge_over_runs(
+    table: &SetTable,
+    point: u32,
+    check: &Check,
+    confidence: Confidence,
+) -> CheckResult {
+    let runs = || table.values(point, &check.metric);
+    let sample = match check.aspect {
+        Aspect::Share { .. } => {
+            // A miss lowers a share that has a floor, and raises one that has a ceiling.
+            let wants_more = check.bound.comparison.wants_more();
+            let counts = runs().map(|(_, value)| check.is_missed_by(value) != wants_more);
+            Sample::new(counts.map(f64::from).collect(), Nature::YesNo)
+        }
+        _ => table.sample(point, &check.metric),
+    };
+    let (absent, reason) = table.absence(point, &check.metric);
+    let absence = (absent > 0)
+        .then(|| format!("no value in {absent} of {} runs: {reason}", table.runs(point)));
+    let finding = match sample {
+        Some(sample) => Finding::of_sample(check, &sample, confidence).noting(absence),
+        None => Finding::no_data(absence.unwrap_or_else(|| "no run was made".to_owned())),
+    };
+
+    let missed = runs().filter(|&(_, value)| check.is_missed_by(value)).count() as u64;
+    let example = (missed > 0 || finding.outcome == Outcome::Failed)
+        .then(|| runs().min_by(|one, other| check.merit(one.1).total_cmp(&check.merit(other.1))))
+        .flatten();
+    finding.into_result(check, missed, example.map(|(index, _)| index))
+}
+
+/// What the data says of one bound.
+struct Finding {
+    outcome: Outcome,
+    actual: Option<f64>,
+    interval: Option<Interval>,
+    runs_to_settle: Option<u64>,
+    note: Option<String>,
+}
+
+impl Finding {
+    fn new(outcome: Outcome, actual: Option<f64>) -> Self {
+        Self { outcome, actual, interval: None, runs_to_settle: None, note: None }
+    }
+
+    fn no_data(note: String) -> Self {
+        Self::new(Outcome::Failed, None).noting(Some(note))
+    }
+
+    fn of_number(bound: &Bound, actual: f64) -> Self {
+        Self::new(if bound.holds(actual) { Outcome::Passed } else { Outcome::Failed }, Some(actual))
+    }
+
+    fn of_sample(check: &Check, sample: &Sample, confidence: Confidence) -> Self {
+        let number = |actual| Self::of_number(&check.bound, actual);
+        let low = |confidence| Self::of_interval(check, sample, confidence, |ends| ends.low);
+        let high = |confidence| Self::of_interval(check, sample, confidence, |ends| ends.high);
+        let at_95 = Confidence { level: 0.95, ..confidence };
+        match (&check.aspect, check.bound.comparison.wants_more()) {
+            (Aspect::Min, _) | (Aspect::Value, true) => number(sample.min()),
+            (Aspect::Max, _) | (Aspect::Value, false) => number(sample.max()),
+            (Aspect::Mean, _) => number(sample.mean()),
+            (Aspect::Median, _) => number(sample.median()),
+            (Aspect::CiLow, _) | (Aspect::Share { .. }, true) => low(confidence),
+            (Aspect::CiHigh, _) | (Aspect::Share { .. }, false) => high(confidence),
+            (Aspect::Ci95Low, _) => low(at_95),
+            (Aspect::Ci95High, _) => high(at_95),
+        }
+    }
+
+    fn of_interval(
+        check: &Check,
+        sample: &Sample,
+        confidence: Confidence,
+        end: fn(&Interval) -> f64,
+    ) -> Self {
+        let bound = &check.bound;
+        let Some(interval) = sample.interval(confidence) else {
+            let outcome = Self::of_number(bound, sample.mean()).outcome.max(Outcome::Undecided);
+            return Self::new(outcome, None).noting(Some("one run gives no interval".to_owned()));
+        };
+        let actual = Some(end(&interval));
+        let finding = match (bound.holds(end(&interval)), bound.holds(interval.estimate)) {
+            (true, true) => Self::new(Outcome::Passed, actual),
+            (false, false) => Self::new(Outcome::Failed, actual),
+            // Such as `ci95-low: "< 5%"` around 6%: more runs would turn this into a failure.
+            (true, false) => Self::new(Outcome::Failed, actual).noting(Some(
+                "the estimate misses the bound; this end meets it only because the interval is wide"
+                    .to_owned(),
+            )),
+            (false, true) => {
+                let runs_to_settle = first_that(sample.runs() + 1, MAX_RUNS, |runs| {
+                    bound.holds(end(&sample.projected_interval(confidence, runs)))
+                });
+                let note = runs_to_settle.is_none().then(|| why_unsettled(check, &interval));
+                Self { runs_to_settle, note, ..Self::new(Outcome::Undecided, actual) }
+            }
+        };
+        Self { interval: Some(interval), ..finding }
+    }
+
+    fn noting(self, more: Option<String>) -> Self {
+        let note = self.note.into_iter().chain(more).reduce(|note, more| format!("{note}; {more}"));
+        Self { note, ..self }
+    }
+
+    fn into_result(self, check: &Check, runs_missed: u64, example_run: Option<u64>) -> CheckResult {
+        let (unit, each) = match &check.aspect {
+            Aspect::Share { each } => (Unit::Ratio, Some(each.text.clone())),
+            _ => (check.unit, None),
+        };
+        CheckResult {
+            name: check.label.clone(),
+            metric: check.metric.clone(),
+            statistic: check.aspect.key().to_owned(),
+            unit,
+            bound: check.bound.text.clone(),
+            comparison: check.bound.comparison,
+            threshold: check.bound.threshold,
+            actual: self.actual,
+            margin: self.actual.map(|actual| check.bound.margin(actual)),
+            passed: self.outcome == Outcome::Passed,
+            outcome: self.outcome,
+            each,
+            interval: self.interval,
+            runs_to_settle: self.runs_to_settle,
+            runs_missed,
+            example_run,
+            note: self.note,
+            location: check.location.clone(),
+        }
+    }
+}
+
+/// Why no set that can be run would settle an undecided check.
+fn why_unsettled(check: &Check, interval: &Interval) -> String {
+    let threshold = check.bound.threshold;
+    if interval.estimate != threshold {
+        format!("settling this would take more than {MAX_RUNS} runs")
+    } else if matches!(check.aspect, Aspect::Share { .. }) && [0.0, 1.0].contains(&threshold) {
+        "no number of runs can show a share of exactly 0% or 100%; `value` without `share` asks \
+         that every run made meets a bound"
+            .to_owned()
+    } else {
+        "the estimate sits on the threshold, so more runs like these would not settle it".to_owned()
+    }
+}
