@@ -1,1 +1,20 @@
-//! Events, results and the metric catalogue of wiretrial.
+//! What a run leaves behind and tells on its way: results, events and the metric catalogue.
+//!
+//! Times in results are whole nanoseconds from the start of the measured phase. Metrics are in
+//! seconds, bits per second, bytes and ratios from 0 to 1.
+
+pub mod catalogue;
+mod event;
+mod layout;
+mod replay;
+mod run;
+mod set;
+
+pub use event::Event;
+pub use layout::{AddressRecord, Layout, NodeRecord, PathRecord, RouteRecord};
+pub use replay::{
+    LossDifference, ProvenanceDifference, ReplayComparison, ReplayRecord, ReplayVerdict,
+};
+pub use run::*;
+pub use set::{RunEntry, SetRecord};
+pub use wiretrial_network::{Counters, DropCause, Family, Role, Side, udp};

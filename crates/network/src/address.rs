@@ -1,0 +1,63 @@
+//! The address plan. It follows from positions alone, so a file needs to name no address.
+
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
+
+use crate::{DirectionId, Family, NodeId};
+
+impl NodeId {
+    /// The source and target of all the node's traffic. Node k, from 1, has `10.200.0.k` and
+    /// `fd00:200::k`; past 255, k runs on into the third byte.
+    pub fn address(self, family: Family) -> IpAddr {
+        let number = self.0 + 1;
+        let [high, low] = number.to_be_bytes();
+        match family {
+            Family::V4 => Ipv4Addr::new(10, 200, high, low).into(),
+            Family::V6 => Ipv6Addr::new(0xfd00, 0x200, 0, 0, 0, 0, 0, number).into(),
+        }
+    }
+}
+
+impl DirectionId {
+    /// The address of the interface that sends into this direction. Link n, from 0, is
+    /// `10.100.n.0/30` and `fd00:100:n::/126`; past 255, n runs on into the second byte.
+    pub fn address(self, family: Family) -> IpAddr {
+        let link = self.link().0;
+        let [high, low] = link.to_be_bytes();
+        let host = 1 + self.side() as u8;
+        match family {
+            Family::V4 => Ipv4Addr::new(10, 100 + high, low, host).into(),
+            Family::V6 => Ipv6Addr::new(0xfd00, 0x100, link, 0, 0, 0, 0, host.into()).into(),
+        }
+    }
+
+    /// The locally administered MAC address of that interface.
+    pub fn mac(self) -> [u8; 6] {
+        let [high, low] = self.link().0.to_be_bytes();
+        [0x02, 0, 0, high, low, 1 + self.side() as u8]
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{LinkId, Side};
+
+    #[test]
+    fn the_plan_extends_past_255() {
+        assert_eq!(NodeId(0).address(Family::V4).to_string(), "10.200.0.1");
+        assert_eq!(NodeId(1023).address(Family::V4).to_string(), "10.200.4.0");
+        assert_eq!(NodeId(1).address(Family::V6).to_string(), "fd00:200::2");
+        assert_eq!(
+            LinkId(3).direction(Side::Forward).address(Family::V4).to_string(),
+            "10.100.3.1"
+        );
+        assert_eq!(
+            LinkId(4095).direction(Side::Reverse).address(Family::V4).to_string(),
+            "10.115.255.2"
+        );
+        assert_eq!(
+            LinkId(3).direction(Side::Reverse).address(Family::V6).to_string(),
+            "fd00:100:3::2"
+        );
+    }
+}

@@ -1,0 +1,118 @@
+//! The changes that links go through in a run.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+use std::sync::Arc;
+
+use wiretrial_base::{Seed, Time};
+
+use crate::{LinkId, ModelSteps, Opportunities, Setting, Side, Topology};
+
+/// One change to one link. A frame offered at `at` meets the new state.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Step {
+    pub at: Time,
+    pub link: LinkId,
+    pub action: Action,
+    pub source: StepSource,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Action {
+    Set(Side, Vec<Setting>),
+    OutageStart(Side),
+    OutageEnd(Side),
+    Down,
+    Up,
+    /// Send at these opportunities, from this far into them, in place of the rate.
+    StartOpportunities(Side, Arc<Opportunities>, Time),
+    EndOpportunities(Side),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum StepSource {
+    /// The event at this position in the file's timeline.
+    Timeline(u32),
+    /// A change of state in the link's model.
+    State,
+    /// The link's trace.
+    Trace,
+}
+
+impl Action {
+    /// The direction that the action is for; `None` is the whole link.
+    pub fn side(&self) -> Option<Side> {
+        match *self {
+            Self::Set(side, _)
+            | Self::OutageStart(side)
+            | Self::OutageEnd(side)
+            | Self::StartOpportunities(side, ..)
+            | Self::EndOpportunities(side) => Some(side),
+            Self::Down | Self::Up => None,
+        }
+    }
+}
+
+/// All the steps of a run in order of time: the timeline's first, then the models' by link.
+/// Models are played as the run goes, so a long trace costs no memory.
+pub struct Script<'a> {
+    timeline: &'a [Step],
+    /// Each model with its next step.
+    models: Vec<(ModelSteps<'a>, Option<Step>)>,
+    due: BinaryHeap<Reverse<(Time, usize)>>,
+}
+
+impl<'a> Script<'a> {
+    /// `timeline` is sorted by time.
+    pub fn new(topology: &'a Topology, timeline: &'a [Step], duration: Time, seed: Seed) -> Self {
+        let models =
+            topology.link_ids().flat_map(|link| ModelSteps::of(topology, link, duration, seed));
+        let mut script = Self {
+            timeline,
+            models: models.map(|model| (model, None)).collect(),
+            due: BinaryHeap::new(),
+        };
+        for index in 0..script.models.len() {
+            script.take_from_model(index);
+        }
+        script
+    }
+
+    /// When the next step is due.
+    pub fn next_time(&self) -> Time {
+        self.timeline.first().map_or(Time::NEVER, |step| step.at).min(self.next_model_time())
+    }
+
+    /// Whether the seed had any part in the steps so far.
+    pub fn used_seed(&self) -> bool {
+        self.models.iter().any(|(model, _)| model.used_seed())
+    }
+
+    fn next_model_time(&self) -> Time {
+        self.due.peek().map_or(Time::NEVER, |Reverse((at, _))| *at)
+    }
+
+    fn take_from_model(&mut self, index: usize) -> Option<Step> {
+        let (model, upcoming) = &mut self.models[index];
+        let step = std::mem::replace(upcoming, model.next());
+        self.due.extend(upcoming.as_ref().map(|step| Reverse((step.at, index))));
+        step
+    }
+}
+
+impl Iterator for Script<'_> {
+    type Item = Step;
+
+    fn next(&mut self) -> Option<Step> {
+        match self.timeline.split_first() {
+            Some((step, rest)) if step.at <= self.next_model_time() => {
+                self.timeline = rest;
+                Some(step.clone())
+            }
+            _ => {
+                let Reverse((_, index)) = self.due.pop()?;
+                self.take_from_model(index)
+            }
+        }
+    }
+}

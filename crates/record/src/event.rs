@@ -1,0 +1,33 @@
+//! What the engine tells while it works. It never prints.
+
+use serde::Serialize;
+use wiretrial_base::{Seed, Time};
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[serde(tag = "event", rename_all = "kebab-case")]
+pub enum Event {
+    SetStarted {
+        seed: Seed,
+        total: u64,
+    },
+    /// Runs of a set finish in order of their index.
+    RepetitionFinished {
+        index: u64,
+        total: u64,
+        seed: Seed,
+        passed: bool,
+    },
+    Started {
+        seed: Seed,
+        duration_ns: Time,
+    },
+    /// On the run's own clock.
+    Progress {
+        elapsed_ns: Time,
+        total_ns: Time,
+    },
+    Settling,
+    Finished {
+        passed: bool,
+    },
+}

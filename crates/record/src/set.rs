@@ -1,0 +1,59 @@
+//! The result of a set of runs: `runset.json`.
+
+use serde::{Deserialize, Serialize};
+use wiretrial_base::{Diagnostic, Seed, Time};
+use wiretrial_stats::{Confidence, MetricSummary, Outcome, PartialMetric, Verdict};
+
+use crate::{Backend, Provenance, RunSeed, ScenarioFacts};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SetRecord {
+    /// [`Self::FORMAT`].
+    pub format: String,
+    pub version: u32,
+    pub scenario: ScenarioFacts,
+    pub backend: Backend,
+    pub passed: bool,
+    /// An interrupted set is undecided.
+    pub outcome: Outcome,
+    /// What failed runs apart from their checks, each kind once.
+    pub failures: Vec<Diagnostic>,
+    /// Absent without checks, and for an interrupted set.
+    pub expect: Option<Verdict>,
+    /// Things that a reader might miss or misread, as sentences.
+    pub notes: Vec<String>,
+    pub provenance: Provenance,
+    pub seed: RunSeed,
+    /// The runs that were asked for. An interrupted set has fewer in `runs`.
+    pub repetitions: u64,
+    pub interrupted: bool,
+    /// Of each run.
+    pub duration_ns: Time,
+    /// The fixed wait after each run, if the caller gave one.
+    pub settle_ns: Option<Time>,
+    pub confidence: Confidence,
+    /// The ids of the workloads.
+    pub workloads: Vec<String>,
+    /// Of the runs that are not `passed`, in order.
+    pub failing_seeds: Vec<Seed>,
+    pub runs: Vec<RunEntry>,
+    pub metrics: Vec<MetricSummary>,
+    pub partial: Vec<PartialMetric>,
+}
+
+impl SetRecord {
+    pub const FORMAT: &str = "wiretrial-runset";
+    pub const VERSION: u32 = 0;
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct RunEntry {
+    /// From 0. People count from 1: index 0 is `run-001` and `replay --run 1`.
+    pub index: u64,
+    pub seed: Seed,
+    /// It missed no check by itself. Under `share`, a set can pass with runs that did.
+    pub passed: bool,
+    /// Inside the set's folder, if the run kept one.
+    pub directory: Option<String>,
+    pub digest: String,
+}
