@@ -1,4 +1,9 @@
 //! Reads the files of wiretrial into checked plans.
 
+pub mod budget;
+pub mod expand;
+pub mod files;
 pub mod source;
+mod trail;
 pub mod tree;
+pub mod yaml;

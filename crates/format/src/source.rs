@@ -93,11 +93,16 @@ impl Source {
             + count_characters(&self.text.as_bytes()[block * BLOCK..offset])
     }
 
+    /// The line, from 1, that holds the byte at `offset`.
+    pub fn line_of(&self, offset: usize) -> usize {
+        self.line_starts.partition_point(|&first| first as usize <= offset)
+    }
+
     /// Where `bytes` start. The mark ends with that line at the latest.
     pub fn locate(&self, bytes: Range<usize>) -> Location {
         let text = &self.text;
         let start = text.floor_char_boundary(bytes.start);
-        let line = self.line_starts.partition_point(|&first| first as usize <= start);
+        let line = self.line_of(start);
         let line_start = self.line_starts[line - 1] as usize;
         let from = text.floor_char_boundary(start.saturating_sub(EXCERPT_REACH)).max(line_start);
         let rest = &text[start..text.floor_char_boundary(start + EXCERPT_REACH)];
@@ -139,6 +144,23 @@ impl Sources {
         self.get(span.source).locate(span.bytes())
     }
 
+    /// What is written at `span`.
+    pub fn text(&self, span: Span) -> &str {
+        self.get(span.source).text.get(span.bytes()).unwrap_or_default()
+    }
+
+    /// Locates `problem` at `span`. One that is already located, in another file, keeps its place,
+    /// and `span` begins its chain.
+    pub fn place(&self, span: Span, mut problem: Diagnostic) -> Diagnostic {
+        let here = self.locate(span);
+        match problem.location {
+            Some(_) => problem.chain.push(here),
+            None => problem.location = Some(here),
+        }
+        problem.chain.extend(self.chain(span));
+        problem
+    }
+
     /// The uses that led to `span`, innermost first.
     pub fn chain(&self, span: Span) -> Vec<Location> {
         self.outwards(span).skip(1).map(|used_at| self.locate(used_at)).collect()
@@ -153,17 +175,33 @@ impl Sources {
 #[derive(Debug, Default)]
 pub struct Problems {
     found: Vec<(Span, Diagnostic)>,
+    /// How many came after the [`Self::KEPT`] in `found`.
+    unkept: usize,
 }
 
 impl Problems {
     /// How many problems are reported one by one.
     pub const SHOWN: usize = 100;
 
-    /// Adds a problem with the field `path` (empty for the whole file) written at `span`. One that
-    /// is already located, in a data file, keeps its place, and `span` begins its chain.
+    /// How many are kept to choose those from, which bounds the memory that a bad file can take.
+    const KEPT: usize = 20_000;
+
+    /// Adds a problem with the field `path` (empty for the whole file) written at `span`, to be
+    /// located as by [`Sources::place`].
     pub fn add(&mut self, span: Span, path: impl Into<String>, problem: Diagnostic) {
+        if self.found.len() == Self::KEPT {
+            self.unkept += 1;
+            return;
+        }
         let path = Some(path.into()).filter(|path| !path.is_empty());
         self.found.push((span, Diagnostic { path, ..problem }));
+    }
+
+    /// Records that all problems but the `first` few were reached through `used_at`.
+    pub fn attribute(&mut self, first: usize, used_at: UseId) {
+        for (span, _) in self.found.iter_mut().skip(first) {
+            *span = span.through(Some(used_at));
+        }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -171,7 +209,7 @@ impl Problems {
     }
 
     pub fn len(&self) -> usize {
-        self.found.len()
+        self.found.len() + self.unkept
     }
 
     /// Whether more problems would only be counted, so that a costly hint is not worth finding.
@@ -192,13 +230,9 @@ impl Problems {
             let own_line = problem.location.as_ref().map(|location| location.line);
             seen.insert((span.through(None), own_line, &problem.message))
         });
-        let place = |(span, problem): &(Span, Diagnostic)| {
-            let mut places = sources.outwards(*span).map(|span| sources.locate(span));
-            let location = problem.location.clone().or_else(|| places.next());
-            Diagnostic { location, chain: places.collect(), ..problem.clone() }
-        };
+        let place = |(span, problem): &(Span, Diagnostic)| sources.place(*span, problem.clone());
         let mut shown: Vec<_> = distinct.by_ref().take(Self::SHOWN).map(place).collect();
-        let rest = distinct.count();
+        let rest = distinct.count() + self.unkept;
         if rest > 0 {
             let message = format!("{rest} more {}", if rest == 1 { "problem" } else { "problems" });
             shown.push(Diagnostic::new("problems.more", message).with_help("mend these first"));
