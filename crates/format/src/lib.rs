@@ -1,6 +1,7 @@
 //! Reads the files of wiretrial into checked plans.
 
 pub mod budget;
+pub mod data;
 pub mod expand;
 pub mod files;
 pub mod source;
