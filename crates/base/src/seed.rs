@@ -24,11 +24,14 @@ impl Seed {
         Self::from_bits(derive(self.0, index.wrapping_add(0xa24b_aed4_963e_e407)))
     }
 
+    /// The seed of everything whose names begin with `names`.
+    pub fn within(self, names: &[&str]) -> Self {
+        Self(names.iter().fold(self.0, |key, name| derive(key.wrapping_add(1), hash_name(name))))
+    }
+
     /// The stream that belongs to `names`, such as `["link", "radio", "forward", "loss"]`.
     pub fn stream(self, names: &[&str]) -> Stream {
-        let key =
-            names.iter().fold(self.0, |key, name| derive(key.wrapping_add(1), hash_name(name)));
-        Stream { generator: Xoshiro256PlusPlus::seed_from_u64(key), used: false }
+        Stream { generator: Xoshiro256PlusPlus::seed_from_u64(self.within(names).0), used: false }
     }
 }
 

@@ -1,21 +1,39 @@
-//! The network model of wiretrial, free of I/O and clocks.
+//! The network model of wiretrial, free of I/O and clocks: it is handed the time, and says when
+//! it next has something to do.
+//!
+//! From the inside out: the [`stage`]s and a queue make a [`Direction`]; directions and routes
+//! make a [`Network`]; a network, its timeline and generated [`udp`] flows make a [`World`].
 
 mod address;
 mod counters;
+mod deadlines;
+mod direction;
+mod forwarding;
 mod model;
+mod network;
+mod packet;
+mod probe;
+mod queue;
 mod routing;
 mod settings;
+pub mod stage;
 mod timeline;
 mod topology;
 mod trace;
 pub mod udp;
+mod world;
 
 pub use counters::{Counters, DropCause};
+pub use direction::Direction;
 pub use model::{Fault, LinkModel, ModelKind, ModelSteps, State};
-pub use routing::{ListedRoute, PathError, Route, RoutingRules};
+pub use network::{Happening, Network};
+pub use packet::{ETHERNET_HEADER, Packet};
+pub use probe::QueueSample;
+pub use routing::{Choice, ListedRoute, PathError, Route, RoutingRules};
 pub use settings::{
     Discipline, Impairments, Jitter, JitterShape, Loss, QueueLimit, QueueSettings, Reorder, Setting,
 };
 pub use timeline::{Action, Script, Step, StepSource};
 pub use topology::{DirectionId, Family, IpMode, Link, LinkId, Node, NodeId, Role, Side, Topology};
 pub use trace::{Offset, Opportunities, Trace, TraceData, TraceRow};
+pub use world::{AppliedStep, Findings, Observer, Setup, World};

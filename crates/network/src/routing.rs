@@ -45,6 +45,27 @@ impl Route {
     pub const DEFAULT_METRIC: u32 = 100;
 }
 
+/// The usable routes of lowest metric, from one node to one target.
+#[derive(Clone, Debug)]
+pub struct Choice {
+    pub routes: Vec<Route>,
+    salt: u64,
+}
+
+impl Choice {
+    /// The direction that every packet of `flow` takes.
+    pub fn pick(&self, flow: u32) -> Option<DirectionId> {
+        let total: u64 = self.routes.iter().map(|route| u64::from(route.weight)).sum();
+        let ticket = mix(self.salt ^ u64::from(flow)).checked_rem(total)?;
+        let mut passed = 0;
+        let chosen = self.routes.iter().find(|route| {
+            passed += u64::from(route.weight);
+            ticket < passed
+        });
+        chosen.map(|route| route.via)
+    }
+}
+
 /// Why traffic cannot get from one node to another while every link is up.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum PathError {
@@ -112,26 +133,13 @@ impl Topology {
         }
     }
 
-    /// The direction that `node` sends a flow's packets for `to` into.
-    pub fn next_hop(
-        &self,
-        node: NodeId,
-        to: NodeId,
-        flow: u32,
-        is_up: impl Fn(LinkId) -> bool,
-    ) -> Option<DirectionId> {
-        let routes = self.routes_in_use(node, to, is_up);
-        let total: u64 = routes.iter().map(|route| u64::from(route.weight)).sum();
+    /// The routes among which `node` shares its flows for `to`, given which links are up.
+    pub fn choice(&self, node: NodeId, to: NodeId, is_up: impl Fn(LinkId) -> bool) -> Choice {
         // The node's name enters the hash, or every router would split flows the same way.
-        let mut ticket =
-            mix(hash_name(&self.node(node).name) ^ u64::from(flow)).checked_rem(total)?;
-        let chosen = routes.iter().find(|route| {
-            let weight = u64::from(route.weight);
-            let wins = ticket < weight;
-            ticket = ticket.saturating_sub(weight);
-            wins
-        });
-        chosen.map(|route| route.via)
+        Choice {
+            routes: self.routes_in_use(node, to, is_up),
+            salt: hash_name(&self.node(node).name),
+        }
     }
 
     /// The path of one flow while every link is up.
@@ -139,7 +147,7 @@ impl Topology {
         let mut path = Vec::new();
         let mut node = from;
         while node != to {
-            let hop = self.next_hop(node, to, flow, |_| true).ok_or(PathError::NoRoute(node))?;
+            let hop = self.choice(node, to, |_| true).pick(flow).ok_or(PathError::NoRoute(node))?;
             path.push(hop);
             node = self.far_end(hop);
             if !self.passes(node, to) {

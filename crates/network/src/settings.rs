@@ -1,5 +1,6 @@
 //! What one direction of a link does to frames. These values are already checked.
 
+use std::fmt;
 use std::sync::Arc;
 
 use wiretrial_base::{BitRate, Probability, Size, Time};
@@ -30,6 +31,27 @@ pub enum Setting {
     Delay(Time),
     Jitter(Option<Jitter>),
     Reorder(Option<Reorder>),
+}
+
+impl fmt::Display for Setting {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Drop(frames) => write!(f, "drop {} listed", frames.len()),
+            Self::Duplicate(chance) => write!(f, "duplicate {chance}"),
+            Self::Loss(None) => f.write_str("no loss"),
+            Self::Loss(Some(Loss::Random(chance))) => write!(f, "loss {chance}"),
+            Self::Loss(Some(Loss::GilbertElliott { .. })) => f.write_str("loss gilbert-elliott"),
+            Self::Loss(Some(Loss::Markov4 { .. })) => f.write_str("loss markov4"),
+            Self::Corrupt(chance) => write!(f, "corrupt {chance}"),
+            Self::Rate(None) => f.write_str("no rate limit"),
+            Self::Rate(Some(rate)) => write!(f, "rate {rate}"),
+            Self::Delay(delay) => write!(f, "delay {delay}"),
+            Self::Jitter(None) => f.write_str("no jitter"),
+            Self::Jitter(Some(jitter)) => write!(f, "jitter {}", jitter.amount),
+            Self::Reorder(None) => f.write_str("no reordering"),
+            Self::Reorder(Some(reorder)) => write!(f, "reorder {}", reorder.share),
+        }
+    }
 }
 
 impl Impairments {

@@ -6,7 +6,8 @@ use std::sync::Arc;
 
 use wiretrial_base::{Seed, Time};
 
-use crate::{LinkId, ModelSteps, Opportunities, Setting, Side, Topology};
+use crate::udp::StepKind;
+use crate::{DirectionId, LinkId, ModelSteps, Opportunities, Setting, Side, Topology};
 
 /// One change to one link. A frame offered at `at` meets the new state.
 #[derive(Clone, Debug, PartialEq)]
@@ -39,7 +40,36 @@ pub enum StepSource {
     Trace,
 }
 
+impl StepSource {
+    pub fn event(self) -> Option<u32> {
+        if let Self::Timeline(event) = self { Some(event) } else { None }
+    }
+}
+
+impl Step {
+    /// The directions that it changes.
+    pub fn directions(&self) -> impl Iterator<Item = DirectionId> + use<> {
+        let (link, only) = (self.link, self.action.side());
+        Side::BOTH
+            .into_iter()
+            .filter(move |side| only.is_none_or(|only| only == *side))
+            .map(move |side| link.direction(side))
+    }
+}
+
 impl Action {
+    pub fn kind(&self) -> StepKind {
+        match self {
+            Self::Set(..) | Self::StartOpportunities(..) | Self::EndOpportunities(_) => {
+                StepKind::Set
+            }
+            Self::OutageStart(_) => StepKind::OutageStart,
+            Self::OutageEnd(_) => StepKind::OutageEnd,
+            Self::Down => StepKind::Down,
+            Self::Up => StepKind::Up,
+        }
+    }
+
     /// The direction that the action is for; `None` is the whole link.
     pub fn side(&self) -> Option<Side> {
         match *self {

@@ -140,6 +140,7 @@ pub fn udp(measures: &Measures, echo: bool, recovery: SlowestRecovery, sink: &mu
         let received = measures.echo.map_or(0, |echo| echo.received);
         sink(&["echo.received"], count(received));
         sink(&["echo.lost"], count(sent - received));
+        sink(&["echo.refused"], count(measures.echo.map_or(0, |echo| echo.refused)));
         sink(&["echo.loss_ratio"], loss_ratio(sent - received, *sent));
         spread(
             "round_trip",

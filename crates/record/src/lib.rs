@@ -17,4 +17,4 @@ pub use replay::{
 };
 pub use run::*;
 pub use set::{RunEntry, SetRecord};
-pub use wiretrial_network::{Counters, DropCause, Family, Role, Side, udp};
+pub use wiretrial_network::{Counters, DropCause, Family, QueueSample, Role, Side, udp};

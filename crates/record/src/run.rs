@@ -1,13 +1,12 @@
 //! The result of one run: `result.json`.
 
 use std::net::IpAddr;
-use std::sync::Arc;
 
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use wiretrial_base::{Diagnostic, Seed, Time};
 use wiretrial_network::udp::{Measures, Overview, Recovery, SlowestRecovery, StepKind};
-use wiretrial_network::{Counters, Side};
+use wiretrial_network::{Counters, QueueSample, Side};
 use wiretrial_stats::Verdict;
 
 use crate::{Layout, PathRecord};
@@ -142,7 +141,7 @@ pub struct UdpRecord {
     pub to: String,
     pub from_address: IpAddr,
     pub to_address: IpAddr,
-    pub path: Arc<PathRecord>,
+    pub path: PathRecord,
     /// The mean payload rate that was offered.
     pub rate_bits_per_second: f64,
     /// Of a replayed trace, the largest.
@@ -207,17 +206,6 @@ pub struct QueueRecord {
     pub last: QueueSample,
     /// One each second; of a long run, a thousand.
     pub samples: Vec<QueueSample>,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct QueueSample {
-    pub at_ns: Time,
-    /// Frames that have left the queue for the link so far, and their bytes.
-    pub packets: u64,
-    pub bytes: u64,
-    pub drops: u64,
-    pub backlog_packets: u64,
-    pub backlog_bytes: u64,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

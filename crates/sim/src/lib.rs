@@ -1,1 +1,51 @@
-//! The virtual-time backend of wiretrial.
+//! The virtual-time backend: the clock jumps from one deadline to the next, on one thread, so a
+//! seed gives the same run on every machine.
+
+use std::ops::ControlFlow;
+
+use wiretrial_base::Time;
+use wiretrial_network::{Findings, Observer, Setup, World};
+
+/// How long a run waits for its links to empty, unless the caller gives a time.
+pub const SETTLE_LIMIT: Time = Time::from_secs(120);
+
+pub struct Simulated {
+    pub findings: Findings,
+    /// How long the run went on after the senders had stopped.
+    pub settled_for: Time,
+    pub interrupted_at: Option<Time>,
+}
+
+/// Runs the measured phase, then settles: for `settle`, or until the links are empty.
+///
+/// `watch` is told the time now and then. If it breaks, the senders stop and the run settles.
+pub fn simulate(
+    setup: Setup,
+    settle: Option<Time>,
+    observer: &mut dyn Observer,
+    watch: &mut dyn FnMut(Time) -> ControlFlow<()>,
+) -> Simulated {
+    let mut phase_end = setup.duration;
+    let mut interrupted_at = None;
+    let mut world = World::new(setup);
+    while world.poll_timeout() <= phase_end {
+        if watch(world.now()).is_break() {
+            world.stop_sending();
+            phase_end = world.now();
+            interrupted_at = Some(phase_end);
+            break;
+        }
+        world.advance(phase_end + Time(1), observer);
+    }
+
+    let limit = (phase_end + settle.unwrap_or(SETTLE_LIMIT)).min(Time::NEVER - Time(1));
+    while !world.is_empty() && world.poll_timeout() <= limit {
+        world.advance(limit + Time(1), observer);
+    }
+    let end = if settle.is_none() && world.is_empty() { world.now().max(phase_end) } else { limit };
+    Simulated {
+        findings: world.finish(end, observer),
+        settled_for: end - phase_end,
+        interrupted_at,
+    }
+}

@@ -3,6 +3,7 @@
 mod beta;
 mod cells;
 mod check;
+mod histogram;
 mod judge;
 mod metric;
 mod moments;
@@ -12,6 +13,7 @@ mod table;
 mod verdict;
 
 pub use check::{Aspect, Bound, Check, Comparison, Confidence, Statistic};
+pub use histogram::{Histogram, Quantile};
 pub use judge::{MAX_RUNS, judge_run, judge_set};
 pub use metric::{Metric, Metrics, Nature, Unit};
 pub use quantile::could_have_missed;

@@ -113,6 +113,8 @@ pub struct Echo {
     pub received: u64,
     pub lost: u64,
     pub loss_ratio: Option<f64>,
+    /// Replies that the receiver could not put on a link.
+    pub refused: u64,
     pub round_trip: Option<Spread>,
 }
 

@@ -1,7 +1,24 @@
 //! Generated UDP traffic: a source and a sink inside the model, which touch no socket.
 
+mod export;
+mod flow;
+mod frame;
 mod measures;
+mod meter;
+mod overview;
+mod reassembly;
+mod recovery;
+mod schedule;
+mod sequence;
+mod series;
 mod spec;
+mod wire;
 
+pub(crate) use flow::Flow;
+pub use flow::FlowFindings;
+pub(crate) use frame::Frame;
+pub use frame::{frames_per_packet, largest_frame};
 pub use measures::*;
+pub(crate) use recovery::Disturbances;
+pub(crate) use series::SeriesPlan;
 pub use spec::{FlowSpec, Pattern, RecoveryBasis, RecoveryRule, ReplayedPacket};

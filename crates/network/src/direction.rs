@@ -1,0 +1,281 @@
+//! One direction of a link: its stages, joined in their fixed order.
+
+use wiretrial_base::{Seed, Time};
+
+use crate::queue::{Queue, Waiting};
+use crate::stage::{Delay, DelayLine, Hazards, Shaper};
+use crate::{
+    Action, Counters, DropCause, Impairments, Packet, QueueSample, QueueSettings, Setting,
+};
+
+/// After [`handle_packet`](Self::handle_packet) or [`handle_action`](Self::handle_action), wait
+/// until [`poll_timeout`](Self::poll_timeout), then drain [`poll_delivery`](Self::poll_delivery).
+/// `now` never decreases.
+///
+/// Transmission has no deadline of its own: each call first makes up the transmissions that were
+/// due. So a frame costs its driver one wake-up, for its delivery.
+#[derive(Clone, Debug)]
+pub struct Direction<P> {
+    /// Absent on a link that has never had any.
+    hazards: Option<Box<Hazards>>,
+    delay: Delay,
+    queue: Queue<P>,
+    shaper: Shaper,
+    sending: Option<Waiting<P>>,
+    /// When `sending` will have been sent; never, if there is none.
+    finish: Time,
+    /// No frame that waits or is being sent has a shorter delay.
+    shortest_delay: Time,
+    line: DelayLine<P>,
+    mtu: u16,
+    outage: bool,
+    down: bool,
+    /// Frames that have started transmission, and their bytes.
+    transmitted: (u64, u64),
+    counters: Counters,
+    impairments: Box<Impairments>,
+    seed: Seed,
+}
+
+impl<P: Packet> Direction<P> {
+    /// `seed` is this direction's own.
+    pub fn new(impairments: &Impairments, queue: QueueSettings, mtu: u16, seed: Seed) -> Self {
+        let mut queue = Queue::new(queue, mtu, seed);
+        queue.set_rate(impairments.rate);
+        Self {
+            hazards: Hazards::needed_for(impairments)
+                .then(|| Box::new(Hazards::new(impairments, seed))),
+            delay: Delay::new(impairments, seed),
+            queue,
+            shaper: Shaper::new(impairments.rate),
+            sending: None,
+            finish: Time::NEVER,
+            shortest_delay: Time::NEVER,
+            line: DelayLine::default(),
+            mtu,
+            outage: false,
+            down: false,
+            transmitted: (0, 0),
+            counters: Counters::default(),
+            impairments: Box::new(impairments.clone()),
+            seed,
+        }
+    }
+
+    #[inline]
+    pub fn handle_packet(&mut self, now: Time, packet: P) {
+        self.counters.sent += 1;
+        if self.down || packet.ip_length() > self.mtu.into() {
+            return self
+                .counters
+                .count_drops(if self.down { DropCause::Down } else { DropCause::TooBig }, 1);
+        }
+        if let Some(hazards) = &mut self.hazards {
+            if hazards.lists(self.counters.sent) {
+                return self.counters.count_drops(DropCause::Listed, 1);
+            }
+            if hazards.duplicates() {
+                self.admit_copy(now, packet.clone());
+            }
+        }
+        self.admit(now, packet);
+    }
+
+    #[inline]
+    pub fn poll_delivery(&mut self, now: Time) -> Option<P> {
+        self.catch_up(now);
+        loop {
+            let packet = self.line.pop(now)?;
+            if self.outage {
+                self.counters.count_drops(DropCause::Outage, 1);
+            } else if packet.is_ruined() {
+                self.counters.count_drops(DropCause::Corrupted, 1);
+            } else {
+                self.counters.delivered += 1;
+                self.counters.delivered_bytes += u64::from(packet.frame_length());
+                return Some(packet);
+            }
+        }
+    }
+
+    /// No frame is delivered before this; [`Time::NEVER`] if none is on its way.
+    #[inline]
+    pub fn poll_timeout(&self) -> Time {
+        self.line.next_due().min(self.finish + self.shortest_delay)
+    }
+
+    pub fn handle_action(&mut self, now: Time, action: &Action) {
+        self.catch_up(now);
+        let finish = self.sending.as_ref().map(|_| self.finish);
+        match action {
+            Action::Set(_, settings) => settings.iter().for_each(|setting| self.set(now, setting)),
+            Action::OutageStart(_) => self.outage = true,
+            Action::OutageEnd(_) => self.outage = false,
+            Action::Down => {
+                self.discard_all(now, DropCause::Down);
+                self.down = true;
+            }
+            Action::Up => self.down = false,
+            Action::StartOpportunities(_, trace, offset) => {
+                let finish = self.shaper.set_trace(now, Some((trace.clone(), *offset)), finish);
+                self.after_new_rate(now, finish);
+            }
+            Action::EndOpportunities(_) => {
+                let finish = self.shaper.set_trace(now, None, finish);
+                self.after_new_rate(now, finish);
+            }
+        }
+    }
+
+    /// Takes back a delivery that the far node could not pass on.
+    pub fn revoke_delivery(&mut self, packet: &P, cause: DropCause) {
+        self.counters.delivered -= 1;
+        self.counters.delivered_bytes -= u64::from(packet.frame_length());
+        self.counters.count_drops(cause, 1);
+    }
+
+    /// Loses every frame that the direction holds.
+    pub fn discard_all(&mut self, now: Time, cause: DropCause) {
+        self.catch_up(now);
+        let frames =
+            self.queue.clear(now) + u64::from(self.sending.take().is_some()) + self.line.clear();
+        self.finish = Time::NEVER;
+        self.counters.count_drops(cause, frames);
+    }
+
+    /// Shows every frame that the direction holds.
+    pub fn visit(&self, visitor: &mut impl FnMut(&P)) {
+        self.queue.visit(visitor);
+        self.sending.iter().map(|frame| &frame.packet).chain(self.line.items()).for_each(visitor);
+    }
+
+    pub fn is_empty(&self) -> bool {
+        let Counters { sent, duplicated, delivered, dropped, .. } = self.counters;
+        sent + duplicated == delivered + dropped
+    }
+
+    #[inline]
+    pub fn is_up(&self) -> bool {
+        !self.down
+    }
+
+    #[inline]
+    pub fn mtu(&self) -> u16 {
+        self.mtu
+    }
+
+    pub fn counters(&mut self, now: Time) -> Counters {
+        self.catch_up(now);
+        self.counters
+    }
+
+    pub fn sample_queue(&mut self, now: Time) -> QueueSample {
+        let drops = self.counters(now).lost_in_queue;
+        let ((packets, bytes), (backlog_packets, backlog_bytes)) =
+            (self.transmitted, self.queue.backlog());
+        QueueSample { at_ns: now, packets, bytes, drops, backlog_packets, backlog_bytes }
+    }
+
+    pub fn used_seed(&self) -> bool {
+        self.hazards.as_ref().is_some_and(|hazards| hazards.used_seed())
+            || self.delay.used_seed()
+            || self.queue.used_seed()
+    }
+
+    fn set(&mut self, now: Time, setting: &Setting) {
+        self.impairments.apply(setting.clone());
+        self.delay.apply(setting);
+        match &mut self.hazards {
+            Some(hazards) => hazards.apply(setting),
+            None if Hazards::needed_for(&self.impairments) => {
+                self.hazards = Some(Box::new(Hazards::new(&self.impairments, self.seed)))
+            }
+            None => {}
+        }
+        if let Setting::Rate(rate) = setting {
+            let finish =
+                self.shaper.set_rate(now, *rate, self.sending.as_ref().map(|_| self.finish));
+            self.after_new_rate(now, finish);
+        }
+    }
+
+    fn after_new_rate(&mut self, now: Time, finish: Option<Time>) {
+        self.finish = finish.unwrap_or(Time::NEVER);
+        self.queue.set_rate(self.shaper.mean_rate());
+        self.catch_up(now);
+    }
+
+    #[cold]
+    fn admit_copy(&mut self, now: Time, packet: P) {
+        self.counters.duplicated += 1;
+        self.admit(now, packet);
+    }
+
+    #[inline(always)]
+    fn admit(&mut self, now: Time, mut packet: P) {
+        if let Some(hazards) = &mut self.hazards {
+            if hazards.loses() {
+                return self.counters.count_drops(DropCause::Loss, 1);
+            }
+            if let Some(bit) = hazards.corrupts(packet.frame_length()) {
+                self.counters.corrupted += 1;
+                packet.corrupt(bit);
+            }
+        }
+        let (delay, keep_order) = self.delay.draw();
+        let frame = Waiting { packet, since: now, delay, keep_order };
+        self.catch_up(now);
+        if self.sending.is_some() {
+            self.shortest_delay = self.shortest_delay.min(delay);
+            return self.queue.enqueue(frame, false, &mut self.counters);
+        }
+        self.shortest_delay = delay;
+        if self.shaper.is_unlimited() {
+            self.count_transmission(&frame);
+            self.launch(now, frame);
+        } else if self.queue.is_plain() {
+            self.start_sending(now, frame);
+        } else {
+            self.queue.enqueue(frame, true, &mut self.counters);
+            self.send_next(now);
+        }
+    }
+
+    /// Finishes the transmissions that were due by `now`.
+    #[inline(always)]
+    fn catch_up(&mut self, now: Time) {
+        while self.finish <= now {
+            let finish = std::mem::replace(&mut self.finish, Time::NEVER);
+            let Some(frame) = self.sending.take() else { return };
+            self.launch(finish, frame);
+            self.send_next(finish);
+        }
+    }
+
+    #[inline(always)]
+    fn send_next(&mut self, now: Time) {
+        if let Some(frame) = self.queue.dequeue(now, &mut self.counters) {
+            self.start_sending(now, frame);
+        }
+    }
+
+    #[inline(always)]
+    fn start_sending(&mut self, now: Time, frame: Waiting<P>) {
+        self.count_transmission(&frame);
+        self.finish = self.shaper.transmit(now, frame.packet.frame_length(), frame.since < now);
+        self.sending = Some(frame);
+    }
+
+    #[inline(always)]
+    fn count_transmission(&mut self, frame: &Waiting<P>) {
+        self.transmitted.0 += 1;
+        self.transmitted.1 += u64::from(frame.packet.frame_length());
+    }
+
+    #[inline(always)]
+    fn launch(&mut self, now: Time, frame: Waiting<P>) {
+        if self.line.push(now + frame.delay, frame.keep_order, frame.packet) {
+            self.counters.overtook += 1;
+        }
+    }
+}

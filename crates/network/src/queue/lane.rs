@@ -1,0 +1,82 @@
+//! Frames in line.
+
+use std::collections::VecDeque;
+
+use wiretrial_base::Time;
+
+use crate::{Counters, DropCause, Packet};
+
+/// A frame ahead of the rate. Its delay is drawn as it enters, so that a frame sent before a
+/// step keeps the old delay however long it waits.
+#[derive(Clone, Debug)]
+pub(crate) struct Waiting<P> {
+    pub packet: P,
+    pub since: Time,
+    pub delay: Time,
+    pub keep_order: bool,
+}
+
+impl<P: Packet> Waiting<P> {
+    #[inline]
+    pub(super) fn bytes(&self) -> u64 {
+        self.packet.frame_length().into()
+    }
+
+    /// Signals congestion by a mark if that is allowed and possible, else counts a drop. Says
+    /// whether the frame goes on.
+    pub(super) fn survives_signal(&mut self, may_mark: bool, counters: &mut Counters) -> bool {
+        let marked = may_mark && self.packet.mark_congestion();
+        if marked {
+            counters.marked += 1;
+        } else {
+            counters.count_drops(DropCause::Aqm, 1);
+        }
+        marked
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Lane<P> {
+    frames: VecDeque<Waiting<P>>,
+    bytes: u64,
+}
+
+impl<P> Default for Lane<P> {
+    fn default() -> Self {
+        Self { frames: VecDeque::new(), bytes: 0 }
+    }
+}
+
+impl<P: Packet> Lane<P> {
+    #[inline]
+    pub(super) fn frames(&self) -> u64 {
+        self.frames.len() as u64
+    }
+
+    #[inline]
+    pub(super) fn bytes(&self) -> u64 {
+        self.bytes
+    }
+
+    /// When the frame at the head came.
+    pub(super) fn oldest(&self) -> Option<Time> {
+        self.frames.front().map(|frame| frame.since)
+    }
+
+    #[inline]
+    pub(super) fn push(&mut self, frame: Waiting<P>) {
+        self.bytes += frame.bytes();
+        self.frames.push_back(frame);
+    }
+
+    #[inline]
+    pub(super) fn pop(&mut self) -> Option<Waiting<P>> {
+        let frame = self.frames.pop_front()?;
+        self.bytes -= frame.bytes();
+        Some(frame)
+    }
+
+    pub(super) fn visit(&self, visitor: &mut impl FnMut(&P)) {
+        self.frames.iter().for_each(|frame| visitor(&frame.packet));
+    }
+}

@@ -1,0 +1,227 @@
+//! How long a flow takes to deliver again as it did before a change to its links.
+
+use std::ops::Range;
+
+use wiretrial_base::Time;
+
+use super::{Recovery, RecoveryBasis, RecoveryRule, SlowestRecovery, StepKind};
+use crate::{DirectionId, ModelKind, Step, StepSource, Topology};
+
+const LISTED: usize = 1000;
+
+/// The counts of one bin.
+#[derive(Clone, Copy)]
+pub(super) struct Level {
+    pub sent: u64,
+    /// Of those.
+    pub received: u64,
+    /// In this bin, whenever they were sent.
+    pub arrived: u64,
+}
+
+/// A step that a flow can recover from.
+#[derive(Clone, Copy)]
+pub(crate) struct Disturbance {
+    at: Time,
+    since: Time,
+    event: Option<u32>,
+    direction: DirectionId,
+    kind: StepKind,
+}
+
+/// The disturbances of a run, by direction. The rows of a trace are none: the link never rests.
+pub(crate) struct Disturbances {
+    directions: Vec<DirectionLog>,
+}
+
+#[derive(Clone, Default)]
+struct DirectionLog {
+    may_change: bool,
+    outage_since: Time,
+    down_since: Time,
+    disturbances: Vec<Disturbance>,
+}
+
+impl Disturbances {
+    pub(crate) fn new(topology: &Topology, timeline: &[Step]) -> Self {
+        let has_states = |id: DirectionId| {
+            topology
+                .link(id.link())
+                .model
+                .as_ref()
+                .is_some_and(|model| !matches!(model.kind, ModelKind::Trace { .. }))
+        };
+        let log = |id| DirectionLog { may_change: has_states(id), ..DirectionLog::default() };
+        let mut directions: Vec<_> = topology.direction_ids().map(log).collect();
+        timeline
+            .iter()
+            .flat_map(Step::directions)
+            .for_each(|id| directions[id.index()].may_change = true);
+        Self { directions }
+    }
+
+    pub(crate) fn may_touch(&self, directions: &[DirectionId]) -> bool {
+        directions.iter().any(|id| self.directions[id.index()].may_change)
+    }
+
+    pub(crate) fn note(&mut self, step: &Step) {
+        let (at, kind) = (step.at, step.action.kind());
+        for direction in step.directions().filter(|_| step.source != StepSource::Trace) {
+            let log = &mut self.directions[direction.index()];
+            let since = match kind {
+                StepKind::OutageStart => {
+                    log.outage_since = at;
+                    continue;
+                }
+                StepKind::Down => {
+                    log.down_since = at;
+                    at
+                }
+                StepKind::Set => at,
+                StepKind::OutageEnd => log.outage_since,
+                StepKind::Up => log.down_since,
+            };
+            log.disturbances.push(Disturbance {
+                at,
+                since,
+                event: step.source.event(),
+                direction,
+                kind,
+            });
+        }
+    }
+
+    /// Those on any of `directions`, in order of time.
+    pub(crate) fn on(&self, directions: &[DirectionId]) -> Vec<Disturbance> {
+        let mut found: Vec<_> = directions
+            .iter()
+            .flat_map(|id| &self.directions[id.index()].disturbances)
+            .copied()
+            .collect();
+        found.sort_by_key(|disturbance| disturbance.at);
+        found
+    }
+}
+
+/// Finds recoveries in one flow's series.
+pub(super) struct Recoveries<'a> {
+    rule: RecoveryRule,
+    bin: Time,
+    /// Running totals before each bin and after the last: sent, delivered, and bins without sends.
+    totals: Vec<[u64; 3]>,
+    disturbances: &'a [Disturbance],
+}
+
+impl<'a> Recoveries<'a> {
+    pub(super) fn new(
+        rule: RecoveryRule,
+        bin: Time,
+        levels: &[Level],
+        disturbances: &'a [Disturbance],
+    ) -> Self {
+        let mut total = [0; 3];
+        let mut totals = vec![total];
+        for level in levels {
+            let delivered = match rule.basis {
+                RecoveryBasis::Send => level.received,
+                RecoveryBasis::Arrival => level.arrived.min(level.sent),
+            };
+            total = [
+                total[0] + level.sent,
+                total[1] + delivered,
+                total[2] + u64::from(level.sent == 0),
+            ];
+            totals.push(total);
+        }
+        Self { rule, bin, totals, disturbances }
+    }
+
+    pub(super) fn list(&self, topology: &Topology) -> Vec<Recovery> {
+        let describe = |disturbance: &Disturbance| {
+            let baseline = self.baseline(disturbance);
+            let found = self.search(disturbance, baseline);
+            let whole_link = matches!(disturbance.kind, StepKind::Down | StepKind::Up);
+            Recovery {
+                event: disturbance.event,
+                kind: disturbance.kind,
+                link: topology.link(disturbance.direction.link()).name.clone(),
+                direction: (!whole_link).then(|| disturbance.direction.side()),
+                basis: self.rule.basis,
+                from_ns: disturbance.at,
+                disturbance_ns: disturbance.since,
+                baseline,
+                level: found.ok().map(|(_, level)| level),
+                baseline_bins: self.rule.baseline_bins,
+                window_bins: self.rule.window_bins,
+                fraction: self.rule.fraction.as_f64(),
+                recovered_at_ns: found.ok().map(|(at, _)| at),
+                time_ns: found.ok().map(|(at, _)| at - disturbance.at),
+                reason: found.err().map(str::to_owned),
+            }
+        };
+        self.disturbances.iter().take(LISTED).map(describe).collect()
+    }
+
+    /// Over the disturbances in `span` that the flow met while it was `sending`.
+    pub(super) fn slowest(&self, sending: &Range<Time>, span: &Range<Time>) -> SlowestRecovery {
+        let counts = |it: &&Disturbance| {
+            it.at > sending.start
+                && it.since < sending.end
+                && it.at >= span.start
+                && it.since < span.end
+        };
+        let mut slowest = None;
+        for disturbance in self.disturbances.iter().filter(counts) {
+            let Ok((at, _)) = self.search(disturbance, self.baseline(disturbance)) else {
+                return SlowestRecovery::NotShown;
+            };
+            slowest = slowest.max(Some(at - disturbance.at));
+        }
+        slowest.map_or(SlowestRecovery::NoStep, SlowestRecovery::Took)
+    }
+
+    fn bin_of(&self, time: Time) -> usize {
+        (time.0 / self.bin.0) as usize
+    }
+
+    /// The share delivered over `bins`, if they all exist and have sends.
+    fn level(&self, bins: Range<usize>) -> Option<f64> {
+        let (before, after) = (self.totals.get(bins.start)?, self.totals.get(bins.end)?);
+        (after[2] == before[2])
+            .then(|| (after[1] - before[1]) as f64 / (after[0] - before[0]) as f64)
+    }
+
+    fn baseline(&self, disturbance: &Disturbance) -> Option<f64> {
+        let end = self.bin_of(disturbance.since);
+        let bins = end.saturating_sub(self.rule.baseline_bins as usize)..end;
+        let mut levels: Vec<_> = bins.filter_map(|bin| self.level(bin..bin + 1)).collect();
+        levels.sort_by(f64::total_cmp);
+        Some(levels.get(levels.len() / 2)?.midpoint(levels[(levels.len() - 1) / 2]))
+    }
+
+    /// The start and the level of the first window that reaches the target.
+    fn search(
+        &self,
+        disturbance: &Disturbance,
+        baseline: Option<f64>,
+    ) -> Result<(Time, f64), &'static str> {
+        let baseline = baseline.ok_or("nothing was sent in the bins before it")?;
+        if baseline == 0.0 {
+            return Err("nothing was delivered in the bins before it");
+        }
+        // A level that equals the target must reach it, however the product was rounded.
+        let target = baseline * self.rule.fraction.as_f64() - 1e-12;
+        let window = |start: usize| {
+            Some((
+                self.bin.times(start as u64),
+                self.level(start..start + self.rule.window_bins as usize)?,
+            ))
+        };
+        let mut windows =
+            (self.bin_of(disturbance.at)..self.totals.len()).filter_map(window).peekable();
+        windows.peek().ok_or("too few bins with sends follow it")?;
+        windows
+            .find(|(_, level)| *level >= target)
+            .ok_or("it did not get back to its level before the run ended")
+    }
+}

@@ -1,0 +1,287 @@
+//! A network with its timeline and its generated flows: all of a run that needs no socket.
+//!
+//! A packet's arrival is only noted. Every so often a *sweep* measures the noted packets of each
+//! flow in one tight pass, and looks through the links for the oldest packet still travelling:
+//! what is older is settled, and is handed on and forgotten. So no drop needs to be reported to
+//! its flow, and memory does not grow with the length of the run.
+
+use std::ops::Range;
+
+use wiretrial_base::{Seed, Time};
+
+use crate::probe::Probes;
+use crate::udp::{
+    Bin, Disturbances, Flow, FlowFindings, FlowSpec, Frame, PacketFate, RecoveryRule, SeriesPlan,
+};
+use crate::{
+    Counters, DirectionId, DropCause, Happening, LinkId, Network, QueueSample, Script, Step,
+    Topology,
+};
+
+const LISTED_STEPS: usize = 10_000;
+
+/// What a world is made from.
+#[derive(Clone)]
+pub struct Setup<'a> {
+    pub topology: &'a Topology,
+    /// Sorted by time.
+    pub timeline: &'a [Step],
+    pub flows: &'a [FlowSpec],
+    /// By flow, the directions that its packets can take on their way out, in rising order.
+    pub flow_directions: &'a [Vec<DirectionId>],
+    pub duration: Time,
+    pub seed: Seed,
+    pub bin: Time,
+    pub recovery: RecoveryRule,
+    /// Spans of time to measure apart, each for a flow or a direction.
+    pub flow_spans: &'a [(usize, Range<Time>)],
+    pub direction_spans: &'a [(DirectionId, Range<Time>)],
+    /// Also find what no metric depends on: series, queue samples and the list of steps.
+    pub detailed: bool,
+    /// Tell the observer of every packet.
+    pub packets: bool,
+    /// Tell the observer of every frame on these links.
+    pub captures: &'a [LinkId],
+}
+
+/// Takes what is too long to keep in memory. Flows are named by position.
+pub trait Observer {
+    fn bin(&mut self, flow: usize, bin: &Bin);
+    fn packet(&mut self, flow: usize, fate: &PacketFate);
+    /// An Ethernet frame that reached the end of a link.
+    fn frame(&mut self, link: LinkId, at: Time, bytes: &[u8]);
+}
+
+/// All that a run found.
+pub struct Findings {
+    pub flows: Vec<FlowFindings>,
+    /// By direction.
+    pub counters: Vec<Counters>,
+    /// In the order of [`Setup::direction_spans`].
+    pub span_counters: Vec<Counters>,
+    pub queues: Vec<(DirectionId, Vec<QueueSample>)>,
+    pub steps: Vec<AppliedStep>,
+    pub steps_omitted: u64,
+    /// If not, every seed gives these findings.
+    pub used_seed: bool,
+}
+
+pub struct AppliedStep {
+    pub step: Step,
+    /// The next sequence number of the first flow that can meet the change.
+    pub packet: Option<u64>,
+}
+
+pub struct World<'a> {
+    setup: Setup<'a>,
+    now: Time,
+    network: Network<'a, Frame>,
+    flows: Vec<Flow<'a>>,
+    script: Script<'a>,
+    probes: Probes,
+    disturbances: Disturbances,
+    steps: Vec<AppliedStep>,
+    steps_omitted: u64,
+    /// By direction, the first flow that can use it.
+    first_flows: Vec<Option<usize>>,
+    /// By link; empty if none is.
+    captured: Vec<bool>,
+    frame_bytes: Vec<u8>,
+    /// Events to go until the next sweep.
+    until_sweep: u64,
+}
+
+impl<'a> World<'a> {
+    pub fn new(setup: Setup<'a>) -> Self {
+        let Setup { topology, timeline, duration, seed, .. } = setup;
+        let disturbances = Disturbances::new(topology, timeline);
+        let mut network =
+            Network::new(topology, seed, setup.flows.iter().map(|flow| flow.id.as_str()));
+        let mut first_flows = vec![None; 2 * topology.links().len()];
+        let mut flows = Vec::with_capacity(setup.flows.len());
+        for (index, (spec, directions)) in setup.flows.iter().zip(setup.flow_directions).enumerate()
+        {
+            let keep_levels = disturbances.may_touch(directions);
+            let series = SeriesPlan {
+                bin: setup.bin,
+                duration,
+                detailed: setup.detailed,
+                keep_levels,
+                flows: setup.flows.len(),
+            };
+            let spans = setup
+                .flow_spans
+                .iter()
+                .filter(|(flow, _)| *flow == index)
+                .map(|(_, span)| span.clone());
+            let flow = Flow::new(index, spec, seed, series, spans, setup.packets);
+            network.set_timer(index, flow.next_send());
+            flows.push(flow);
+            for direction in directions {
+                first_flows[direction.index()].get_or_insert(index);
+            }
+        }
+        let captured = topology
+            .link_ids()
+            .filter(|_| !setup.captures.is_empty())
+            .map(|link| setup.captures.contains(&link))
+            .collect();
+        let mut world = Self {
+            now: Time::ZERO,
+            network,
+            flows,
+            script: Script::new(topology, timeline, duration, seed),
+            probes: Probes::new(topology, duration, setup.detailed, setup.direction_spans),
+            disturbances,
+            steps: Vec::new(),
+            steps_omitted: 0,
+            first_flows,
+            captured,
+            frame_bytes: Vec::new(),
+            until_sweep: 0,
+            setup,
+        };
+        world.plan_sweep(0);
+        world
+    }
+
+    /// The time of the last thing that happened.
+    pub fn now(&self) -> Time {
+        self.now
+    }
+
+    /// When something next happens; [`Time::NEVER`] if nothing will.
+    pub fn poll_timeout(&self) -> Time {
+        self.network.poll_timeout().min(self.script.next_time()).min(self.probes.next_time())
+    }
+
+    /// Whether no frame is on any link.
+    pub fn is_empty(&self) -> bool {
+        self.network.directions().all(|direction| direction.is_empty())
+    }
+
+    /// Does what is due before `end`. It returns early after a bounded amount of work, so that
+    /// the driver can report progress or stop: call it until [`Self::poll_timeout`] reaches `end`.
+    pub fn advance(&mut self, end: Time, observer: &mut dyn Observer) {
+        while self.until_sweep > 0 {
+            let (probe_at, step_at) = (self.probes.next_time(), self.script.next_time());
+            self.carry_frames(end.min(probe_at).min(step_at), observer);
+            if self.until_sweep == 0 {
+                break;
+            }
+            if probe_at.min(step_at) >= end {
+                return;
+            }
+            self.until_sweep -= 1;
+            self.now = probe_at.min(step_at);
+            if probe_at <= step_at {
+                self.probes.read(&mut self.network);
+            } else if let Some(step) = self.script.next() {
+                self.apply(step);
+            }
+        }
+        self.sweep(self.now, observer);
+    }
+
+    /// No flow sends after [`Self::now`].
+    pub fn stop_sending(&mut self) {
+        for (index, flow) in self.flows.iter_mut().enumerate() {
+            flow.stop_at(self.now);
+            self.network.set_timer(index, Time::NEVER);
+        }
+    }
+
+    /// Ends the run at `end`. Frames that are still on a link are lost.
+    pub fn finish(mut self, end: Time, observer: &mut dyn Observer) -> Findings {
+        let topology = self.setup.topology;
+        let mut counters = Vec::new();
+        for id in topology.direction_ids() {
+            let direction = self.network.direction(id);
+            direction.discard_all(end, DropCause::Unsettled);
+            counters.push(direction.counters(end));
+        }
+        self.sweep(Time::NEVER, observer);
+        let used_seed = self.script.used_seed()
+            || self.flows.iter().any(Flow::used_seed)
+            || self.network.directions().any(|direction| direction.used_seed());
+        let (queues, span_counters) = self.probes.finish(end, &mut self.network);
+        let flows = self.flows.into_iter().zip(self.setup.flow_directions);
+        let flows = flows.map(|(flow, directions)| {
+            flow.finish(&self.disturbances.on(directions), topology, self.setup.recovery)
+        });
+        Findings {
+            flows: flows.collect(),
+            counters,
+            span_counters,
+            queues,
+            steps: self.steps,
+            steps_omitted: self.steps_omitted,
+            used_seed,
+        }
+    }
+
+    /// The hot loop: sends and deliveries before `end`.
+    fn carry_frames(&mut self, end: Time, observer: &mut dyn Observer) {
+        let Self { network, flows, captured, frame_bytes, setup, .. } = self;
+        while self.until_sweep > 0 {
+            let now = network.poll_timeout();
+            if now >= end {
+                return;
+            }
+            self.now = now;
+            self.until_sweep -= 1;
+            let capture = |direction: DirectionId, frame: &Frame| {
+                if captured.get(direction.link().index()) == Some(&true) {
+                    frame.write(&setup.flows[frame.flow_index()], direction, frame_bytes);
+                    observer.frame(direction.link(), now, frame_bytes);
+                }
+            };
+            match network.poll(capture) {
+                Happening::Timer(flow) => flows[flow].send(now, network),
+                Happening::Arrived(frame) => flows[frame.flow_index()].receive(now, frame, network),
+                Happening::Nothing => {}
+            }
+        }
+    }
+
+    fn apply(&mut self, step: Step) {
+        self.network.apply(&step);
+        self.disturbances.note(&step);
+        if self.setup.detailed && self.steps.len() < LISTED_STEPS {
+            let flow =
+                step.directions().filter_map(|direction| self.first_flows[direction.index()]).min();
+            self.steps.push(AppliedStep {
+                packet: flow.and_then(|flow| self.flows[flow].next_sequence()),
+                step,
+            });
+        } else {
+            self.steps_omitted += 1;
+        }
+    }
+
+    /// Nothing will be sent or arrive before `now` any more.
+    fn sweep(&mut self, now: Time, observer: &mut dyn Observer) {
+        let mut oldest = vec![u64::MAX; self.flows.len()];
+        let mut held = 0;
+        for direction in self.network.directions() {
+            direction.visit(&mut |frame| {
+                let oldest = &mut oldest[frame.flow_index()];
+                *oldest = frame.sequence().min(*oldest);
+                held += 1;
+            });
+        }
+        for (flow, oldest) in self.flows.iter_mut().zip(oldest) {
+            flow.digest(now, oldest, observer);
+        }
+        self.plan_sweep(held);
+    }
+
+    /// Sweeps are far enough apart that their fixed costs vanish, and no farther, so that the
+    /// noted packets stay in the cache.
+    fn plan_sweep(&mut self, held_frames: u64) {
+        self.until_sweep = 2048
+            + 4 * held_frames
+            + 8 * self.first_flows.len() as u64
+            + 256 * self.flows.len() as u64;
+    }
+}
