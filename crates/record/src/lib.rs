@@ -9,6 +9,7 @@ mod layout;
 mod replay;
 mod run;
 mod set;
+pub mod tree;
 
 pub use event::Event;
 pub use layout::{AddressRecord, Layout, NodeRecord, PathRecord, RouteRecord};

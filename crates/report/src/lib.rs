@@ -1,1 +1,23 @@
-//! Terminal, Markdown, JUnit and HTML reports of wiretrial.
+//! Shows results: on a terminal, and as Markdown, HTML and JUnit XML.
+//!
+//! A report computes no metric and reads no file and no clock, so the same record always gives
+//! the same bytes.
+//!
+//! `content` words and tabulates a record once. [`terminal`] shows the least that answers "did it
+//! pass, and why not"; `page` lays out everything, for [`markdown`] and [`html`] to write.
+//! [`junit`] reads only the result tree.
+
+mod content;
+pub mod html;
+pub mod junit;
+pub mod markdown;
+pub mod number;
+mod page;
+mod plot;
+mod problem;
+mod table;
+pub mod terminal;
+mod text;
+
+pub use table::{Cell, Table, Tone};
+pub use text::printable;

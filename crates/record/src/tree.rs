@@ -1,0 +1,306 @@
+//! The result tree: one shape for whatever was run, from which JUnit and summaries are made.
+
+use std::fmt;
+
+use serde::Serialize;
+use wiretrial_base::{Diagnostic, Time};
+use wiretrial_stats::{CheckResult, Outcome, Verdict};
+
+use crate::{Backend, RunEntry, RunRecord, SetRecord};
+
+/// A set of up to this many runs has a node for each.
+const RUNS_LISTED: usize = 1000;
+/// A larger set has nodes for this many failed runs, and one for all the others.
+const FAILED_RUNS_LISTED: usize = 100;
+
+/// The metrics of a workload that become properties, and what they are called there.
+const WORKLOAD_PROPERTIES: [(&str, &str); 21] = [
+    ("sent", "sent"),
+    ("received", "received"),
+    ("lost", "lost"),
+    ("loss_ratio", "loss_ratio"),
+    ("reordered", "reordered"),
+    ("duplicates", "duplicates"),
+    ("delay.min", "delay_min_s"),
+    ("delay.p50", "delay_p50_s"),
+    ("delay.p95", "delay_p95_s"),
+    ("delay.p99", "delay_p99_s"),
+    ("delay.max", "delay_max_s"),
+    ("jitter.mean", "jitter_mean_s"),
+    ("throughput.mean", "throughput_mean_bps"),
+    ("loss_runs.longest", "loss_runs_longest"),
+    ("echo.received", "echo_received"),
+    ("echo.loss_ratio", "echo_loss_ratio"),
+    ("round_trip.min", "round_trip_min_s"),
+    ("round_trip.p50", "round_trip_p50_s"),
+    ("round_trip.p95", "round_trip_p95_s"),
+    ("round_trip.p99", "round_trip_p99_s"),
+    ("round_trip.max", "round_trip_max_s"),
+];
+
+/// The seven results, from best to worst.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "UPPERCASE")]
+pub enum Status {
+    Skipped,
+    Passed,
+    /// Passed with a reservation, such as only on a retry.
+    Passx,
+    /// Not run, because something that it needs did not pass.
+    Blocked,
+    Failed,
+    /// Could not be run or judged.
+    Errored,
+    /// Stopped from outside.
+    Aborted,
+}
+
+impl Status {
+    /// Whether a command that ends with this result has succeeded.
+    pub fn is_success(self) -> bool {
+        self <= Self::Passx
+    }
+}
+
+impl fmt::Display for Status {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Skipped => "SKIPPED",
+            Self::Passed => "PASSED",
+            Self::Passx => "PASSX",
+            Self::Blocked => "BLOCKED",
+            Self::Failed => "FAILED",
+            Self::Errored => "ERRORED",
+            Self::Aborted => "ABORTED",
+        })
+    }
+}
+
+/// What a node stands for.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[serde(tag = "kind", content = "check", rename_all = "kebab-case")]
+pub enum Kind {
+    /// A file that did not get as far as a result.
+    File,
+    Scenario,
+    Set,
+    Workload,
+    /// An undecided check is FAILED, and its own outcome tells the two apart.
+    Check(Box<CheckResult>),
+    /// One run of a set, or all those that are not listed.
+    Run,
+}
+
+/// The last attempt at something, with its parts and the attempts before it.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Node {
+    pub name: String,
+    #[serde(flatten)]
+    pub kind: Kind,
+    /// Never better than that of a child.
+    pub result: Status,
+    pub reason: Option<String>,
+    /// What went wrong here, apart from what the children tell.
+    pub diagnostics: Vec<Diagnostic>,
+    pub properties: Vec<(String, String)>,
+    /// RFC 3339.
+    pub started_at: Option<String>,
+    /// Real time, so zero for what ran in virtual time.
+    pub elapsed_ns: Time,
+    /// The earlier ones, oldest first. They do not roll up.
+    pub attempts: Vec<Node>,
+    pub children: Vec<Node>,
+}
+
+impl Node {
+    pub fn new(name: impl Into<String>, kind: Kind, result: Status) -> Self {
+        Self {
+            name: name.into(),
+            kind,
+            result,
+            reason: None,
+            diagnostics: Vec::new(),
+            properties: Vec::new(),
+            started_at: None,
+            elapsed_ns: Time::ZERO,
+            attempts: Vec::new(),
+            children: Vec::new(),
+        }
+    }
+
+    /// A file that could not be loaded or run.
+    pub fn errored(file: impl Into<String>, diagnostics: Vec<Diagnostic>) -> Self {
+        Self { diagnostics, ..Self::new(file, Kind::File, Status::Errored) }
+    }
+
+    /// Adds children, and rolls their results up: the worst wins.
+    pub fn with_children(mut self, children: impl IntoIterator<Item = Self>) -> Self {
+        for child in children {
+            self.result = self.result.max(child.result);
+            self.children.push(child);
+        }
+        self
+    }
+
+    /// Makes this the attempt that followed `earlier`. A pass after anything worse is PASSX.
+    pub fn after(mut self, mut earlier: Self) -> Self {
+        self.attempts = std::mem::take(&mut earlier.attempts);
+        self.attempts.push(earlier);
+        if self.result == Status::Passed
+            && self.attempts.iter().any(|attempt| attempt.result > Status::Passed)
+        {
+            self.result = Status::Passx;
+        }
+        self
+    }
+
+    fn because(self, reason: Option<String>) -> Self {
+        Self { reason, ..self }
+    }
+}
+
+impl From<&RunRecord> for Node {
+    fn from(run: &RunRecord) -> Self {
+        let name = &run.scenario.name;
+        let stop = run.timing.interrupted_ns.map(|at| {
+            format!("interrupted after {:.3} s of {}", at.as_secs_f64(), run.timing.duration_ns)
+        });
+        let mut properties = vec![property(name, "seed", run.seed.value)];
+        for workload in &run.workloads {
+            let id = &workload.id;
+            properties.extend(WORKLOAD_PROPERTIES.iter().filter_map(|(metric, key)| {
+                let value = run.metrics.get(&format!("{id}.{metric}"))?;
+                Some(property(name, &format!("{id}.{key}"), value))
+            }));
+        }
+        let workloads = run.workloads.iter().map(|workload| {
+            let result = if stop.is_some() { Status::Aborted } else { Status::Passed };
+            Self::new(&workload.id, Kind::Workload, result).because(stop.clone())
+        });
+        let root = Self {
+            reason: stop.clone(),
+            diagnostics: run.failures.clone(),
+            properties,
+            started_at: Some(run.provenance.started_at.clone()),
+            elapsed_ns: real_time(
+                run.backend,
+                run.timing.interrupted_ns.unwrap_or(run.timing.duration_ns) + run.timing.settle_ns,
+            ),
+            ..Self::new(name, Kind::Scenario, overall(run.passed, stop.is_some()))
+        };
+        root.with_children(workloads).with_children(checks(run.expect.as_ref()))
+    }
+}
+
+impl From<&SetRecord> for Node {
+    fn from(set: &SetRecord) -> Self {
+        let name = &set.scenario.name;
+        let mut properties = vec![
+            property(name, "seed", set.seed.value),
+            property(name, "repetitions", set.repetitions),
+            property(name, "confidence", set.confidence.level),
+        ];
+        for metric in &set.metrics {
+            let ends = metric.interval.iter().flat_map(|it| [("low", it.low), ("high", it.high)]);
+            for (key, value) in [("mean", metric.mean)].into_iter().chain(ends) {
+                properties.push(property(name, &format!("{}.{key}", metric.name), value));
+            }
+        }
+        let root = Self {
+            reason: set.interrupted.then(|| {
+                format!("interrupted after {} of {} runs", set.runs.len(), set.repetitions)
+            }),
+            diagnostics: set.failures.clone(),
+            properties,
+            started_at: Some(set.provenance.started_at.clone()),
+            elapsed_ns: real_time(set.backend, set.duration_ns.times(set.runs.len() as u64)),
+            ..Self::new(name, Kind::Set, overall(set.passed, set.interrupted))
+        };
+        root.with_children(checks(set.expect.as_ref())).with_children(runs(set))
+    }
+}
+
+fn overall(passed: bool, interrupted: bool) -> Status {
+    if interrupted { Status::Aborted } else { passed_if(passed) }
+}
+
+fn passed_if(passed: bool) -> Status {
+    if passed { Status::Passed } else { Status::Failed }
+}
+
+fn real_time(backend: Backend, time: Time) -> Time {
+    match backend {
+        Backend::Sim => Time::ZERO,
+        Backend::Kernel => time,
+    }
+}
+
+fn property(scenario: &str, key: &str, value: impl ToString) -> (String, String) {
+    (format!("wiretrial.{scenario}.{key}"), value.to_string())
+}
+
+fn checks(verdict: Option<&Verdict>) -> impl Iterator<Item = Node> {
+    verdict.into_iter().flat_map(|verdict| &verdict.checks).map(|check| {
+        let kind = Kind::Check(Box::new(check.clone()));
+        Node::new(format!("expect: {}", check.name), kind, passed_if(check.passed))
+    })
+}
+
+fn runs(set: &SetRecord) -> Vec<Node> {
+    // A run's miss is a failure only where such misses failed the set: `share` allows some.
+    let misses_count = !set.passed
+        && (!set.failures.is_empty()
+            || (set.expect.iter().flat_map(|verdict| &verdict.checks))
+                .any(|check| check.outcome == Outcome::Failed && check.runs_missed > 0));
+    let fails = |run: &&RunEntry| misses_count && !run.passed;
+    let node = |run: &RunEntry| {
+        let number = run.index + 1;
+        let reason = (!run.passed).then(|| {
+            format!("seed {} did not pass by itself; replay it with --run {number}", run.seed)
+        });
+        Node::new(format!("run-{number:03}"), Kind::Run, passed_if(!fails(&run))).because(reason)
+    };
+    if set.runs.len() <= RUNS_LISTED {
+        return set.runs.iter().map(node).collect();
+    }
+    let mut failed = set.runs.iter().filter(fails);
+    let mut nodes: Vec<_> = failed.by_ref().take(FAILED_RUNS_LISTED).map(node).collect();
+    let (others, others_failed) = (set.runs.len() - nodes.len(), failed.count());
+    nodes.push(
+        Node::new("other runs", Kind::Run, passed_if(others_failed == 0))
+            .because(Some(format!("{others_failed} of these {others} runs failed"))),
+    );
+    nodes
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Status::*;
+    use super::*;
+
+    fn node(result: Status) -> Node {
+        Node::new("n", Kind::Workload, result)
+    }
+
+    #[test]
+    fn the_worst_result_rolls_up() {
+        let order = [Skipped, Passed, Passx, Blocked, Failed, Errored, Aborted];
+        for (at, &worse) in order.iter().enumerate() {
+            for &better in &order[..=at] {
+                assert_eq!(node(Skipped).with_children([worse, better].map(node)).result, worse);
+                assert_eq!(node(worse).with_children([node(better)]).result, worse);
+            }
+            assert_eq!(worse.is_success(), at < 3);
+        }
+    }
+
+    #[test]
+    fn only_the_last_attempt_rolls_up_and_none_is_lost() {
+        let last = node(Passed).after(node(Failed).after(node(Errored)));
+        let earlier: Vec<_> = last.attempts.iter().map(|attempt| attempt.result).collect();
+        assert_eq!(earlier, [Errored, Failed]);
+        assert_eq!(node(Passed).with_children([last]).result, Passx);
+        assert_eq!(node(Passed).after(node(Skipped)).result, Passed);
+        assert_eq!(node(Failed).after(node(Errored)).result, Failed);
+    }
+}

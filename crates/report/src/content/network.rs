@@ -1,0 +1,153 @@
+//! What the links did: their steps, their losses and their queues.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use wiretrial_base::Time;
+use wiretrial_record::udp::StepKind;
+use wiretrial_record::{DropCause, PathRecord, RunRecord, Side, StepRecord};
+
+use super::worst;
+use crate::{Table, number};
+
+pub(crate) fn step_name(kind: StepKind) -> &'static str {
+    match kind {
+        StepKind::Set => "change",
+        StepKind::OutageStart => "outage starts",
+        StepKind::OutageEnd => "outage ends",
+        StepKind::Down => "down",
+        StepKind::Up => "up",
+    }
+}
+
+pub(crate) fn step_text(step: &StepRecord) -> String {
+    if step.changes.is_empty() { step_name(step.kind).to_owned() } else { step.changes.join(", ") }
+}
+
+/// Where packets were lost and why, most first.
+pub(crate) fn losses(run: &RunRecord, limit: usize) -> Table {
+    let mut places = Vec::new();
+    for it in &run.directions {
+        for cause in DropCause::ALL {
+            let lost = it.counters.dropped_by(cause);
+            if lost > 0 {
+                let place = format!("{}, {} → {}", it.link, it.from, it.to);
+                places.push((lost, it.counters.sent, place, cause.explanation()));
+            }
+        }
+    }
+    for it in run.workloads.iter().filter(|it| it.measures.refused > 0) {
+        let place = format!("{}, at {}", it.id, it.from);
+        places.push((it.measures.refused, it.measures.sent, place, "refused by the sender"));
+    }
+    places.sort_by_key(|(lost, ..)| Reverse(*lost));
+    let mut table = Table::new(["where", "lost", "of", "why"]).numeric([1, 2]);
+    for (lost, sent, place, why) in places.iter().take(limit) {
+        table.row([place, &number::count(*lost), &number::count(*sent), *why]);
+    }
+    table.out_of(places.len(), "cause")
+}
+
+pub(crate) fn directions(run: &RunRecord, limit: usize) -> Table {
+    let headings = ["link", "direction", "sent", "delivered", "dropped", "duplicated", "marked"];
+    let mut table = Table::new(headings).numeric(2..7);
+    for it in worst(&run.directions, limit, |it| it.counters.dropped) {
+        let frames = it.counters;
+        let counts =
+            [frames.sent, frames.delivered, frames.dropped, frames.duplicated, frames.marked];
+        let names = [it.link.clone(), format!("{} → {}", it.from, it.to)];
+        table.row(names.into_iter().chain(counts.map(number::count)));
+    }
+    table.out_of(run.directions.len(), "direction")
+}
+
+pub(crate) fn queues(run: &RunRecord, limit: usize) -> Table {
+    let headings = ["link", "direction", "discipline", "passed on", "dropped", "left waiting"];
+    let mut table = Table::new(headings).numeric(3..6);
+    for it in worst(&run.queues, limit, |it| it.last.drops) {
+        let counts = [it.last.packets, it.last.drops, it.last.backlog_packets];
+        let names = [it.link.clone(), it.direction.to_string(), it.discipline.clone()];
+        table.row(names.into_iter().chain(counts.map(number::count)));
+    }
+    table.out_of(run.queues.len(), "queue")
+}
+
+/// The steps in order, with the two directions of one event in one row.
+pub(crate) fn steps(run: &RunRecord, limit: usize) -> Table {
+    let alike = |one: &StepRecord, other: &StepRecord| {
+        (one.applied_ns, one.kind, &one.link, &one.changes)
+            == (other.applied_ns, other.kind, &other.link, &other.changes)
+    };
+    let groups: Vec<_> = run.events.chunk_by(alike).collect();
+    let mut table = Table::new(["at", "link", "direction", "what", "source"]).numeric([0]);
+    for group in groups.iter().take(limit) {
+        let step = &group[0];
+        let side = step.direction.filter(|_| group.iter().all(|it| it.direction == step.direction));
+        let source = match (step.from_trace, step.from_model) {
+            (true, _) => "trace",
+            (_, true) => "model",
+            _ => "timeline",
+        };
+        let side = side.map_or("both".to_owned(), |side| side.to_string());
+        table.row([&number::time(step.applied_ns), &step.link, &side, &step_text(step), source]);
+    }
+    table.out_of(groups.len().saturating_add(run.events_omitted as usize), "step")
+}
+
+/// The steps that some traffic met, as a plot marks them.
+pub(crate) struct Disturbances<'a> {
+    /// Steps other than a trace's, one for each instant.
+    pub(crate) marks: Vec<&'a StepRecord>,
+    /// When a link carried nothing, in order and apart.
+    pub(crate) outages: Vec<Range<Time>>,
+}
+
+impl<'a> Disturbances<'a> {
+    /// Those along `path`; with `and_back`, in either direction.
+    pub(crate) fn along(run: &'a RunRecord, path: &PathRecord, and_back: bool) -> Self {
+        let senders: BTreeMap<_, _> = path.links.iter().zip(&path.nodes).collect();
+        let sides: BTreeMap<_, _> = (run.directions.iter())
+            .filter(|it| senders.get(&it.link) == Some(&&it.from))
+            .map(|it| (&it.link, it.direction))
+            .collect();
+        Self::among(run, |step| {
+            sides.get(&step.link).is_some_and(|&side| and_back || touches(step, side))
+        })
+    }
+
+    pub(crate) fn on(run: &'a RunRecord, link: &str, side: Side) -> Self {
+        Self::among(run, |step| step.link == link && touches(step, side))
+    }
+
+    fn among(run: &'a RunRecord, met: impl Fn(&StepRecord) -> bool) -> Self {
+        let steps: Vec<_> = run.events.iter().filter(|step| met(step)).collect();
+        let mut outages = Vec::new();
+        let mut began = Time::ZERO;
+        let mut broken = Vec::new();
+        for step in &steps {
+            let (was_whole, place) = (broken.is_empty(), (&step.link, step.direction));
+            match step.kind {
+                StepKind::OutageStart | StepKind::Down => broken.push(place),
+                StepKind::OutageEnd | StepKind::Up => broken.retain(|it| *it != place),
+                StepKind::Set => {}
+            }
+            match (was_whole, broken.is_empty()) {
+                (true, false) => began = step.applied_ns,
+                (false, true) => outages.push(began..step.applied_ns),
+                _ => {}
+            }
+        }
+        // Where steps were left out, the one that ended it may be among them.
+        if !broken.is_empty() && run.events_omitted == 0 {
+            outages.push(began..Time::NEVER);
+        }
+        let mut marks: Vec<_> = steps.into_iter().filter(|step| !step.from_trace).collect();
+        marks.dedup_by_key(|step| step.applied_ns);
+        Self { marks, outages }
+    }
+}
+
+fn touches(step: &StepRecord, side: Side) -> bool {
+    step.direction.is_none_or(|it| it == side)
+}

@@ -1,0 +1,126 @@
+//! The metrics and runs of a set.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use wiretrial_record::{RunEntry, SetRecord};
+use wiretrial_stats::{MetricSummary, Statistic};
+
+use super::{checks, or_absent, worst};
+use crate::number::{beside, count, percent, quantity};
+use crate::{Table, Tone};
+
+/// Of each workload.
+const HEADLINES: [&str; 5] =
+    ["loss_ratio", "delay.p50", "delay.p95", "delay.p99", "throughput.mean"];
+
+/// The headline metrics of at most `limit` workloads, then a few others that checks name.
+pub(crate) fn headlines(set: &SetRecord, limit: usize) -> Vec<&MetricSummary> {
+    let by_name: BTreeMap<_, _> = set.metrics.iter().map(|it| (it.name.as_str(), it)).collect();
+    let of = |id: &str, metric: &str| by_name.get(format!("{id}.{metric}").as_str()).copied();
+    let checks = checks::all(&set.expect);
+    let suspects = checks::suspects(checks);
+    let workloads = worst(&set.workloads, limit, |id| {
+        let mean = |metric| of(id, metric).map(|it| it.mean);
+        (suspects.contains(id.as_str()), mean("loss_ratio"), mean("delay.p99"))
+    });
+    let usual = workloads.into_iter().flat_map(|id| HEADLINES.map(|metric| of(id, metric)));
+    let checked = checks::shown(checks, 2 * limit).into_iter();
+    let checked = checked.map(|check| by_name.get(check.metric.as_str()).copied());
+    let mut seen = BTreeSet::new();
+    usual.chain(checked).flatten().filter(|it| seen.insert(&it.name)).collect()
+}
+
+/// `95% interval`.
+pub(crate) fn interval_name(set: &SetRecord) -> String {
+    format!("{} interval", percent(set.confidence.level))
+}
+
+/// The set's statistic of a metric, and its interval, with digits enough to tell the three apart.
+pub(crate) fn estimate(set: &SetRecord, metric: &MetricSummary) -> [String; 2] {
+    let centre = match set.confidence.statistic {
+        Statistic::Mean => metric.mean,
+        Statistic::Median => metric.median,
+    };
+    let unit = metric.unit;
+    if metric.interval.as_ref().is_some_and(|it| it.low == it.high) && metric.min == metric.max {
+        return [quantity(centre, unit), "same in every run".to_owned()];
+    }
+    let interval = or_absent(metric.interval.as_ref(), |it| {
+        format!("{} to {}", beside(it.low, &[centre], unit), beside(it.high, &[centre], unit))
+    });
+    let ends: Vec<_> = metric.interval.iter().flat_map(|it| [it.low, it.high]).collect();
+    [beside(centre, &ends, unit), interval]
+}
+
+pub(crate) fn metrics<'a>(
+    set: &SetRecord,
+    metrics: impl IntoIterator<Item = &'a MetricSummary>,
+) -> Table {
+    let statistic = checks::statistic_name(set.confidence.statistic);
+    let headings = ["metric", statistic, &interval_name(set), "min", "max", "std dev"];
+    let mut table = Table::new(headings).numeric(1..6);
+    for it in metrics {
+        let spread = [it.min, it.max, it.stddev].map(|value| quantity(value, it.unit));
+        table.row([it.name.clone()].into_iter().chain(estimate(set, it)).chain(spread));
+    }
+    table
+}
+
+pub(crate) fn partial(set: &SetRecord, limit: usize) -> Table {
+    let mut table = Table::new(["metric", "runs that have it"]).numeric([1]);
+    for it in set.partial.iter().take(limit) {
+        table.row([&it.name, &format!("{} of {}", count(it.present_in), count(it.of))]);
+    }
+    table.out_of(set.partial.len(), "metric")
+}
+
+/// `12 of 100 runs did not pass`, if some did not.
+pub(crate) fn failing_count(set: &SetRecord) -> Option<String> {
+    let (failing, of) = (set.failing_seeds.len() as u64, set.runs.len() as u64);
+    let allowed = if set.passed { ", which the checks allow" } else { "" };
+    (failing > 0).then(|| format!("{} of {} runs missed{allowed}", count(failing), count(of)))
+}
+
+pub(crate) fn failing_runs(set: &SetRecord, limit: usize) -> Table {
+    let mut table = Table::new(["run", "seed", "folder"]).numeric([0, 1]);
+    for run in set.runs.iter().filter(|run| !run.passed).take(limit) {
+        table.row(identity(run));
+    }
+    table.out_of(set.failing_seeds.len(), "run")
+}
+
+pub(crate) fn runs(set: &SetRecord, limit: usize) -> Table {
+    let mut table = Table::new(["run", "seed", "folder", "by itself"]).numeric([0, 1]);
+    for run in set.runs.iter().take(limit) {
+        let result = if run.passed { Tone::Good.cell("passed") } else { Tone::Bad.cell("missed") };
+        table.row(identity(run).map(Into::into).into_iter().chain([result]));
+    }
+    table.out_of(set.runs.len(), "run")
+}
+
+/// The number has no separators, since it is typed after `--run`.
+fn identity(run: &RunEntry) -> [String; 3] {
+    [(run.index + 1).to_string(), run.seed.to_string(), or_absent(run.directory.clone(), |it| it)]
+}
+
+/// How many runs fall in each of `bins` equal steps from a metric's minimum to its maximum.
+pub(crate) fn histogram(metric: &MetricSummary, bins: usize) -> Vec<f64> {
+    let mut runs = vec![0.0; bins];
+    for value in &metric.values {
+        let share = (value - metric.min) / (metric.max - metric.min);
+        runs[((share * bins as f64) as usize).min(bins - 1)] += 1.0;
+    }
+    runs
+}
+
+/// At most `most`, and fewer where the values are so few that some bins could hold none.
+pub(crate) fn bins_for(metric: &MetricSummary, most: usize) -> usize {
+    let mut distinct = BTreeSet::new();
+    for value in &metric.values {
+        distinct.insert(value.to_bits());
+        if distinct.len() >= most {
+            break;
+        }
+    }
+    distinct.len().max(1)
+}

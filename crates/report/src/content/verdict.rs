@@ -1,0 +1,116 @@
+//! How a run or a set came out, and what stood in its way.
+
+use wiretrial_base::Diagnostic;
+use wiretrial_record::{RunRecord, RunSeed, SetRecord};
+use wiretrial_stats::{CheckResult, Outcome};
+
+use super::checks;
+use crate::problem::Problem;
+use crate::{Tone, number};
+
+#[derive(Clone, Debug)]
+pub(crate) struct Conclusion {
+    /// Such as `FAILED`.
+    pub(crate) word: &'static str,
+    pub(crate) tone: Tone,
+    /// Such as `1 of 3 checks failed`.
+    pub(crate) detail: String,
+}
+
+impl Conclusion {
+    pub(crate) fn of_run(run: &RunRecord) -> Self {
+        if let Some(at) = run.timing.interrupted_ns {
+            let (at, of) = (number::time(at), number::time(run.timing.duration_ns));
+            return Self::interrupted(&format!("{at} of {of}"));
+        }
+        let outcome = if run.passed { Outcome::Passed } else { Outcome::Failed };
+        Self::judged(outcome, &run.failures, checks::all(&run.expect), "")
+    }
+
+    pub(crate) fn of_set(set: &SetRecord) -> Self {
+        let asked = number::counted(set.repetitions, "run");
+        if set.interrupted {
+            return Self::interrupted(&format!(
+                "{} of {asked}",
+                number::count(set.runs.len() as _)
+            ));
+        }
+        Self::judged(set.outcome, &set.failures, checks::all(&set.expect), &format!(" in {asked}"))
+    }
+
+    fn interrupted(progress: &str) -> Self {
+        let detail = format!("stopped after {progress}, so nothing was judged");
+        Self { word: "INTERRUPTED", tone: Tone::Doubtful, detail }
+    }
+
+    fn judged(
+        outcome: Outcome,
+        failures: &[Diagnostic],
+        checks: &[CheckResult],
+        scope: &str,
+    ) -> Self {
+        let total = number::counted(checks.len() as u64, "check");
+        let mut parts = Vec::new();
+        for outcome in [Outcome::Failed, Outcome::Undecided] {
+            let some = checks.iter().filter(|check| check.outcome == outcome).count() as u64;
+            if some > 0 {
+                parts.push(format!(
+                    "{} of {total} {}",
+                    number::count(some),
+                    checks::look(outcome).1
+                ));
+            }
+        }
+        let checked = match (checks.len(), parts.is_empty()) {
+            (0, _) => format!("nothing was checked{scope}"),
+            (_, true) => format!("{total} held{scope}"),
+            (_, false) => parts.join(", ") + scope,
+        };
+        let detail = match failures.first() {
+            Some(failure) if checks.is_empty() => failure.message.clone(),
+            Some(failure) => format!("{}; {checked}", failure.message),
+            None => checked,
+        };
+        let word = match outcome {
+            Outcome::Passed => "PASSED",
+            Outcome::Undecided => "UNDECIDED",
+            Outcome::Failed => "FAILED",
+        };
+        Self { word, tone: checks::look(outcome).2, detail }
+    }
+}
+
+pub(crate) fn seed(seed: &RunSeed) -> String {
+    format!("{}{}", seed.value, if seed.drawn { " (drawn)" } else { "" })
+}
+
+/// A run's failures and missed checks, worst first, each with the command that repeats the run.
+pub(crate) fn run_problems(run: &RunRecord, command: &str) -> Vec<Problem> {
+    let repeated = |(problem, _)| Problem {
+        command: Some(("repeat this run".to_owned(), command.to_owned())),
+        ..problem
+    };
+    problems(&run.failures, checks::all(&run.expect)).map(repeated).collect()
+}
+
+/// The same for a set, where `replay` begins the command that repeats one of its runs.
+pub(crate) fn set_problems(set: &SetRecord, replay: &str) -> Vec<Problem> {
+    let replayed = |(problem, check): (Problem, Option<&CheckResult>)| Problem {
+        command: check.and_then(|check| check.example_run).map(|index| {
+            ("replay the worst run".to_owned(), format!("{replay} --run {}", index + 1))
+        }),
+        ..problem
+    };
+    problems(&set.failures, checks::all(&set.expect)).map(replayed).collect()
+}
+
+fn problems<'a>(
+    failures: &[Diagnostic],
+    checks: &'a [CheckResult],
+) -> impl Iterator<Item = (Problem, Option<&'a CheckResult>)> {
+    let missed = [Outcome::Failed, Outcome::Undecided]
+        .into_iter()
+        .flat_map(|outcome| checks.iter().filter(move |check| check.outcome == outcome));
+    let failures = failures.iter().map(|failure| (Problem::from(failure), None));
+    failures.chain(missed.map(|check| (checks::problem(check), Some(check))))
+}

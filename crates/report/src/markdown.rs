@@ -1,0 +1,105 @@
+//! A report as GitHub-flavoured Markdown: all that the HTML has but its charts.
+
+use wiretrial_record::{RunRecord, SetRecord};
+
+use crate::page::{Block, Page};
+use crate::text::spans;
+use crate::{Cell, Table};
+
+pub fn run(run: &RunRecord) -> String {
+    document(&Page::of_run(run))
+}
+
+pub fn set(set: &SetRecord) -> String {
+    document(&Page::of_set(set))
+}
+
+fn document(page: &Page) -> String {
+    let mut parts = vec![
+        format!("# {}", escaped(&page.title)),
+        format!("**{}**: {}", page.conclusion.word, escaped(&page.conclusion.detail)),
+        format!("{}.", escaped(&page.subtitle)),
+    ];
+    for section in &page.sections {
+        if !section.blocks.iter().all(|it| matches!(it, Block::Charts(_) | Block::Remark(_))) {
+            parts.push(format!("## {}", escaped(&section.title)));
+            parts.extend(section.blocks.iter().filter_map(block));
+        }
+    }
+    parts.join("\n\n") + "\n"
+}
+
+fn block(block: &Block) -> Option<String> {
+    Some(match block {
+        Block::Remark(text) => sentence(text),
+        Block::Notes(notes) => {
+            notes.iter().map(|note| format!("- {}", sentence(note))).collect::<Vec<_>>().join("\n")
+        }
+        Block::Table(rows, None) => table(rows),
+        Block::Table(rows, Some(summary)) => {
+            format!("<details><summary>{summary}</summary>\n\n{}\n\n</details>", table(rows))
+        }
+        Block::Listing(text, _) => {
+            let longest = text.split(|it| it != '`').map(str::len).max().unwrap_or(0);
+            let fence = "`".repeat(longest.max(2) + 1);
+            format!("{fence}text\n{text}\n{fence}")
+        }
+        Block::Charts(_) => return None,
+    })
+}
+
+fn table(table: &Table) -> String {
+    let line = |cells: Vec<String>| format!("| {} |", cells.join(" | "));
+    let columns = || table.columns.iter();
+    let rule = |numeric| if numeric { "--:" } else { "---" }.to_owned();
+    let mut lines = vec![
+        line(columns().map(|column| cell(&column.heading)).collect()),
+        line(columns().map(|column| rule(column.numeric)).collect()),
+    ];
+    lines.extend(table.rows.iter().map(|row| line(row.iter().map(cell).collect())));
+    lines.extend(table.footer.iter().map(|footer| format!("\n{footer}")));
+    lines.join("\n")
+}
+
+fn cell(cell: &Cell) -> String {
+    match cell.detail.as_str() {
+        "" => escaped(&cell.text),
+        detail => format!("{} ({})", escaped(&cell.text), escaped(detail)),
+    }
+}
+
+/// Text for the start of a line, where a few more characters have a meaning.
+fn sentence(text: &str) -> String {
+    let span = |(text, is_code)| if is_code { format!("`{text}`") } else { escaped(text) };
+    let mut line: String = spans(text.trim()).into_iter().map(span).collect();
+    let digits = line.bytes().take_while(u8::is_ascii_digit).count();
+    let markers: &[char] = if digits == 0 { &['-', '+', '>', '='] } else { &['.', ')'] };
+    if line[digits..].starts_with(markers) {
+        line.insert(digits, '\\');
+    }
+    line
+}
+
+/// Escapes what could be markup or a link, and no more, since people also read the source.
+fn escaped(text: &str) -> String {
+    let mut safe = String::with_capacity(text.len());
+    for (at, character) in text.char_indices() {
+        let (before, after) = (&text[..at], &text[at + character.len_utf8()..]);
+        match character {
+            '<' if !after.starts_with(' ') && !after.starts_with("= ") => safe += "&lt;",
+            '&' => safe += "&amp;",
+            '_' if before.ends_with(char::is_alphanumeric)
+                && after.starts_with(char::is_alphanumeric) =>
+            {
+                safe.push('_');
+            }
+            '\\' | '`' | '*' | '_' | '[' | ']' | '|' | '~' | '#' | '$' | '@' => {
+                safe.extend(['\\', character])
+            }
+            ':' if after.starts_with("//") => safe += "\\:",
+            '.' if before.ends_with("www") => safe += "\\.",
+            _ => safe.push(character),
+        }
+    }
+    safe
+}

@@ -1,0 +1,54 @@
+//! The report of a set of runs.
+
+use wiretrial_record::SetRecord;
+
+use super::{Block, Page, REPLAY, ROWS, ROWS_UNFOLDED, charts};
+use crate::content::verdict::{self, Conclusion};
+use crate::content::{checks, set};
+use crate::number::{count, counted, percent, time};
+
+/// The most workloads whose metrics are headlines.
+const HEADLINED: usize = 6;
+
+impl Page {
+    pub(crate) fn of_set(set: &SetRecord) -> Self {
+        let (runs, duration) = (counted(set.runs.len() as u64, "run"), time(set.duration_ns));
+        let (backend, seed) = (set.backend.name(), set.seed.value);
+        let subtitle = format!("{runs} of {duration} on {backend}, seed {seed}");
+        let mut page = Self::new(&set.scenario, subtitle, Conclusion::of_set(set));
+        page.judgement(checks::all(&set.expect), &verdict::set_problems(set, REPLAY), &set.notes);
+
+        let headlines = set::headlines(set, HEADLINED);
+        let choice = (set.workloads.len() > HEADLINED).then(|| {
+            let all = counted(set.workloads.len() as u64, "workload");
+            Block::remark(&format!("The {HEADLINED} worst of {all}."))
+        });
+        let all = set::metrics(set, set.metrics.iter().take(ROWS));
+        let blocks = [
+            Block::Table(set::metrics(set, headlines.iter().copied()), None),
+            Block::Charts(charts::runs(set, &headlines)),
+            Block::folded(all.out_of(set.metrics.len(), "metric"), "all metrics"),
+        ];
+        page.section("Metrics", choice.into_iter().chain(blocks));
+
+        let why = Block::remark("Some runs lack these, so they have no interval.");
+        page.section("Partial metrics", [why, Block::table(set::partial(set, ROWS), "metrics")]);
+
+        let failing = set::failing_count(set).map(|count| Block::remark(&format!("{count}:")));
+        let blocks = [
+            Block::Table(set::failing_runs(set, ROWS_UNFOLDED), None),
+            Block::remark(&format!("`{REPLAY} --run N` repeats any one run.")),
+            Block::folded(set::runs(set, ROWS), "runs"),
+        ];
+        page.section("Seeds", failing.into_iter().chain(blocks));
+
+        let statistic = checks::statistic_name(set.confidence.statistic);
+        let facts = [
+            ("seed", verdict::seed(&set.seed)),
+            ("repetitions", count(set.repetitions)),
+            ("intervals", format!("{}, of the {statistic}", percent(set.confidence.level))),
+        ];
+        page.facts(&facts, &set.scenario, &set.provenance);
+        page
+    }
+}

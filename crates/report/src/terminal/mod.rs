@@ -1,0 +1,37 @@
+//! Output for a terminal: a screen or two, however large the record.
+//!
+//! The text has ANSI styles, for the caller to strip where they are not wanted, and ends with a
+//! line break. Users' own control characters never reach it.
+
+mod replay;
+mod run;
+mod screen;
+mod set;
+mod sparkline;
+
+use wiretrial_base::Diagnostic;
+
+pub use self::replay::replay;
+pub use self::run::run;
+pub use self::set::set;
+use crate::problem::Problem;
+
+/// What the caller knows and a record does not.
+#[derive(Clone, Debug)]
+pub struct Context {
+    /// In columns.
+    pub width: usize,
+    /// Where the result is kept, if it is.
+    pub folder: Option<String>,
+    /// The command that made the result, without a seed: `wiretrial run call.yaml -p rtt=80ms`.
+    pub repeat: String,
+    /// The command that replays it: `wiretrial replay DIR`.
+    pub replay: String,
+}
+
+/// Each problem with its marked line, the uses that led there and its help.
+pub fn diagnostics(diagnostics: &[Diagnostic]) -> String {
+    const WIDTH: usize = 120;
+    let each = diagnostics.iter().map(|it| Problem::from(it).styled(WIDTH) + "\n");
+    each.collect::<Vec<_>>().join("\n")
+}

@@ -1,0 +1,75 @@
+//! A set of runs on a terminal.
+
+use wiretrial_record::SetRecord;
+use wiretrial_stats::MetricSummary;
+
+use super::screen::Screen;
+use super::{Context, sparkline};
+use crate::content::verdict::{self, Conclusion};
+use crate::content::{self, checks};
+use crate::number::{counted, quantity, time};
+use crate::{Table, Tone};
+
+const WORKLOADS_SHOWN: usize = 3;
+const RUNS_SHOWN: usize = 5;
+const PARTIAL_SHOWN: usize = 3;
+const HISTOGRAM_WIDTH: usize = 12;
+
+/// Headline intervals, failing seeds, notes, checks and the verdict.
+pub fn set(set: &SetRecord, context: &Context) -> String {
+    let mut screen = Screen::new(context.width);
+    let (runs, duration) = (counted(set.runs.len() as u64, "run"), time(set.duration_ns));
+    let (backend, seed) = (set.backend.name(), verdict::seed(&set.seed));
+    screen.title(&set.scenario, &format!("{runs} of {duration} on {backend}, seed {seed}"));
+
+    screen.table("Metrics", "", &headlines(set, screen.width));
+    screen.rest(set.workloads.len(), WORKLOADS_SHOWN, "workload");
+    let partial = content::set::partial(set, PARTIAL_SHOWN);
+    screen.table("Partial metrics", "no interval, since some runs lack them", &partial);
+    if let Some(failing) = content::set::failing_count(set) {
+        screen.table("Failing seeds", &failing, &content::set::failing_runs(set, RUNS_SHOWN));
+        screen.indented(&Tone::Faint.paint(&format!("{} --run N", context.replay)));
+    }
+    screen.notes("Notes", &set.notes);
+    screen.checks(checks::all(&set.expect));
+
+    let mut problems = verdict::set_problems(set, &context.replay);
+    let repeat = format!("{} --seed {}", context.repeat, set.seed.value);
+    for problem in &mut problems {
+        problem.command.get_or_insert_with(|| ("repeat this set".to_owned(), repeat.clone()));
+    }
+    screen.problems(&problems);
+    screen.finish(context.folder.as_deref(), &set.scenario.name, &Conclusion::of_set(set))
+}
+
+/// Each estimate with its interval and, as far as `width` has room, how the runs are spread.
+fn headlines(set: &SetRecord, width: usize) -> Table {
+    let statistic = checks::statistic_name(set.confidence.statistic);
+    let interval = content::set::interval_name(set);
+    let headings = ["metric", statistic, &interval, "min", "runs", "max"];
+    let rows: Vec<_> = (content::set::headlines(set, WORKLOADS_SHOWN).into_iter())
+        .map(|it| {
+            let [estimate, interval] = content::set::estimate(set, it);
+            [(&it.name).into(), Tone::Strong.cell(estimate), interval.into()]
+                .into_iter()
+                .chain(spread(it).map(|text| Tone::Faint.cell(text)))
+                .collect::<Vec<_>>()
+        })
+        .collect();
+    let table = |columns: usize| {
+        let mut table = Table::new(&headings[..columns]).numeric([1, 3]);
+        rows.iter().for_each(|row| table.row(row.clone()));
+        table
+    };
+    Some(table(headings.len())).filter(|full| full.fits(width)).unwrap_or_else(|| table(3))
+}
+
+fn spread(metric: &MetricSummary) -> [String; 3] {
+    if metric.min == metric.max {
+        return Default::default();
+    }
+    let runs = content::set::histogram(metric, content::set::bins_for(metric, HISTOGRAM_WIDTH));
+    let columns = sparkline::columns(&runs, HISTOGRAM_WIDTH).map(|bins| bins.first().copied());
+    let bars = sparkline::bars(columns, runs.iter().copied().fold(0.0, f64::max));
+    [quantity(metric.min, metric.unit), bars, quantity(metric.max, metric.unit)]
+}
