@@ -55,10 +55,10 @@ impl Problem {
         let mut group = Group::with_title(title);
 
         if let Some(location) = location {
-            group = group.elements(place(location, AnnotationKind::Primary, self.label.as_deref()));
+            group = group.element(place(location, AnnotationKind::Primary, self.label.as_deref()));
         }
         for used_at in chain.iter().take(USES_SHOWN) {
-            group = group.elements(place(used_at, AnnotationKind::Context, Some("used here")));
+            group = group.element(place(used_at, AnnotationKind::Context, Some("used here")));
         }
         if chain.len() > USES_SHOWN {
             group = group.element(remark(Level::NOTE, &more(chain.len() - USES_SHOWN, "use")));
@@ -72,7 +72,8 @@ impl Problem {
             .elements(notes)
             .elements(help.iter().map(|help| remark(Level::HELP, help)))
             .elements(command);
-        renderer.term_width(width.max(60)).render(&[group])
+        let text = renderer.term_width(width.max(60)).render(&[group]);
+        location.iter().chain(chain.iter().take(USES_SHOWN)).fold(text, with_true_column)
     }
 }
 
@@ -80,17 +81,25 @@ fn has_text(location: &Location) -> bool {
     !location.excerpt.trim().is_empty()
 }
 
-fn place(location: &Location, kind: AnnotationKind, label: Option<&str>) -> Vec<Element<'static>> {
+fn place(location: &Location, kind: AnnotationKind, label: Option<&str>) -> Element<'static> {
     let Location { file, line, column, excerpt, mark } = location;
-    // The origin is given apart: the excerpt of a long line does not begin at its first column.
-    let origin = Origin::path(printable(file)).line(*line as usize).char_column(*column as usize);
+    let (file, line) = (printable(file), *line as usize);
     if !has_text(location) {
-        return vec![origin.into()];
+        return Origin::path(file).line(line).char_column(*column as usize).into();
     }
-    let offset = |at| printable(&excerpt[..excerpt.floor_char_boundary(at)]).len();
+    let offset = |at| shown_before(excerpt, at).len();
     let span = offset(mark.start)..offset(mark.end.max(mark.start));
-    let snippet = Snippet::source(printable(excerpt))
-        .line_start(*line as usize)
-        .annotation(kind.span(span).label(label.map(printable)));
-    vec![origin.into(), snippet.into()]
+    let annotation = kind.span(span).label(label.map(printable));
+    Snippet::source(printable(excerpt)).path(file).line_start(line).annotation(annotation).into()
+}
+
+fn shown_before(excerpt: &str, at: usize) -> String {
+    printable(&excerpt[..excerpt.floor_char_boundary(at)])
+}
+
+/// The renderer counts columns from the start of the excerpt, which a long line has lost.
+fn with_true_column(text: String, location: &Location) -> String {
+    let origin = |column| format!("{}:{}:{column}\n", printable(&location.file), location.line);
+    let counted = shown_before(&location.excerpt, location.mark.start).chars().count() + 1;
+    text.replacen(&origin(counted), &origin(location.column as usize), 1)
 }

@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use wiretrial_base::Time;
 use wiretrial_record::udp::StepKind;
-use wiretrial_record::{DropCause, PathRecord, RunRecord, Side, StepRecord};
+use wiretrial_record::{DropCause, PathRecord, RunRecord, Side, StepRecord, UdpRecord};
 
 use super::worst;
 use crate::{Table, number};
@@ -37,9 +37,15 @@ pub(crate) fn losses(run: &RunRecord, limit: usize) -> Table {
             }
         }
     }
-    for it in run.workloads.iter().filter(|it| it.measures.refused > 0) {
-        let place = format!("{}, at {}", it.id, it.from);
-        places.push((it.measures.refused, it.measures.sent, place, "refused by the sender"));
+    for UdpRecord { id, from, to, measures, .. } in &run.workloads {
+        let replies = measures.echo.map_or(0, |echo| echo.refused);
+        let refusals = [
+            (measures.refused, measures.sent, from, "refused by the sender"),
+            (replies, measures.received, to, "as replies that could not be sent"),
+        ];
+        for (lost, of, node, why) in refusals.into_iter().filter(|(lost, ..)| *lost > 0) {
+            places.push((lost, of, format!("{id}, at {node}"), why));
+        }
     }
     places.sort_by_key(|(lost, ..)| Reverse(*lost));
     let mut table = Table::new(["where", "lost", "of", "why"]).numeric([1, 2]);

@@ -7,6 +7,7 @@ use wiretrial_stats::{MetricSummary, Statistic};
 
 use super::{checks, or_absent, worst};
 use crate::number::{beside, count, percent, quantity};
+use crate::plot::Span;
 use crate::{Table, Tone};
 
 /// Of each workload.
@@ -82,10 +83,10 @@ pub(crate) fn failing_count(set: &SetRecord) -> Option<String> {
 }
 
 pub(crate) fn failing_runs(set: &SetRecord, limit: usize) -> Table {
-    let mut table = Table::new(["run", "seed", "folder"]).numeric([0, 1]);
-    for run in set.runs.iter().filter(|run| !run.passed).take(limit) {
-        table.row(identity(run));
-    }
+    let shown = || set.runs.iter().filter(|run| !run.passed).take(limit);
+    let columns = if shown().any(|run| run.directory.is_some()) { 3 } else { 2 };
+    let mut table = Table::new(&["run", "seed", "folder"][..columns]).numeric([0, 1]);
+    shown().for_each(|run| table.row(identity(run)));
     table.out_of(set.failing_seeds.len(), "run")
 }
 
@@ -103,24 +104,20 @@ fn identity(run: &RunEntry) -> [String; 3] {
     [(run.index + 1).to_string(), run.seed.to_string(), or_absent(run.directory.clone(), |it| it)]
 }
 
-/// How many runs fall in each of `bins` equal steps from a metric's minimum to its maximum.
-pub(crate) fn histogram(metric: &MetricSummary, bins: usize) -> Vec<f64> {
-    let mut runs = vec![0.0; bins];
-    for value in &metric.values {
-        let share = (value - metric.min) / (metric.max - metric.min);
-        runs[((share * bins as f64) as usize).min(bins - 1)] += 1.0;
+/// How many runs fall in each of at most `most` equal bins. A bin is a whole number of the least
+/// gap between values, or a count would fill some bins twice as often as their neighbours.
+pub(crate) fn histogram(metric: &MetricSummary, most: usize) -> Vec<Span> {
+    let mut values = metric.values.clone();
+    values.sort_unstable_by(f64::total_cmp);
+    let gaps = values.windows(2).map(|pair| pair[1] - pair[0]).filter(|gap| *gap > 0.0);
+    let Some(gap) = gaps.reduce(f64::min) else { return Vec::new() };
+    let steps = ((metric.max - metric.min) / gap).round() + 1.0;
+    let (start, width) = (metric.min - gap / 2.0, gap * (steps / most as f64).ceil());
+    let bin = |value: f64| (((value - start) / width) as usize).min(most - 1);
+    let edge = |bin: usize| start + width * bin as f64;
+    let mut bins: Vec<_> = (0..=bin(metric.max)).map(|at| (edge(at)..edge(at + 1), 0.0)).collect();
+    for value in values {
+        bins[bin(value.min(metric.max))].1 += 1.0;
     }
-    runs
-}
-
-/// At most `most`, and fewer where the values are so few that some bins could hold none.
-pub(crate) fn bins_for(metric: &MetricSummary, most: usize) -> usize {
-    let mut distinct = BTreeSet::new();
-    for value in &metric.values {
-        distinct.insert(value.to_bits());
-        if distinct.len() >= most {
-            break;
-        }
-    }
-    distinct.len().max(1)
+    bins
 }

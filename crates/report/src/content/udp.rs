@@ -6,7 +6,7 @@ use wiretrial_record::{RunRecord, UdpRecord};
 
 use super::network::step_name;
 use super::{ABSENT, checks, or_absent, worst};
-use crate::number::{bytes, count, percent, rate, time};
+use crate::number::{count, counted, percent, rate, time};
 use crate::{Table, Tone};
 
 /// The worst are those with a missed check, then by loss, then by delay.
@@ -47,7 +47,7 @@ type Figure = (&'static str, fn(&UdpRecord) -> Option<String>);
 const FIGURES: &[Figure] = &[
     ("kind", |it| Some(it.kind.clone())),
     ("path", |it| Some(it.path.nodes.join(" → "))),
-    ("packet size", |it| Some(bytes(it.packet_size_bytes.into()))),
+    ("packet size", |it| Some(counted(it.packet_size_bytes.into(), "byte"))),
     ("offered", |it| Some(rate(it.rate_bits_per_second))),
     ("throughput", |it| it.measures.throughput.mean_bits_per_second.map(rate)),
     ("sent", |it| Some(count(it.measures.sent))),

@@ -29,7 +29,7 @@ pub(super) fn udp(run: &RunRecord, flow: &UdpRecord) -> Vec<Chart> {
     };
     let over_time = |title, figure: String, unit, tallest: &[Span]| {
         let y = Axis::from_zero(tallest.iter().map(|(_, value)| *value), unit);
-        let x = Axis::exact(0.0..bin * points.len() as f64, Unit::Seconds);
+        let x = Axis::exact(0.0..run.timing.duration_ns.as_secs_f64(), Unit::Seconds);
         disturbed(Chart::new(title, &figure, x, y), &disturbances)
     };
 
@@ -121,11 +121,8 @@ fn spread(set: &SetRecord, metric: &MetricSummary) -> Option<Chart> {
             chart.dot(ink, name, ((run.index + 1) as f64, value), &tip)
         }));
     }
-    let runs = set::histogram(metric, set::bins_for(metric, BINS));
-    let edge = |at: usize| metric.min + (metric.max - metric.min) * at as f64 / runs.len() as f64;
-    let bars: Vec<_> =
-        runs.iter().enumerate().map(|(at, &it)| (edge(at)..edge(at + 1), it)).collect();
-    let y = Axis::from_zero(runs.iter().copied(), Unit::Number);
+    let bars = set::histogram(metric, BINS);
+    let y = Axis::from_zero(bars.iter().map(|(_, runs)| *runs), Unit::Number);
     let chart = Chart::new(&metric.name, &figure, values, y)
         .area(Ink::Run, &bars)
         .columns(Ink::Interval, &interval_name, [ends])

@@ -76,7 +76,7 @@ fn workload(screen: &mut Screen, run: &RunRecord, flow: &UdpRecord) {
     };
     plot("loss", AnsiColor::Magenta, LOSS, figures);
 
-    let end = flow.overview.bin_ns.times(points.len() as u64);
+    let end = run.timing.duration_ns;
     let disturbances = Disturbances::along(run, &flow.path, it.echo.is_some());
     let axis = format!("{:>1$} {2}", "0", NAME_WIDTH - 1, axis(&disturbances, end, width));
     screen.indented(&Tone::Faint.paint(&axis));

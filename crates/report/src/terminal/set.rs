@@ -68,7 +68,8 @@ fn spread(metric: &MetricSummary) -> [String; 3] {
     if metric.min == metric.max {
         return Default::default();
     }
-    let runs = content::set::histogram(metric, content::set::bins_for(metric, HISTOGRAM_WIDTH));
+    let bins = content::set::histogram(metric, HISTOGRAM_WIDTH);
+    let runs: Vec<_> = bins.into_iter().map(|(_, runs)| runs).collect();
     let columns = sparkline::columns(&runs, HISTOGRAM_WIDTH).map(|bins| bins.first().copied());
     let bars = sparkline::bars(columns, runs.iter().copied().fold(0.0, f64::max));
     [quantity(metric.min, metric.unit), bars, quantity(metric.max, metric.unit)]

@@ -1,0 +1,6 @@
+//! Reports of records that are built by hand, read back with other people's parsers.
+
+mod documents;
+mod junit;
+mod records;
+mod terminal;
