@@ -12,8 +12,12 @@ use wiretrial_base::{Diagnostic, Size, quoted};
 
 use crate::source::Source;
 
-/// The largest scenario or included file.
+/// The largest scenario or included file, without the data embedded in it.
 pub const DOCUMENT_LIMIT: Size = Size(4 << 20);
+/// The same for a canonical form, in which templates and shortcuts are written out.
+const CANONICAL_LIMIT: Size = Size(32 << 20);
+/// The largest scenario with its embedded data.
+const EMBEDDED_LIMIT: Size = Size(256 << 20);
 /// The largest file of samples or packets.
 pub const DATA_LIMIT: Size = Size(16 << 20);
 /// The largest link trace: room for 2,000,000 rows with every column.
@@ -52,7 +56,7 @@ impl File {
 }
 
 /// The files that one scenario refers to.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Files {
     folder: PathBuf,
     allow_outside: bool,
@@ -68,7 +72,7 @@ impl Files {
     /// Reads the scenario at `path`, whose folder confines the files it refers to.
     pub fn open(path: &Path, allow_outside: bool) -> Result<(Self, Arc<File>), Diagnostic> {
         let shown_as = path.display().to_string();
-        let bytes = read_bounded(path, &shown_as, DOCUMENT_LIMIT)?;
+        let bytes = read_bounded(path, &shown_as, EMBEDDED_LIMIT)?;
         let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
         let file = Arc::new(File { name: name.clone(), shown_as, bytes });
         let mut files = Self::new(path.parent().unwrap_or(Path::new("")), allow_outside);
@@ -167,7 +171,18 @@ fn read_bounded(path: &Path, written: &str, limit: Size) -> Result<Vec<u8>, Diag
     Ok(bytes)
 }
 
-pub(crate) fn check_size(length: u64, name: &str, limit: Size) -> Result<(), Diagnostic> {
+/// Embedded data, a long run of hex digits, is one value however long, and so costs little to read.
+pub(crate) fn check_document_size(bytes: &[u8], name: &str) -> Result<(), Diagnostic> {
+    const SHORTEST_DATA: usize = 256;
+    check_size(bytes.len() as u64, name, EMBEDDED_LIMIT)?;
+    let is_canonical = bytes.starts_with(br#"{"version":0,"name":""#);
+    let runs = bytes.split(|byte| !byte.is_ascii_hexdigit()).map(<[u8]>::len);
+    let data: usize = runs.filter(|length| *length >= SHORTEST_DATA).sum();
+    let limit = if is_canonical { CANONICAL_LIMIT } else { DOCUMENT_LIMIT };
+    check_size((bytes.len() - data) as u64, name, limit)
+}
+
+fn check_size(length: u64, name: &str, limit: Size) -> Result<(), Diagnostic> {
     if length <= limit.0 {
         return Ok(());
     }

@@ -95,8 +95,15 @@ pub struct TcpWorkload {
 #[derive(Clone, Copy, Debug)]
 pub enum TcpPattern {
     /// `bytes` is per connection; without it, sending goes on until `stop`.
-    Bulk { bytes: Option<Size> },
-    RequestResponse { request: Size, response: Size, interval: Option<Time>, timeout: Time },
+    Bulk {
+        bytes: Option<Size>,
+    },
+    RequestResponse {
+        request: Size,
+        response: Size,
+        interval: Option<Time>,
+        timeout: Time,
+    },
 }
 
 #[derive(Clone, Debug)]

@@ -4,6 +4,7 @@
 //! and belongs where the scenario names the file.
 
 mod capture;
+mod column;
 mod jitter;
 mod leb128;
 mod link;
@@ -15,6 +16,7 @@ use std::ops::Range;
 use wiretrial_base::Diagnostic;
 
 pub use self::capture::{Protocol, Select, read_capture};
+pub use self::column::{decode_column, encode_column};
 pub use self::jitter::JitterTable;
 pub use self::link::{LinkRows, read_link_csv, read_mahimahi};
 pub use self::link::{decode_opportunities, encode_opportunities};
@@ -48,7 +50,7 @@ impl Faults {
 }
 
 /// Content embedded in a scenario that cannot have been written by us.
-fn damaged(expected: &str) -> Diagnostic {
+pub(crate) fn damaged(expected: &str) -> Diagnostic {
     Diagnostic::new(
         "data.embedded",
         format!("the embedded content is damaged: expected {expected}"),

@@ -12,7 +12,7 @@ use indexmap::IndexMap;
 use wiretrial_base::{Diagnostic, quoted};
 
 use crate::budget::Budget;
-use crate::files::{DOCUMENT_LIMIT, File, check_size};
+use crate::files::{File, check_document_size};
 use crate::source::{Problems, Source, SourceId, Sources, Span};
 use crate::trail::Trail;
 use crate::tree::{Entry, Node, Scalar, Value};
@@ -28,7 +28,7 @@ pub fn parse(
     problems: &mut Problems,
     copies: &mut Budget,
 ) -> Result<Node, Diagnostic> {
-    check_size(file.bytes.len() as u64, &file.shown_as, DOCUMENT_LIMIT)?;
+    check_document_size(&file.bytes, &file.shown_as)?;
     let id = sources.add(&file.shown_as, file.text()?.into_owned());
     let source = sources.get(id);
     let parser = Parser::new_from_str(source.text());
