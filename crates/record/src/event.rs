@@ -10,7 +10,7 @@ pub enum Event {
         seed: Seed,
         total: u64,
     },
-    /// Runs of a set finish in order of their index.
+    /// Runs that go in parallel finish in any order.
     RepetitionFinished {
         index: u64,
         total: u64,
@@ -26,7 +26,6 @@ pub enum Event {
         elapsed_ns: Time,
         total_ns: Time,
     },
-    Settling,
     Finished {
         passed: bool,
     },

@@ -31,7 +31,7 @@ pub struct RunRecord {
     pub provenance: Provenance,
     pub seed: RunSeed,
     pub reproducibility: Reproducibility,
-    /// A hash of the metrics and of which packets were lost: equal when two runs went alike.
+    /// A hash of the main figures and of which packets were lost: equal when two runs went alike.
     pub digest: String,
     pub timing: Timing,
     #[serde(flatten)]

@@ -103,6 +103,17 @@ impl Bound {
         }
     }
 
+    fn negated(&self) -> Self {
+        let (comparison, sign) = match self.comparison {
+            Comparison::Below => (Comparison::AtLeast, ">="),
+            Comparison::AtMost => (Comparison::Above, ">"),
+            Comparison::Above => (Comparison::AtMost, "<="),
+            Comparison::AtLeast => (Comparison::Below, "<"),
+        };
+        let threshold = self.text.trim_start_matches(['<', '>', '=', ' ']);
+        Self { comparison, threshold: self.threshold, text: format!("{sign} {threshold}") }
+    }
+
     /// How far `value` is on the right side of the threshold; negative on the wrong side.
     pub(crate) fn margin(&self, value: f64) -> f64 {
         if self.comparison.wants_more() { value - self.threshold } else { self.threshold - value }
@@ -141,13 +152,24 @@ impl Check {
 
     pub(crate) fn is_missed_by(&self, value: Option<f64>) -> bool {
         let Some(value) = value else { return true };
+        self.bound_on_each_run().is_some_and(|(bound, must_hold)| bound.holds(value) != must_hold)
+    }
+
+    /// What the check asks of each run by itself, if anything, as a `value` check.
+    pub fn for_one_run(&self) -> Option<Self> {
+        let (bound, must_hold) = self.bound_on_each_run()?;
+        let bound = if must_hold { bound.clone() } else { bound.negated() };
+        Some(Self { aspect: Aspect::Value, bound, ..self.clone() })
+    }
+
+    fn bound_on_each_run(&self) -> Option<(&Bound, bool)> {
         let wants_more = self.bound.comparison.wants_more();
         match (&self.aspect, wants_more) {
             (Aspect::Value, _) | (Aspect::Min, true) | (Aspect::Max, false) => {
-                !self.bound.holds(value)
+                Some((&self.bound, true))
             }
-            (Aspect::Share { each }, _) => each.holds(value) != wants_more,
-            _ => false,
+            (Aspect::Share { each }, _) => Some((each, wants_more)),
+            _ => None,
         }
     }
 

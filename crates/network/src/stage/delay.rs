@@ -142,7 +142,7 @@ fn normal_curve() -> Curve {
     let mut curve = [0.0; STEPS + 1];
     let mut x = 0.0;
     for step in (1..STEPS / 2).rev() {
-        for _ in 0..4 {
+        for _ in 0..6 {
             let excess = 0.5 * libm::erfc(-x * FRAC_1_SQRT_2) - step as f64 / STEPS as f64;
             x -= excess * TAU.sqrt() * libm::exp(0.5 * x * x);
         }

@@ -96,6 +96,22 @@ impl Pattern {
         }
     }
 
+    /// The payload rate in the long run, or of a replay over `window`.
+    pub fn mean_rate(&self, window: Time) -> f64 {
+        match *self {
+            Self::Cbr { rate, .. } | Self::Poisson { rate, .. } => rate.0 as f64,
+            Self::OnOff { rate, on, off, .. } => rate.0 as f64 * on.0 as f64 / (on + off).0 as f64,
+            Self::Bursty { size, burst, gap, pause, .. } => {
+                f64::from(burst) * f64::from(size) * 8.0
+                    / (gap.times(u64::from(burst) - 1) + pause).as_secs_f64()
+            }
+            Self::Replay(ref packets) => {
+                let sent = packets.iter().take_while(|packet| packet.offset < window);
+                sent.map(|packet| f64::from(packet.size)).sum::<f64>() * 8.0 / window.as_secs_f64()
+            }
+        }
+    }
+
     /// About how many packets are sent in `window`.
     pub fn expected_packets(&self, window: Time) -> f64 {
         let per_second = |rate: BitRate, size: u16| rate.0 as f64 / (f64::from(size) * 8.0);
