@@ -23,11 +23,11 @@ mod scenario;
 mod schema;
 mod section;
 pub mod source;
+mod text_writer;
 mod trail;
 pub mod tree;
 mod written_out;
 pub mod yaml;
-mod yaml_writer;
 
 pub use features::{Feature, features};
 pub use plan::Plan;

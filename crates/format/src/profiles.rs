@@ -22,7 +22,7 @@ pub struct Profile {
 impl Profile {
     /// The values as YAML, ready to paste into a link.
     pub fn to_yaml(&self) -> String {
-        crate::yaml_writer::to_yaml(&self.values)
+        crate::text_writer::to_yaml(&self.values)
     }
 }
 

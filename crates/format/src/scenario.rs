@@ -15,7 +15,8 @@ use crate::findings::Findings;
 use crate::plan::Plan;
 use crate::section::Written;
 use crate::source::{Sources, Span};
-use crate::{differences, long_form, planner, written_out, yaml_writer};
+use crate::text_writer::{to_json, to_yaml};
+use crate::{differences, long_form, planner, written_out};
 
 #[derive(Clone, Debug, Default)]
 pub struct LoadOptions {
@@ -114,11 +115,11 @@ impl Scenario {
     fn rehash(&mut self) -> String {
         let hash = |text: &str| format!("sha256:{}", hex::encode(Sha256::digest(text)));
         let mut json = self.document.write();
-        let canonical = json.to_string();
+        let canonical = to_json(&json);
         self.plan.hash = hash(&canonical);
         let seed = json.as_object_mut().and_then(|keys| keys.shift_remove("seed"));
         self.plan.hash_without_seed =
-            seed.map_or_else(|| self.plan.hash.clone(), |_| hash(&json.to_string()));
+            seed.map_or_else(|| self.plan.hash.clone(), |_| hash(&to_json(&json)));
         canonical
     }
 
@@ -139,12 +140,12 @@ impl Scenario {
     /// The long form as one line of JSON, whose SHA-256 is [`Plan::hash`]. It is a scenario that
     /// needs no other file, and loads to the same hash.
     pub fn canonical_json(&self) -> String {
-        self.document.write().to_string()
+        to_json(&self.document.write())
     }
 
     /// The long form as YAML, which loads to the same hash.
     pub fn to_yaml(&self) -> String {
-        yaml_writer::to_yaml(&self.document.write())
+        to_yaml(&self.document.write())
     }
 
     /// The paths of the fields in which the long forms differ.

@@ -129,11 +129,13 @@ pub(crate) fn or_placeholder(
     generator: &mut SchemaGenerator,
 ) -> Schema {
     let placeholder = define("Placeholder", generator, |generator| {
-        let with = json!({ "type": ["object", "null"], "additionalProperties": String::schema(generator) });
+        let scalar = String::schema(generator);
+        let with = json!({ "type": ["object", "null"], "additionalProperties": scalar });
         let usage = |key: &str, description: &str| {
+            let target = json!({ "description": description, "type": "string" });
             json!({
                 "type": "object",
-                "properties": { key: { "description": description, "type": "string" }, "with": with },
+                "properties": { key: target, "with": with },
                 "required": [key],
                 "additionalProperties": false,
             })

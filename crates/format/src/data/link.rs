@@ -158,7 +158,7 @@ impl LinkRows {
     pub fn from_windows(trace: &Opportunities, window: Time) -> Result<Self, Diagnostic> {
         if window == Time::ZERO || !window.0.is_multiple_of(MILLISECOND.0) {
             let message = format!("the window {window} is not one or more whole milliseconds");
-            return Err(Diagnostic::new("data.window", message));
+            return Err(Diagnostic::new("data.window", message).with_help("round it, or remove it"));
         }
         let period = trace.period();
         let windows = period.0.div_ceil(window.0);

@@ -33,7 +33,8 @@ section! {
         target: Time => only(&[Codel, FqCodel, Pie]).positive_up_to(LONGEST)
             .or(Time::from_millis(5)).or_for(&[Pie], Time::from_millis(15)),
         /// How long the wait may stay above the target before frames are dropped.
-        interval: Time => only(&[Codel, FqCodel]).positive_up_to(LONGEST).or(Time::from_millis(100)),
+        interval: Time => only(&[Codel, FqCodel]).positive_up_to(LONGEST)
+            .or(Time::from_millis(100)),
         /// How often the chance of a drop is updated.
         t_update: Time => only(&[Pie]).positive_up_to(LONGEST).or(Time::from_millis(15)),
         /// Whether ECN-capable packets are marked instead of dropped.

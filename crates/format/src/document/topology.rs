@@ -95,7 +95,7 @@ section! {
         cost: u64 => within(1, 1_000_000).or(1),
         /// The largest IP packet, as a bare number of bytes; 1500 if absent.
         mtu: u64 => within(68, 65_535),
-        /// Values to start from, as `wiretrial profiles` lists them. The first node is the terminal.
+        /// Values to start from; see `wiretrial profiles`. The first node is the terminal.
         profile: String,
         /// What happens to frames from the first node to the second.
         forward: Impairments,
@@ -131,7 +131,8 @@ section! {
         /// The link to take, which must touch `node`.
         via: Name => required(),
         /// The lowest metric whose link is up wins.
-        metric: u64 => within(1, u32::MAX.into()).or(wiretrial_network::Route::DEFAULT_METRIC.into()),
+        metric: u64 => within(1, u32::MAX.into())
+            .or(wiretrial_network::Route::DEFAULT_METRIC.into()),
         /// This route's share of the flows, among those of equal metric.
         weight: u64 => within(1, 256).or(1),
     }

@@ -4,6 +4,7 @@
 
 use std::collections::BTreeMap;
 use std::path::Path;
+use std::sync::Arc;
 
 use wiretrial_base::{Diagnostic, Size, quoted};
 use wiretrial_network::TraceRow;
@@ -104,8 +105,7 @@ impl<R: Reference> Store<R> {
             Some(key) if has_content || self.firsts.contains_key(&key) => (key, None),
             None if has_content => return Some(()),
             _ => {
-                let file =
-                    files.read(name.get()?, R::LIMIT).map_err(|it| findings.push(span, it)).ok()?;
+                let file = open(name, R::LIMIT, files, findings)?;
                 let digest =
                     self.digests.entry(file.name.clone()).or_insert_with(|| Digest(file.sha256()));
                 if pinned.get().is_some_and(|pinned| pinned != digest) {
@@ -128,6 +128,20 @@ impl<R: Reference> Store<R> {
         self.firsts.insert(key, read.map(|()| entry.clone()));
         read
     }
+}
+
+fn open(
+    name: &Field<String>,
+    limit: Size,
+    files: &mut Files,
+    findings: &mut Findings,
+) -> Option<Arc<File>> {
+    let report = |mut problem: Diagnostic| {
+        let help = format!("name a file of up to {limit}, relative to the scenario's folder");
+        problem.help.get_or_insert(help);
+        findings.push(name.span(), problem);
+    };
+    files.read(name.get()?, limit).map_err(report).ok()
 }
 
 /// [`Reference::share_content`] for one key.

@@ -95,7 +95,7 @@ impl<'a> Paths<'a> {
                 Err(PathError::NoRoute(node)) => (
                     "path.none",
                     format!("`{}` has no route", name(node)),
-                    "only a node with `role: router` forwards, and `routing: manual` has only `routes`",
+                    "only routers forward, and `routing: manual` has only the listed `routes`",
                 ),
                 Err(PathError::CrossesHost(node)) => (
                     "path.host",
@@ -136,6 +136,9 @@ impl<'a> Paths<'a> {
         }
         for hop in way.first_hops {
             let piece = datagrams.largest_piece(topology.link(hop.link()).mtu.into());
+            if way.narrowest.is_some_and(|link| piece <= topology.link(link).mtu.into()) {
+                continue;
+            }
             let onwards = self.way(topology, [topology.far_end(hop), ends[1]]);
             let narrowest = onwards.ok().and_then(|way| way.narrowest).map(|it| topology.link(it));
             if let Some(link) = narrowest.filter(|link| u32::from(link.mtu) < piece) {

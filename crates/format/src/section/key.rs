@@ -153,7 +153,8 @@ impl<T: Written + Clone + PartialEq> Key<T> {
 
 impl<T: Ranged> Key<T> {
     pub(crate) fn within(self, low: T::Limit, high: T::Limit) -> Self {
-        self.ranged(format!("from {low} to {high}"), &[low, high], move |n| low <= n && n <= high)
+        let range = if low == high { low.to_string() } else { format!("from {low} to {high}") };
+        self.ranged(range, &[low, high], move |n| low <= n && n <= high)
     }
 
     pub(crate) fn at_least(self, low: T::Limit) -> Self {

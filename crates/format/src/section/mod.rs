@@ -91,7 +91,9 @@ impl<S: Section> Written for S {
             return Self::from_scalar(node, findings);
         };
         let entries = Entries::sort_out(entries, S::KEYS, S::REFUSED, findings);
+        // A map with nothing but unknown keys is not also blamed for what it lacks.
         Some(Self::read_keys(&entries, findings))
+            .filter(|it| !(it.is_empty() && entries.has_strays))
     }
 
     fn check(&mut self, span: Option<Span>, findings: &mut Findings) {

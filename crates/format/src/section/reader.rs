@@ -12,6 +12,7 @@ pub(crate) struct Entries<'a> {
     entries: &'a [Entry],
     /// The keys that unknown ones were probably meant to be. They do not count as missing.
     misspelt: Vec<(&'static str, Span)>,
+    pub(super) has_strays: bool,
 }
 
 impl<'a> Entries<'a> {
@@ -21,7 +22,7 @@ impl<'a> Entries<'a> {
         refused: &[(&str, &str)],
         findings: &mut Findings,
     ) -> Self {
-        let mut misspelt = Vec::new();
+        let (mut misspelt, problems) = (Vec::new(), findings.len());
         for Entry { key, key_span, .. } in entries {
             if known.contains(&key.as_str()) {
                 continue;
@@ -43,7 +44,7 @@ impl<'a> Entries<'a> {
             findings.add(Some(*key_span), "key.unknown", message).help(help);
             misspelt.extend(meant.map(|meant| (meant, *key_span)));
         }
-        Self { entries, misspelt }
+        Self { entries, misspelt, has_strays: findings.len() > problems }
     }
 
     pub(crate) fn read<T: Written>(&self, key: &str, findings: &mut Findings) -> Field<T> {

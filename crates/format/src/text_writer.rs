@@ -1,4 +1,4 @@
-//! Writes JSON values as YAML that a person would write: on one line where they fit.
+//! Writes JSON values as text that our YAML reader takes back unchanged.
 
 use serde_json::Value as Json;
 use wiretrial_base::Quantity;
@@ -8,6 +8,22 @@ const WIDTH: usize = 100;
 /// Words that some YAML reader takes for something other than text.
 const NOT_TEXT: [&str; 7] = ["null", "true", "false", "yes", "no", "y", "n"];
 
+/// One line of JSON, with the characters escaped that JSON allows bare but YAML does not.
+pub(crate) fn to_json(value: &Json) -> String {
+    let is_unprintable = |character: char| {
+        matches!(character, '\x7f'..='\u{9f}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}')
+    };
+    let text = value.to_string();
+    let mut escaped = String::with_capacity(text.len());
+    for piece in text.split_inclusive(is_unprintable) {
+        let printable = piece.trim_end_matches(is_unprintable);
+        escaped.push_str(printable);
+        escaped.extend(piece[printable.len()..].chars().map(|it| format!("\\u{:04x}", it as u32)));
+    }
+    escaped
+}
+
+/// YAML as a person would write it: maps and lists on one line where they fit.
 pub(crate) fn to_yaml(value: &Json) -> String {
     let mut text = String::new();
     write_block(value, 0, &mut text);
@@ -78,7 +94,7 @@ fn scalar(text: &str) -> String {
     let is_plain =
         text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_./%".contains(&byte))
             && (is_word || is_count || Quantity::dimension_of(text).is_some());
-    if is_plain { text.to_owned() } else { Json::from(text).to_string() }
+    if is_plain { text.to_owned() } else { to_json(&text.into()) }
 }
 
 #[cfg(test)]
