@@ -1,1 +1,38 @@
-fn main() {}
+//! The `wiretrial` command.
+
+mod arguments;
+mod command;
+mod console;
+mod exit;
+mod interrupt;
+mod progress;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+use wiretrial_runner::Store;
+
+use crate::arguments::{Arguments, Command};
+use crate::console::Console;
+use crate::exit::Exit;
+
+fn main() -> ExitCode {
+    let Arguments { command, data_dir } = Arguments::parse();
+    let (console, store) = (Console::new(), Store::new(data_dir));
+    let outcome = match &command {
+        Command::Run(run) => run.execute(&console, &store),
+        Command::Replay(replay) => replay.execute(&console, &store),
+        Command::Report(report) => report.execute(&console, &store),
+        Command::Runs(runs) => runs.execute(&console, &store),
+        Command::Init(init) => init.execute(&console),
+        Command::Validate(validate) => validate.execute(&console),
+        Command::Expand(expand) => expand.execute(&console),
+        Command::Show(show) => show.execute(&console),
+        Command::Schema => command::reference::schema(&console),
+        Command::Profiles(profiles) => profiles.execute(&console),
+        Command::Capabilities(capabilities) => capabilities.execute(&console),
+        Command::Completions { shell } => command::reference::completions(*shell, &console),
+    };
+    let exit = outcome.unwrap_or_else(|error| console.fail(&error));
+    exit.max(if console.lost_output() { Exit::Machine } else { Exit::Passed }).into()
+}

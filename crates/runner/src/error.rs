@@ -1,0 +1,45 @@
+//! Why a job gave no result.
+
+use std::io;
+use std::path::Path;
+
+use wiretrial_base::Diagnostic;
+
+#[derive(Debug)]
+pub enum Error {
+    /// The file or the call is wrong.
+    Invalid(Vec<Diagnostic>),
+    /// This machine cannot do it.
+    Machine(Diagnostic),
+}
+
+impl Error {
+    pub fn diagnostics(&self) -> &[Diagnostic] {
+        match self {
+            Self::Invalid(problems) => problems,
+            Self::Machine(problem) => std::slice::from_ref(problem),
+        }
+    }
+
+    /// For `map_err` on a write to `path`.
+    pub fn writing(path: &Path) -> impl Fn(io::Error) -> Self {
+        move |error| {
+            Self::Machine(Diagnostic::new(
+                "store.write",
+                format!("cannot write {}: {error}", path.display()),
+            ))
+        }
+    }
+}
+
+impl From<Diagnostic> for Error {
+    fn from(problem: Diagnostic) -> Self {
+        Self::Invalid(vec![problem])
+    }
+}
+
+impl From<Vec<Diagnostic>> for Error {
+    fn from(problems: Vec<Diagnostic>) -> Self {
+        Self::Invalid(problems)
+    }
+}

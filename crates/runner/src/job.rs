@@ -1,0 +1,220 @@
+//! A scenario with the caller's options, checked against each other and ready to run.
+
+use std::num::NonZeroUsize;
+
+use wiretrial_base::{Diagnostic, Seed, Time};
+use wiretrial_format::{Plan, Scenario};
+use wiretrial_record::{Backend, Event, Provenance};
+use wiretrial_stats::{Aspect, Confidence, MAX_RUNS, Metrics, Statistic};
+
+use crate::set::SetPlan;
+use crate::staging::Staging;
+use crate::trial::{Bench, ChosenSeed};
+use crate::{Control, Destination, Error, Events, Kept, Record};
+
+const MIN_RUNS: u64 = 5;
+
+/// What is absent comes from the scenario, or has its default.
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    pub seed: Option<Seed>,
+    /// `Some(None)` is `auto`, whatever the scenario says.
+    pub backend: Option<Option<Backend>>,
+    /// A fixed wait after the measured phase.
+    pub settle: Option<Time>,
+    pub repetitions: Option<u64>,
+    pub statistic: Option<Statistic>,
+    /// Strictly between 0 and 1.
+    pub confidence: Option<f64>,
+    /// Runs at once; by default, one for each core.
+    pub jobs: Option<NonZeroUsize>,
+    pub keep: Keep,
+}
+
+/// Which runs of a set keep a folder.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Keep {
+    /// The first, and the first twenty that fail. The others come back from their seeds.
+    #[default]
+    Failing,
+    All,
+}
+
+pub struct Job {
+    scenario: Scenario,
+    seed: ChosenSeed,
+    settle: Option<Time>,
+    set: Option<SetPlan>,
+}
+
+impl Job {
+    pub fn new(scenario: Scenario, options: &Options) -> Result<Self, Error> {
+        let plan = scenario.plan();
+        check_backend(plan, options.backend.unwrap_or(plan.backend))?;
+        let set = plan_set(plan, options)?;
+        let seed = match options.seed.or(plan.seed) {
+            Some(value) => ChosenSeed { value, drawn: false },
+            None => {
+                let bits = getrandom::u64().map_err(|error| {
+                    Error::Machine(Diagnostic::new(
+                        "seed.draw",
+                        format!("cannot draw a seed: {error}"),
+                    ))
+                })?;
+                ChosenSeed { value: Seed::from_bits(bits), drawn: true }
+            }
+        };
+        Ok(Self { scenario, seed, settle: options.settle, set })
+    }
+
+    /// One run with exactly this seed, even of a scenario that asks for a set.
+    pub(crate) fn again(
+        scenario: Scenario,
+        seed: ChosenSeed,
+        settle: Option<Time>,
+        backend: Backend,
+    ) -> Result<Self, Error> {
+        check_backend(scenario.plan(), Some(backend))?;
+        Ok(Self { scenario, seed, settle, set: None })
+    }
+
+    pub fn name(&self) -> &str {
+        &self.scenario.plan().name
+    }
+
+    /// Runs it and keeps the result. A job that is stopped keeps what it has.
+    pub fn run(
+        &self,
+        destination: &Destination,
+        control: &Control,
+        events: Events,
+    ) -> Result<Kept, Error> {
+        self.run_as(self.name(), destination, control, events)
+    }
+
+    pub(crate) fn run_as(
+        &self,
+        name: &str,
+        destination: &Destination,
+        control: &Control,
+        events: Events,
+    ) -> Result<Kept, Error> {
+        let staging = Staging::begin(destination)?;
+        let bench = Bench::new(&self.scenario, self.settle);
+        let record = match &self.set {
+            Some(set) => Record::Set(Box::new(set.run(
+                &bench,
+                self.seed,
+                &staging.path(),
+                control,
+                events,
+            )?)),
+            None => {
+                events(Event::Started { seed: self.seed.value, duration_ns: bench.plan.duration });
+                let (_, record) = bench.record(
+                    self.seed,
+                    &staging.path(),
+                    &mut Metrics::new(),
+                    control,
+                    events,
+                )?;
+                Record::Run(Box::new(record))
+            }
+        };
+        let folder = staging.commit(&format!("{name}-{}", compact_time(&bench.provenance)))?;
+        events(Event::Finished { passed: record.passed() });
+        Ok(Kept { folder, record })
+    }
+}
+
+/// `20270104T101500Z`, which every file system takes.
+fn compact_time(provenance: &Provenance) -> String {
+    provenance
+        .started_at
+        .chars()
+        .take_while(|&c| c != '.')
+        .filter(char::is_ascii_alphanumeric)
+        .chain(['Z'])
+        .collect()
+}
+
+/// Whether `backend` runs the feature with this id. What a backend runs, it runs exactly.
+pub fn runs_feature(backend: Backend, feature: &str) -> bool {
+    backend == Backend::Sim && !["tcp-workloads", "program"].contains(&feature)
+}
+
+fn check_backend(plan: &Plan, backend: Option<Backend>) -> Result<(), Error> {
+    const HELP: &str = "this version runs generated UDP traffic, on the `sim` backend";
+    let tcp = plan.tcp.iter().map(|workload| (&workload.id, "TCP", &workload.location));
+    let programs =
+        plan.programs.iter().map(|program| (&program.id, "a program", &program.location));
+    let refuse = |message: String| Diagnostic::new("backend.refused", message).with_help(HELP);
+    let mut problems: Vec<_> = tcp
+        .chain(programs)
+        .map(|(id, what, location)| {
+            refuse(format!("workload `{id}` is {what}, which no backend runs yet"))
+                .at(location.clone())
+        })
+        .collect();
+    if backend == Some(Backend::Kernel) {
+        problems.push(refuse("the `kernel` backend is not part of this version".to_owned()));
+    }
+    if problems.is_empty() { Ok(()) } else { Err(problems.into()) }
+}
+
+fn plan_set(plan: &Plan, options: &Options) -> Result<Option<SetPlan>, Diagnostic> {
+    let expect = &plan.expect;
+    let Some(runs) = options.repetitions.or(expect.repetitions) else {
+        if options.statistic.is_none() && options.confidence.is_none() {
+            return Ok(None);
+        }
+        let problem = Diagnostic::new(
+            "option.needs_set",
+            "a statistic and a confidence level are for a set of runs",
+        );
+        return Err(problem.with_help("add `--repetitions N`"));
+    };
+    if !(MIN_RUNS..=MAX_RUNS).contains(&runs) {
+        return Err(Diagnostic::new(
+            "option.repetitions",
+            format!("a set has {MIN_RUNS} to {MAX_RUNS} runs, not {runs}"),
+        ));
+    }
+    if let Some(asked) = expect.repetitions.filter(|&asked| asked > runs) {
+        let problem = Diagnostic::new(
+            "option.repetitions",
+            format!("the scenario's checks ask for {asked} runs, so {runs} are too few"),
+        );
+        return Err(problem.with_help("ask for more, or lower `expect.repetitions`"));
+    }
+
+    let default = Confidence::default();
+    let statistic = options.statistic.or(expect.statistic).unwrap_or(default.statistic);
+    let level = options.confidence.or(expect.confidence).unwrap_or(default.level);
+    if !(level > 0.0 && level < 1.0) {
+        return Err(Diagnostic::new(
+            "option.confidence",
+            "a confidence level lies strictly between 0% and 100%",
+        ));
+    }
+    let at_95 = expect
+        .checks
+        .iter()
+        .find(|check| matches!(check.aspect, Aspect::Ci95Low | Aspect::Ci95High));
+    if let Some(check) = at_95.filter(|_| level != default.level) {
+        let problem = Diagnostic::new(
+            "option.confidence",
+            format!("`{}` is a bound at 95%, but another level was asked for", check.aspect.key()),
+        );
+        return Err(problem
+            .with_help("`ci-low` and `ci-high` follow the set's level")
+            .at(check.location.clone()));
+    }
+    let jobs = options.jobs.or(std::thread::available_parallelism().ok()).map_or(1, usize::from);
+    Ok(Some(SetPlan {
+        runs,
+        confidence: Confidence { statistic, level },
+        jobs,
+        keep: options.keep,
+    }))
+}

@@ -1,0 +1,127 @@
+//! The command line, and the arguments that several commands share.
+
+use std::path::{Path, PathBuf};
+use std::str::FromStr;
+
+use clap::{Args, Parser, Subcommand};
+use wiretrial_base::{Diagnostic, Probability, QuantityError};
+use wiretrial_format::{LoadOptions, Scenario};
+
+use crate::command::expand::Expand;
+use crate::command::init::Init;
+use crate::command::reference::{Capabilities, Profiles};
+use crate::command::replay::Replay;
+use crate::command::report::Report;
+use crate::command::run::Run;
+use crate::command::runs::Runs;
+use crate::command::show::Show;
+use crate::command::validate::Validate;
+
+/// Puts networked software on trial: describe a network, its traffic and what must hold, and get
+/// a verdict that can be repeated.
+#[derive(Parser)]
+#[command(
+    version,
+    max_term_width = 100,
+    after_help = "New here? `wiretrial init` writes a scenario to start from."
+)]
+pub(crate) struct Arguments {
+    #[command(subcommand)]
+    pub command: Command,
+
+    /// Where results are kept
+    #[arg(
+        long,
+        global = true,
+        value_name = "DIR",
+        env = "WIRETRIAL_DATA_DIR",
+        hide_env_values = true,
+        default_value = ".wiretrial",
+        help_heading = "Everywhere"
+    )]
+    pub data_dir: PathBuf,
+}
+
+#[derive(Subcommand)]
+pub(crate) enum Command {
+    /// Run scenarios, judge their checks and keep the results
+    Run(Box<Run>),
+    /// Make a kept run again, and say whether it went alike
+    Replay(Replay),
+    /// Write a kept result as Markdown, HTML or JUnit XML
+    Report(Report),
+    /// List the kept results, newest first
+    Runs(Runs),
+    /// Write a commented scenario to start from, and its JSON Schema
+    Init(Init),
+    /// Check scenarios without running them
+    Validate(Validate),
+    /// Print a scenario with its params, templates, shortcuts and files written out
+    Expand(Expand),
+    /// Print a scenario's nodes, links, routes and paths
+    Show(Show),
+    /// Print the JSON Schema of scenarios
+    Schema,
+    /// List the link profiles, or print one
+    Profiles(Profiles),
+    /// List the features, and which backend runs each
+    Capabilities(Capabilities),
+    /// Print a shell's completion script
+    Completions { shell: clap_complete::Shell },
+}
+
+/// How a scenario is read.
+#[derive(Args)]
+pub(crate) struct Loading {
+    /// Give one of the scenario's params a value; may be repeated
+    #[arg(short, long = "param", value_name = "NAME=VALUE", value_parser = param)]
+    params: Vec<(String, String)>,
+
+    /// Let the scenario read files outside its own folder
+    #[arg(long)]
+    allow_outside_files: bool,
+}
+
+impl Loading {
+    pub(crate) fn load(&self, file: &Path) -> Result<Scenario, Vec<Diagnostic>> {
+        Scenario::load(
+            file,
+            &LoadOptions {
+                params: self.params.clone(),
+                allow_outside_files: self.allow_outside_files,
+            },
+        )
+    }
+
+    /// These arguments as they would be typed.
+    pub(crate) fn words(&self) -> impl Iterator<Item = String> {
+        let params = self
+            .params
+            .iter()
+            .flat_map(|(name, value)| ["-p".to_owned(), format!("{name}={value}")]);
+        params.chain(self.allow_outside_files.then(|| "--allow-outside-files".to_owned()))
+    }
+}
+
+fn param(text: &str) -> Result<(String, String), &'static str> {
+    let (name, value) = text.split_once('=').ok_or("write it as NAME=VALUE, such as `rtt=80ms`")?;
+    Ok((name.trim().to_owned(), value.to_owned()))
+}
+
+pub(crate) fn quantity<T: FromStr<Err = QuantityError>>(text: &str) -> Result<T, String> {
+    text.parse().map_err(|QuantityError { message, help }| {
+        help.into_iter().fold(message, |message, help| format!("{message}; {help}"))
+    })
+}
+
+/// The sign may be left out, unless the number could be a ratio.
+pub(crate) fn percent(text: &str) -> Result<Probability, String> {
+    match text.trim().parse::<f64>() {
+        Ok(number) if number > 0.0 && number <= 1.0 => Err(format!(
+            "it could be a ratio or a percentage; write {}% or {number}%",
+            (number * 1e8).round() / 1e6
+        )),
+        Ok(_) => quantity(&format!("{text}%")),
+        Err(_) => quantity(text),
+    }
+}

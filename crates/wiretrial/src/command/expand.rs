@@ -1,0 +1,43 @@
+//! `wiretrial expand`.
+
+use std::path::PathBuf;
+
+use clap::Args;
+use wiretrial_base::Seed;
+
+use super::Outcome;
+use crate::arguments::Loading;
+use crate::console::Console;
+use crate::exit::Exit;
+
+#[derive(Args)]
+pub(crate) struct Expand {
+    /// A scenario, in YAML or JSON
+    file: PathBuf,
+
+    #[command(flatten)]
+    loading: Loading,
+
+    /// Also write out repeated events, and what link models do with this seed
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
+
+    /// Print the canonical JSON, whose SHA-256 is the scenario's hash
+    #[arg(long)]
+    json: bool,
+}
+
+impl Expand {
+    pub(crate) fn execute(&self, console: &Console) -> Outcome {
+        let mut scenario = self.loading.load(&self.file)?;
+        if let Some(seed) = self.seed {
+            scenario = scenario.with_events_written_out(Seed(seed))?;
+        }
+        console.emit(&if self.json {
+            scenario.canonical_json() + "\n"
+        } else {
+            scenario.to_yaml()
+        });
+        Ok(Exit::Passed)
+    }
+}

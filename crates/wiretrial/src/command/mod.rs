@@ -1,0 +1,14 @@
+//! One module for each command.
+
+pub(crate) mod expand;
+pub(crate) mod init;
+pub(crate) mod reference;
+pub(crate) mod replay;
+pub(crate) mod report;
+pub(crate) mod run;
+pub(crate) mod runs;
+pub(crate) mod show;
+pub(crate) mod validate;
+
+/// How a command ended. An error has not been shown yet.
+pub(crate) type Outcome = Result<crate::exit::Exit, wiretrial_runner::Error>;

@@ -1,0 +1,106 @@
+//! The commands that print what wiretrial knows: `schema`, `profiles`, `capabilities` and
+//! `completions`.
+
+use clap::{Args, CommandFactory};
+use serde_json::json;
+use wiretrial_base::{Diagnostic, did_you_mean, quoted};
+use wiretrial_format::{PROFILE_LIBRARY, features, json_schema, profiles};
+use wiretrial_record::Backend;
+use wiretrial_report::{Table, Tone};
+use wiretrial_runner::runs_feature;
+
+use super::Outcome;
+use crate::arguments::Arguments;
+use crate::console::Console;
+use crate::exit::Exit;
+
+#[derive(Args)]
+pub(crate) struct Profiles {
+    /// The profile whose values to print
+    id: Option<String>,
+
+    /// Print one line of JSON
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Args)]
+pub(crate) struct Capabilities {
+    /// Print one line of JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub(super) fn schema_text() -> String {
+    format!("{:#}\n", json_schema())
+}
+
+pub(crate) fn schema(console: &Console) -> Outcome {
+    console.emit(&schema_text());
+    Ok(Exit::Passed)
+}
+
+pub(crate) fn completions(shell: clap_complete::Shell, console: &Console) -> Outcome {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Arguments::command(), "wiretrial", &mut script);
+    console.emit(&String::from_utf8_lossy(&script));
+    Ok(Exit::Passed)
+}
+
+impl Profiles {
+    pub(crate) fn execute(&self, console: &Console) -> Outcome {
+        let Some(id) = &self.id else { return self.list(console) };
+        let Some(profile) = profiles().iter().find(|profile| profile.id == id) else {
+            let hint = did_you_mean(id, profiles().iter().map(|profile| profile.id));
+            let problem =
+                Diagnostic::new("profile.unknown", format!("there is no profile {}", quoted(id)));
+            return Err(problem
+                .with_help(hint.unwrap_or("`wiretrial profiles` lists them".to_owned()))
+                .into());
+        };
+        if self.json {
+            console.emit_json(profile);
+        } else {
+            console.emit(&format!(
+                "# {id}: {}\n# {}\n{}",
+                profile.description,
+                profile.source,
+                profile.to_yaml()
+            ));
+        }
+        Ok(Exit::Passed)
+    }
+
+    fn list(&self, console: &Console) -> Outcome {
+        if self.json {
+            console.emit_json(&json!({ "library": PROFILE_LIBRARY, "profiles": profiles() }));
+            return Ok(Exit::Passed);
+        }
+        let mut table = Table::new(["profile", "what it stands for"]);
+        profiles().iter().for_each(|profile| table.row([profile.id, profile.description]));
+        let hint = Tone::Faint
+            .paint("`wiretrial profiles ID` prints a profile's values and where they come from.");
+        console.show(&format!("{}\n{hint}\n", table.render(console.width)));
+        Ok(Exit::Passed)
+    }
+}
+
+impl Capabilities {
+    pub(crate) fn execute(&self, console: &Console) -> Outcome {
+        let support = |backend, id| {
+            if runs_feature(backend, id) { (Tone::Good, "exact") } else { (Tone::Bad, "refused") }
+        };
+        if self.json {
+            let features = features().iter().map(|feature| json!({ "id": feature.id, "description": feature.description, "sim": support(Backend::Sim, feature.id).1 }));
+            console.emit_json(&json!({ "features": features.collect::<Vec<_>>() }));
+            return Ok(Exit::Passed);
+        }
+        let mut table = Table::new(["feature", "sim", ""]);
+        for feature in features() {
+            let (tone, word) = support(Backend::Sim, feature.id);
+            table.row([feature.id.into(), tone.cell(word), feature.description.into()]);
+        }
+        console.show(&table.render(console.width));
+        Ok(Exit::Passed)
+    }
+}

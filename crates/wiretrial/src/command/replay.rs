@@ -1,0 +1,73 @@
+//! `wiretrial replay`.
+
+use std::path::PathBuf;
+
+use clap::Args;
+use wiretrial_record::ReplayVerdict;
+use wiretrial_report::terminal;
+use wiretrial_runner::{Destination, Store, replay};
+
+use super::Outcome;
+use super::run::print_kept;
+use crate::arguments::Loading;
+use crate::console::Console;
+use crate::exit::Exit;
+use crate::interrupt::Interrupt;
+use crate::progress::with_progress;
+
+#[derive(Args)]
+pub(crate) struct Replay {
+    /// A result's folder, its name in the history, or `last`
+    result: PathBuf,
+
+    /// Which run of a set, counted from 1
+    #[arg(long, value_name = "N")]
+    run: Option<u64>,
+
+    /// Refuse to replay unless this file is the scenario that was run
+    #[arg(long, value_name = "FILE")]
+    scenario: Option<PathBuf>,
+
+    #[command(flatten)]
+    loading: Loading,
+
+    /// Keep the new result here, not in the data folder
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+
+    /// Print the comparison as one line of JSON
+    #[arg(long)]
+    json: bool,
+}
+
+impl Replay {
+    pub(crate) fn execute(&self, console: &Console, store: &Store) -> Outcome {
+        if self.scenario.is_none() && self.loading.words().next().is_some() {
+            let problem = wiretrial_base::Diagnostic::new(
+                "option.replay",
+                "a replay uses the params that were stored with the run",
+            );
+            return Err(problem
+                .with_help("`--param` and `--allow-outside-files` say how to read `--scenario`")
+                .into());
+        }
+        let kept = store.open(&self.result)?;
+        let expected = self.scenario.as_deref().map(|file| self.loading.load(file)).transpose()?;
+        let destination = self
+            .out
+            .clone()
+            .map_or_else(|| Destination::History(store.clone()), Destination::Folder);
+        let interrupt = Interrupt::listen()?;
+        let replayed = with_progress("replay", None, |events| {
+            replay(&kept, self.run, expected.as_ref(), &destination, &interrupt.control, events)
+        })?;
+        if self.json {
+            console.emit_json(&replayed.comparison);
+        } else {
+            print_kept(&replayed.run, None, console);
+            console.show(&format!("\n{}", terminal::replay(&replayed.comparison)));
+        }
+        Ok(interrupt
+            .or(Exit::of_verdict(replayed.comparison.comparison.verdict != ReplayVerdict::Differs)))
+    }
+}

@@ -1,0 +1,90 @@
+//! `wiretrial report`.
+
+use std::path::{Path, PathBuf};
+
+use clap::{Args, ValueEnum};
+use wiretrial_base::Diagnostic;
+use wiretrial_record::tree::Node;
+use wiretrial_report::{html, markdown};
+use wiretrial_runner::{Error, Record, Store, write_atomically};
+
+use super::Outcome;
+use crate::console::Console;
+use crate::exit::Exit;
+
+#[derive(Args)]
+pub(crate) struct Report {
+    /// A result's folder, its name in the history, or `last`
+    #[arg(default_value = "last")]
+    result: PathBuf,
+
+    /// The kind of report [default: as the name of --out says, else md]
+    #[arg(long)]
+    format: Option<Format>,
+
+    /// Write it here, not to standard output
+    #[arg(long, value_name = "FILE")]
+    out: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub(super) enum Format {
+    #[value(alias = "markdown")]
+    Md,
+    Html,
+    Junit,
+    Json,
+}
+
+impl Report {
+    pub(crate) fn execute(&self, console: &Console, store: &Store) -> Outcome {
+        let format =
+            self.format.or(self.out.as_deref().and_then(Format::of_file)).unwrap_or(Format::Md);
+        let text = format.render(&store.open(&self.result)?.record)?;
+        match &self.out {
+            Some(path) => write_atomically(path, text.as_bytes())?,
+            None => console.emit(&text),
+        }
+        Ok(Exit::Passed)
+    }
+}
+
+impl Format {
+    pub(super) fn of_file(path: &Path) -> Option<Self> {
+        match path.extension()?.to_ascii_lowercase().to_str()? {
+            "md" | "markdown" => Some(Self::Md),
+            "html" | "htm" => Some(Self::Html),
+            "xml" => Some(Self::Junit),
+            "json" => Some(Self::Json),
+            _ => None,
+        }
+    }
+
+    pub(super) fn render(self, record: &Record) -> Result<String, Error> {
+        match (self, record) {
+            (Self::Md, Record::Run(run)) => Ok(markdown::run(run)),
+            (Self::Md, Record::Set(set)) => Ok(markdown::set(set)),
+            (Self::Html, Record::Run(run)) => html::run(run).map_err(not_rendered),
+            (Self::Html, Record::Set(set)) => html::set(set).map_err(not_rendered),
+            (Self::Junit, _) => junit(&[tree(record)]),
+            (Self::Json, _) => {
+                serde_json::to_string(record).map(|json| json + "\n").map_err(not_rendered)
+            }
+        }
+    }
+}
+
+pub(super) fn tree(record: &Record) -> Node {
+    match record {
+        Record::Run(run) => run.as_ref().into(),
+        Record::Set(set) => set.as_ref().into(),
+    }
+}
+
+pub(super) fn junit(trees: &[Node]) -> Result<String, Error> {
+    wiretrial_report::junit::render(trees).map_err(not_rendered)
+}
+
+fn not_rendered(error: impl std::fmt::Display) -> Error {
+    Error::Machine(Diagnostic::new("report.render", format!("cannot make the report: {error}")))
+}

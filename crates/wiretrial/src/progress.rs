@@ -1,0 +1,62 @@
+//! A progress bar on standard error, for jobs that turn out to take a while.
+
+use std::io::{self, IsTerminal};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::Duration;
+
+use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
+use wiretrial_record::Event;
+use wiretrial_runner::Events;
+
+use crate::console::Console;
+
+/// Quicker jobs show nothing, so that nothing flickers.
+const PATIENCE: Duration = Duration::from_millis(500);
+
+/// Does `job`, showing its events as a bar and, if `console` is given, as lines of JSON.
+pub(crate) fn with_progress<T>(
+    name: &str,
+    console: Option<&Console>,
+    job: impl FnOnce(Events) -> T,
+) -> T {
+    let bar = ProgressBar::hidden().with_prefix(name.to_owned());
+    let style = |count: &str| {
+        let template = format!("{{prefix:.bold}} {{wide_bar:.cyan/dim}} {count}, {{eta}} left");
+        ProgressStyle::with_template(&template)
+            .expect("the template is well formed")
+            .progress_chars("━╸─")
+    };
+    let events = |event: Event| {
+        match event {
+            Event::SetStarted { total, .. } => {
+                bar.set_style(style("{human_pos} of {human_len} runs"));
+                bar.set_length(total);
+            }
+            Event::Started { duration_ns, .. } => {
+                bar.set_style(style("{percent}%"));
+                bar.set_length(duration_ns.0);
+            }
+            Event::RepetitionFinished { .. } => bar.inc(1),
+            Event::Progress { elapsed_ns, .. } => bar.set_position(elapsed_ns.0),
+            Event::Finished { .. } => {}
+        }
+        console.inspect(|console| console.emit_json(&event));
+    };
+    if console.is_some() || !io::stderr().is_terminal() {
+        return job(&events);
+    }
+
+    let (done, wait) = mpsc::channel::<()>();
+    let shown = bar.clone();
+    let reveal = std::thread::spawn(move || {
+        if wait.recv_timeout(PATIENCE) == Err(RecvTimeoutError::Timeout) {
+            shown.set_draw_target(ProgressDrawTarget::stderr());
+            shown.enable_steady_tick(Duration::from_millis(200));
+        }
+    });
+    let outcome = job(&events);
+    drop(done);
+    reveal.join().ok();
+    bar.finish_and_clear();
+    outcome
+}
