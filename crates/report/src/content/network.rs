@@ -103,7 +103,7 @@ pub(crate) fn steps(run: &RunRecord, limit: usize) -> Table {
 
 /// The steps that some traffic met, as a plot marks them.
 pub(crate) struct Disturbances<'a> {
-    /// Steps other than a trace's, one for each instant.
+    /// Changes other than a trace's, one for each instant.
     pub(crate) marks: Vec<&'a StepRecord>,
     /// When a link carried nothing, in order and apart.
     pub(crate) outages: Vec<Range<Time>>,
@@ -148,7 +148,8 @@ impl<'a> Disturbances<'a> {
         if !broken.is_empty() && run.events_omitted == 0 {
             outages.push(began..Time::NEVER);
         }
-        let mut marks: Vec<_> = steps.into_iter().filter(|step| !step.from_trace).collect();
+        let is_marked = |step: &&StepRecord| step.kind == StepKind::Set && !step.from_trace;
+        let mut marks: Vec<_> = steps.into_iter().filter(is_marked).collect();
         marks.dedup_by_key(|step| step.applied_ns);
         Self { marks, outages }
     }

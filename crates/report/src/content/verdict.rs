@@ -53,12 +53,11 @@ impl Conclusion {
         let mut parts = Vec::new();
         for outcome in [Outcome::Failed, Outcome::Undecided] {
             let some = checks.iter().filter(|check| check.outcome == outcome).count() as u64;
-            if some > 0 {
-                parts.push(format!(
-                    "{} of {total} {}",
-                    number::count(some),
-                    checks::look(outcome).1
-                ));
+            let word = checks::look(outcome).1;
+            match some {
+                0 => {}
+                _ if some == checks.len() as u64 => parts.push(format!("{total} {word}")),
+                _ => parts.push(format!("{} of {total} {word}", number::count(some))),
             }
         }
         let checked = match (checks.len(), parts.is_empty()) {

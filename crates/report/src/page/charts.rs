@@ -85,7 +85,7 @@ fn disturbed(mut chart: Chart, disturbances: &Disturbances) -> Chart {
     if disturbances.marks.len() <= MARKS {
         for step in &disturbances.marks {
             let tip = format!("{}, {}: {}", time(step.applied_ns), step.link, step_text(step));
-            chart = chart.upright(Ink::Step, "link changes", step.applied_ns.as_secs_f64(), &tip);
+            chart = chart.upright(Ink::Step, "change", step.applied_ns.as_secs_f64(), &tip);
         }
     }
     chart

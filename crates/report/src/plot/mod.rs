@@ -152,9 +152,10 @@ impl Chart {
         (self.x.place(stretch[0].0.start), levels.collect::<Vec<_>>().join("V"))
     }
 
-    /// The room that the y axis's labels need, in characters.
+    /// The room that the y axis's labels need, in characters. Most charts get the same, so that
+    /// their x axes line up.
     fn label_width(&self) -> usize {
-        self.y.ticks().map(|(_, label)| label.chars().count()).max().unwrap_or(0).max(8)
+        self.y.ticks().map(|(_, label)| label.chars().count()).max().unwrap_or(0).max(10)
     }
 }
 
