@@ -44,18 +44,34 @@ pub fn quantity(value: f64, unit: Unit) -> String {
 /// Like [`quantity`], with as many more digits as it takes to show on which side of each of
 /// `others` the value is.
 pub fn beside(value: f64, others: &[f64], unit: Unit) -> String {
+    let [text] = apart([value], others, unit);
+    text
+}
+
+/// Values to one number of digits, which keeps them in their order among themselves and `others`.
+pub(crate) fn apart<const N: usize>(values: [f64; N], others: &[f64], unit: Unit) -> [String; N] {
     let whole = (unit == Unit::Ratio).then_some(1.0);
     let is_faithful = |digits: &usize| {
-        let shown = format!("{value:.*e}", digits - 1).parse().unwrap_or(value);
-        others.iter().chain(&whole).all(|it| shown.partial_cmp(it) == value.partial_cmp(it))
+        let rounded = values.map(|it| (it, format!("{it:.*e}", digits - 1).parse().unwrap_or(it)));
+        let marks = || others.iter().chain(&whole).map(|&it| (it, it)).chain(rounded);
+        (rounded.iter()).all(|one| {
+            marks().all(|other| one.0.partial_cmp(&other.0) == one.1.partial_cmp(&other.1))
+        })
     };
+    let whole_digits = values.iter().map(|it| format!("{:.0}", it.abs()).len());
     let least = match unit {
         Unit::Ratio => 3,
         Unit::Seconds | Unit::BitsPerSecond => 4,
-        Unit::Number => format!("{:.0}", value.abs()).len().max(4),
+        Unit::Number => whole_digits.fold(4, usize::max),
     };
     let digits = (least..EXACT_DIGITS).find(is_faithful).unwrap_or(EXACT_DIGITS);
-    scaled(value, digits, scales(unit))
+    values.map(|value| scaled(value, digits, scales(unit)))
+}
+
+/// Joins two shown values, naming a shared unit once: `1.9 to 2 Mbit/s`.
+pub(crate) fn range(low: &str, high: &str) -> String {
+    let unit = high.find(' ').map_or("", |at| &high[at..]);
+    format!("{} to {high}", low.strip_suffix(unit).unwrap_or(low))
 }
 
 /// The distance between two values: `9.01 ms`, or between two percentages `1.1 points`.
@@ -137,6 +153,8 @@ mod tests {
         assert_eq!(quantity(-1.23456, Unit::Number), "-1.235");
         assert_eq!(quantity(1.5e-200, Unit::Number), "1.5e-200");
         assert_eq!(quantity(f64::NAN, Unit::Seconds), "NaN");
+        assert_eq!(range("1.9 ms", "2 ms"), "1.9 to 2 ms");
+        assert_eq!(range("900 ms", "2 s"), "900 ms to 2 s");
         assert_eq!(difference(0.011, Unit::Ratio), "1.1 points");
     }
 
@@ -145,6 +163,12 @@ mod tests {
         assert_eq!(percent(0.999_99), "99.999%");
         assert_eq!(percent(1e-8), "0.000001%");
         assert_eq!(percent(1.0), "100%");
+    }
+
+    #[test]
+    fn close_values_are_told_apart() {
+        let shown = apart([0.039_809_7, 0.039_811_2, 0.039_813], &[], Unit::Seconds);
+        assert_eq!(shown, ["39.81 ms", "39.811 ms", "39.813 ms"]);
     }
 
     #[test]

@@ -10,7 +10,7 @@ use crate::text::{printable, wrapped};
 const USES_SHOWN: usize = 5;
 /// About what the gutter and `= help: ` take of a line.
 const NOTE_INDENT: usize = 13;
-const PLAIN_WIDTH: usize = 100;
+const PLAIN_WIDTH: usize = 120;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Problem {

@@ -39,10 +39,11 @@ pub(crate) fn given_name(check: &CheckResult) -> Option<&str> {
 }
 
 /// The number that the bound is held against, such as `media.loss_ratio ci95-high`.
-pub(crate) fn subject(check: &CheckResult) -> String {
+pub(crate) fn subject(check: &CheckResult, runs: u64) -> String {
     let CheckResult { metric, statistic, .. } = check;
     match &check.each {
         Some(each) => format!("share of {metric} {each}"),
+        None if statistic == "value" && runs > 1 => format!("{metric} in the worst run"),
         None if statistic == "value" => metric.clone(),
         None => format!("{metric} {statistic}"),
     }
@@ -70,12 +71,13 @@ pub(crate) fn margin(check: &CheckResult) -> String {
 /// What stands behind a value that is one end of an interval.
 pub(crate) fn estimate(check: &CheckResult) -> Option<String> {
     let Interval { statistic, estimate, low, high, level, .. } = *check.interval.as_ref()?;
-    let [estimate, low, high] = [estimate, low, high].map(|value| beside_bound(check, value));
+    let [estimate, low, high] =
+        number::apart([estimate, low, high], &[check.threshold], check.unit);
     let estimate = match check.each {
         Some(_) => format!("{estimate} of runs"),
         None => format!("{} {estimate}", statistic_name(statistic)),
     };
-    Some(format!("{estimate}; {} interval {low} to {high}", number::percent(level)))
+    Some(format!("{estimate}; {} interval {}", number::percent(level), number::range(&low, &high)))
 }
 
 pub(crate) fn statistic_name(statistic: Statistic) -> &'static str {
@@ -115,10 +117,8 @@ pub(crate) fn problem(check: &CheckResult) -> Problem {
     let code = if doubtful { "check.undecided" } else { "check.failed" };
     let help = (check.runs_to_settle)
         .map(|runs| format!("about {} would settle it", number::counted(runs, "run")));
-    let label = check.margin.map(|_| {
-        let end = check.each.as_ref().map(|_| format!("the interval reaches {}, ", value(check)));
-        format!("{}{}", end.unwrap_or_default(), margin(check))
-    });
+    let whose = if check.interval.is_some() { "interval " } else { "" };
+    let label = check.margin.map(|_| format!("{whose}{}", margin(check)));
     let missed = (check.runs_missed > 0 && check.example_run.is_some())
         .then(|| format!("missed by {}", number::counted(check.runs_missed, "run")));
     let unwritten_bound = check.location.is_none().then(|| format!("the bound is {}", check.bound));

@@ -39,11 +39,12 @@ pub(crate) fn losses(run: &RunRecord, limit: usize) -> Table {
     }
     for UdpRecord { id, from, to, measures, .. } in &run.workloads {
         let replies = measures.echo.map_or(0, |echo| echo.refused);
-        let refusals = [
+        let at_the_ends = [
             (measures.refused, measures.sent, from, "refused by the sender"),
             (replies, measures.received, to, "as replies that could not be sent"),
+            (measures.corrupted, measures.sent, to, "arrived with a damaged payload"),
         ];
-        for (lost, of, node, why) in refusals.into_iter().filter(|(lost, ..)| *lost > 0) {
+        for (lost, of, node, why) in at_the_ends.into_iter().filter(|(lost, ..)| *lost > 0) {
             places.push((lost, of, format!("{id}, at {node}"), why));
         }
     }

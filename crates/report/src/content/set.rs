@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use wiretrial_record::{RunEntry, SetRecord};
 use wiretrial_stats::{MetricSummary, Statistic};
 
-use super::{checks, or_absent, worst};
-use crate::number::{beside, count, percent, quantity};
+use super::{ABSENT, checks, or_absent, worst};
+use crate::number::{apart, count, percent, quantity, range};
 use crate::plot::Span;
 use crate::{Table, Tone};
 
@@ -42,15 +42,16 @@ pub(crate) fn estimate(set: &SetRecord, metric: &MetricSummary) -> [String; 2] {
         Statistic::Mean => metric.mean,
         Statistic::Median => metric.median,
     };
-    let unit = metric.unit;
-    if metric.interval.as_ref().is_some_and(|it| it.low == it.high) && metric.min == metric.max {
-        return [quantity(centre, unit), "same in every run".to_owned()];
+    match &metric.interval {
+        None => [quantity(centre, metric.unit), ABSENT.to_owned()],
+        Some(it) if it.low == it.high && metric.min == metric.max => {
+            [quantity(centre, metric.unit), "same in every run".to_owned()]
+        }
+        Some(it) => {
+            let [centre, low, high] = apart([centre, it.low, it.high], &[], metric.unit);
+            [centre, range(&low, &high)]
+        }
     }
-    let interval = or_absent(metric.interval.as_ref(), |it| {
-        format!("{} to {}", beside(it.low, &[centre], unit), beside(it.high, &[centre], unit))
-    });
-    let ends: Vec<_> = metric.interval.iter().flat_map(|it| [it.low, it.high]).collect();
-    [beside(centre, &ends, unit), interval]
 }
 
 pub(crate) fn metrics<'a>(

@@ -1,10 +1,12 @@
 //! The figures of UDP workloads.
 
+use std::collections::BTreeMap;
+
 use wiretrial_base::Time;
-use wiretrial_record::udp::{Measures, Recovery, Spread};
+use wiretrial_record::udp::{Measures, Recovery, Spread, StepKind};
 use wiretrial_record::{RunRecord, UdpRecord};
 
-use super::network::step_name;
+use super::network::{step_name, step_text};
 use super::{ABSENT, checks, or_absent, worst};
 use crate::number::{count, counted, percent, rate, time};
 use crate::{Table, Tone};
@@ -100,6 +102,10 @@ pub(crate) fn recoveries(run: &RunRecord, limit: usize) -> Table {
         Some(_) => it.time_ns.unwrap_or(Time::NEVER),
         None => Time::ZERO,
     };
+    let changes: BTreeMap<_, _> = (run.events.iter())
+        .filter(|step| step.kind == StepKind::Set)
+        .map(|step| ((&step.link, step.direction, step.applied_ns), step))
+        .collect();
     let mut table = Table::new(["workload", "at", "after", "recovered"]).numeric([1]);
     for (flow, it) in worst(all(), limit, badness) {
         let recovered = match (it.time_ns, &it.reason) {
@@ -108,7 +114,11 @@ pub(crate) fn recoveries(run: &RunRecord, limit: usize) -> Table {
             (None, Some(reason)) => Tone::Doubtful.cell(format!("not seen: {reason}")),
             (None, None) => Tone::Doubtful.cell("not seen"),
         };
-        let after = format!("{}: {}", it.link, step_name(it.kind));
+        let what = match changes.get(&(&it.link, it.direction, it.from_ns)) {
+            Some(step) if it.kind == StepKind::Set => step_text(step),
+            _ => step_name(it.kind).to_owned(),
+        };
+        let after = format!("{}: {what}", it.link);
         table.row([(&flow.id).into(), time(it.from_ns).into(), after.into(), recovered]);
     }
     table.out_of(all().count(), "step")

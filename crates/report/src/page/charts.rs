@@ -7,14 +7,14 @@ use wiretrial_stats::{MetricSummary, Unit};
 
 use crate::content::network::{Disturbances, step_text};
 use crate::content::{checks, or_absent, set};
-use crate::number::{count, counted, percent, rate, time};
+use crate::number::{count, counted, percent, quantity, range, rate, time};
 use crate::plot::{Axis, Chart, Ink, Span};
 
 /// More marks than this would hide the data.
 const MARKS: usize = 40;
 /// More runs than this are counted in bins.
 const DOTS: usize = 500;
-const BINS: usize = 40;
+const BINS: usize = 25;
 
 pub(super) fn udp(run: &RunRecord, flow: &UdpRecord) -> Vec<Chart> {
     let (it, points) = (&flow.measures, &flow.overview.points);
@@ -39,14 +39,14 @@ pub(super) fn udp(run: &RunRecord, flow: &UdpRecord) -> Vec<Chart> {
     let lost = series(&|point| point.loss_ratio);
     let ratio = or_absent(it.loss_ratio, percent);
     let share = format!("{ratio}, {} of {}", count(it.lost), counted(it.sent, "packet"));
-    let loss = over_time("Loss", share, Unit::Ratio, &lost);
+    let loss = over_time("Loss, by time sent", share, Unit::Ratio, &lost);
     let mut charts = vec![throughput.area(Ink::Throughput, &bits), loss.area(Ink::Loss, &lost)];
 
     if let Some(delay) = it.delay {
         let of = |pick: fn(BriefSpread) -> Time| series(&|it| Some(pick(it.delay?).as_secs_f64()));
         let (p50, p95, p99) = (of(|it| it.p50_ns), of(|it| it.p95_ns), of(|it| it.p99_ns));
         let figure = format!("p50 {}, p99 {}", time(delay.p50_ns), time(delay.p99_ns));
-        let chart = over_time("Delay", figure, Unit::Seconds, &p99);
+        let chart = over_time("Delay, by time sent", figure, Unit::Seconds, &p99);
         let lines = [(Ink::P99, "p99", p99), (Ink::P95, "p95", p95), (Ink::Delay, "p50", p50)];
         charts.push(lines.iter().fold(chart, |chart, (ink, name, it)| chart.line(*ink, name, it)));
 
@@ -54,7 +54,7 @@ pub(super) fn udp(run: &RunRecord, flow: &UdpRecord) -> Vec<Chart> {
         let curve: Vec<_> = curve.map(|(share, delay)| (delay.as_secs_f64(), *share)).collect();
         let x = Axis::around(curve.iter().map(|(delay, _)| *delay), Unit::Seconds);
         let y = Axis::from_zero([1.0], Unit::Ratio);
-        let range = format!("{} to {}", time(delay.min_ns), time(delay.max_ns));
+        let range = range(&time(delay.min_ns), &time(delay.max_ns));
         let chart = Chart::new("Delay distribution", &range, x, y);
         charts.push(chart.curve(Ink::Delay, "share of arrivals within this delay", &curve));
     }
@@ -116,7 +116,7 @@ fn spread(set: &SetRecord, metric: &MetricSummary) -> Option<Chart> {
         return Some(set.runs.iter().zip(&metric.values).fold(chart, |chart, (run, &value)| {
             let (ink, name) =
                 if run.passed { (Ink::Run, "run") } else { (Ink::Missed, "run that missed") };
-            let shown = crate::number::quantity(value, metric.unit);
+            let shown = quantity(value, metric.unit);
             let tip = format!("run {}, seed {}: {shown}", run.index + 1, run.seed);
             chart.dot(ink, name, ((run.index + 1) as f64, value), &tip)
         }));

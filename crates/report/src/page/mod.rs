@@ -5,7 +5,7 @@ mod run;
 mod set;
 
 use wiretrial_record::{Provenance, ScenarioFacts};
-use wiretrial_stats::CheckResult;
+use wiretrial_stats::Verdict;
 
 use crate::content::checks;
 use crate::content::verdict::Conclusion;
@@ -60,7 +60,7 @@ impl Page {
         }
     }
 
-    fn judgement(&mut self, all: &[CheckResult], problems: &[Problem], notes: &[String]) {
+    fn judgement(&mut self, verdict: &Option<Verdict>, problems: &[Problem], notes: &[String]) {
         let listings = problems.iter().take(PROBLEMS_SHOWN).map(|problem| {
             Block::Listing(
                 problem.plain(),
@@ -69,7 +69,7 @@ impl Page {
         });
         let rest = (problems.len() > PROBLEMS_SHOWN)
             .then(|| Block::remark(&more(problems.len() - PROBLEMS_SHOWN, "problem")));
-        self.section("Checks", [Block::table(check_table(all), "checks")]);
+        self.section("Checks", verdict.iter().map(|it| Block::table(check_table(it), "checks")));
         self.section("Problems", listings.chain(rest));
         self.section("Notes", [Block::Notes(notes.iter().map(|note| printable(note)).collect())]);
     }
@@ -123,13 +123,13 @@ impl Block {
     }
 }
 
-fn check_table(all: &[CheckResult]) -> Table {
+fn check_table(Verdict { checks: all, runs, .. }: &Verdict) -> Table {
     let mut table = Table::new(["result", "check", "value", "bound", "margin"]).numeric(2..5);
     for check in checks::shown(all, ROWS) {
         let (sign, word, tone) = checks::look(check.outcome);
         let (name, subject) = match checks::given_name(check) {
-            Some(name) => (name.to_owned(), Some(checks::subject(check))),
-            None => (checks::subject(check), None),
+            Some(name) => (name.to_owned(), Some(checks::subject(check, *runs))),
+            None => (checks::subject(check, *runs), None),
         };
         let detail: Vec<_> = subject.into_iter().chain(checks::estimate(check)).collect();
         table.row([

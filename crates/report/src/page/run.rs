@@ -5,7 +5,7 @@ use wiretrial_record::{ReproducibilityClass, RunRecord};
 use super::{Block, Page, REPLAY, ROWS, charts};
 use crate::Table;
 use crate::content::verdict::{self, Conclusion};
-use crate::content::{checks, network, udp, worst};
+use crate::content::{network, udp, worst};
 use crate::number::{bytes, count, counted, time};
 
 /// With more workloads than this, each has a row in place of a column.
@@ -18,7 +18,7 @@ impl Page {
         let (duration, backend) = (time(run.timing.duration_ns), run.backend.name());
         let subtitle = format!("One run of {duration} on {backend}, seed {}", run.seed.value);
         let mut page = Self::new(&run.scenario, subtitle, Conclusion::of_run(run));
-        page.judgement(checks::all(&run.expect), &verdict::run_problems(run, REPLAY), &run.notes);
+        page.judgement(&run.expect, &verdict::run_problems(run, REPLAY), &run.notes);
 
         for flow in udp::shown(run, CHARTED) {
             let mut about = udp::description(flow);

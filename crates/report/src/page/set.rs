@@ -16,7 +16,7 @@ impl Page {
         let (backend, seed) = (set.backend.name(), set.seed.value);
         let subtitle = format!("{runs} of {duration} on {backend}, seed {seed}");
         let mut page = Self::new(&set.scenario, subtitle, Conclusion::of_set(set));
-        page.judgement(checks::all(&set.expect), &verdict::set_problems(set, REPLAY), &set.notes);
+        page.judgement(&set.expect, &verdict::set_problems(set, REPLAY), &set.notes);
 
         let headlines = set::headlines(set, HEADLINED);
         let choice = (set.workloads.len() > HEADLINED).then(|| {

@@ -152,6 +152,11 @@ impl Chart {
         (self.x.place(stretch[0].0.start), levels.collect::<Vec<_>>().join("V"))
     }
 
+    /// Whether a phone has room for only every other label of the x axis.
+    fn is_crowded(&self) -> bool {
+        self.x.ticks().map(|(_, label)| label.chars().count() + 1).sum::<usize>() > 32
+    }
+
     /// The room that the y axis's labels need, in characters. Most charts get the same, so that
     /// their x axes line up.
     fn label_width(&self) -> usize {

@@ -7,11 +7,11 @@ use wiretrial_record::{RunRecord, UdpRecord};
 
 use super::screen::Screen;
 use super::{Context, sparkline};
-use crate::Tone;
 use crate::content::network::{self, Disturbances};
+use crate::content::udp;
 use crate::content::verdict::{self, Conclusion};
-use crate::content::{checks, udp};
 use crate::number::{count, percent, rate, time};
+use crate::{Table, Tone};
 
 /// With more workloads than this there is a table, and only the worst is plotted.
 const PLOTTED: usize = 4;
@@ -30,19 +30,22 @@ pub fn run(run: &RunRecord, context: &Context) -> String {
 
     let is_crowded = run.workloads.len() > PLOTTED;
     if is_crowded {
-        let order = if run.workloads.len() > WORKLOADS_SHOWN { "worst first" } else { "" };
-        screen.table("Workloads", order, &udp::rows(run, WORKLOADS_SHOWN));
+        ranked(&mut screen, "Workloads", &udp::rows(run, WORKLOADS_SHOWN));
     }
     for flow in udp::shown(run, if is_crowded { 1 } else { PLOTTED }) {
         workload(&mut screen, run, flow);
     }
-    screen.table("Losses", "", &network::losses(run, ROWS_SHOWN));
-    screen.table("Recovery", "", &udp::recoveries(run, ROWS_SHOWN));
+    ranked(&mut screen, "Losses", &network::losses(run, ROWS_SHOWN));
+    ranked(&mut screen, "Recovery", &udp::recoveries(run, ROWS_SHOWN));
     screen.notes("Notes", &run.notes);
-    screen.checks(checks::all(&run.expect));
+    screen.checks(&run.expect);
     let repeat = format!("{} --seed {}", context.repeat, run.seed.value);
     screen.problems(&verdict::run_problems(run, &repeat));
     screen.finish(context.folder.as_deref(), &run.scenario.name, &Conclusion::of_run(run))
+}
+
+fn ranked(screen: &mut Screen, name: &str, table: &Table) {
+    screen.table(name, if table.footer.is_some() { "worst first" } else { "" }, table);
 }
 
 fn workload(screen: &mut Screen, run: &RunRecord, flow: &UdpRecord) {

@@ -1,7 +1,7 @@
 //! The parts that the output of runs, sets and replays has in common.
 
 use wiretrial_record::ScenarioFacts;
-use wiretrial_stats::CheckResult;
+use wiretrial_stats::Verdict;
 
 use crate::content::checks;
 use crate::content::verdict::Conclusion;
@@ -78,7 +78,8 @@ impl Screen {
     }
 
     /// A line for each check's figures, under its name if it was given one.
-    pub(super) fn checks(&mut self, all: &[CheckResult]) {
+    pub(super) fn checks(&mut self, verdict: &Option<Verdict>) {
+        let Some(Verdict { checks: all, runs, .. }) = verdict else { return };
         if all.is_empty() {
             return;
         }
@@ -88,7 +89,7 @@ impl Screen {
             let subject =
                 if checks::given_name(check).is_some() { Tone::Faint } else { Tone::Plain };
             table.row([
-                subject.cell(checks::subject(check)),
+                subject.cell(checks::subject(check, *runs)),
                 Tone::Strong.cell(checks::value(check)),
                 (&check.bound).into(),
                 checks::look(check.outcome).2.cell(checks::margin(check)),

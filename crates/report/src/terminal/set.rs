@@ -7,7 +7,7 @@ use super::screen::Screen;
 use super::{Context, sparkline};
 use crate::content::verdict::{self, Conclusion};
 use crate::content::{self, checks};
-use crate::number::{counted, quantity, time};
+use crate::number::{counted, quantity, range, time};
 use crate::{Table, Tone};
 
 const WORKLOADS_SHOWN: usize = 3;
@@ -31,7 +31,7 @@ pub fn set(set: &SetRecord, context: &Context) -> String {
         screen.indented(&Tone::Faint.paint(&format!("{} --run N", context.replay)));
     }
     screen.notes("Notes", &set.notes);
-    screen.checks(checks::all(&set.expect));
+    screen.checks(&set.expect);
 
     let mut problems = verdict::set_problems(set, &context.replay);
     let repeat = format!("{} --seed {}", context.repeat, set.seed.value);
@@ -46,7 +46,7 @@ pub fn set(set: &SetRecord, context: &Context) -> String {
 fn headlines(set: &SetRecord, width: usize) -> Table {
     let statistic = checks::statistic_name(set.confidence.statistic);
     let interval = content::set::interval_name(set);
-    let headings = ["metric", statistic, &interval, "min", "runs", "max"];
+    let headings = ["metric", statistic, &interval, "spread", "of all runs"];
     let rows: Vec<_> = (content::set::headlines(set, WORKLOADS_SHOWN).into_iter())
         .map(|it| {
             let [estimate, interval] = content::set::estimate(set, it);
@@ -57,14 +57,16 @@ fn headlines(set: &SetRecord, width: usize) -> Table {
         })
         .collect();
     let table = |columns: usize| {
-        let mut table = Table::new(&headings[..columns]).numeric([1, 3]);
+        let mut table = Table::new(&headings[..columns]).numeric([1]);
         rows.iter().for_each(|row| table.row(row.clone()));
         table
     };
-    Some(table(headings.len())).filter(|full| full.fits(width)).unwrap_or_else(|| table(3))
+    let any_varies = rows.iter().any(|row| !row[3].text.is_empty());
+    let wider = [5, 4].into_iter().filter(|_| any_varies);
+    wider.map(table).find(|table| table.fits(width)).unwrap_or_else(|| table(3))
 }
 
-fn spread(metric: &MetricSummary) -> [String; 3] {
+fn spread(metric: &MetricSummary) -> [String; 2] {
     if metric.min == metric.max {
         return Default::default();
     }
@@ -72,5 +74,5 @@ fn spread(metric: &MetricSummary) -> [String; 3] {
     let runs: Vec<_> = bins.into_iter().map(|(_, runs)| runs).collect();
     let columns = sparkline::columns(&runs, HISTOGRAM_WIDTH).map(|bins| bins.first().copied());
     let bars = sparkline::bars(columns, runs.iter().copied().fold(0.0, f64::max));
-    [quantity(metric.min, metric.unit), bars, quantity(metric.max, metric.unit)]
+    [bars, range(&quantity(metric.min, metric.unit), &quantity(metric.max, metric.unit))]
 }

@@ -16,11 +16,16 @@ pub(super) fn bars(values: impl IntoIterator<Item = Option<f64>>, top: f64) -> S
     values.into_iter().map(bar).collect()
 }
 
-/// The points under each of `width` columns. Where there are fewer points, columns share them.
+/// The points under each of `width` columns. Where there are fewer points than columns, each
+/// column has the one under its middle.
 pub(super) fn columns<T>(points: &[T], width: usize) -> impl Iterator<Item = &[T]> {
     (0..width).map(move |column| {
-        let start = column * points.len() / width;
-        let end = ((column + 1) * points.len() / width).max(start + 1);
+        let rounded = |column| (2 * column * points.len() + width) / (2 * width);
+        let (mut start, mut end) = (rounded(column), rounded(column + 1));
+        if points.len() < width {
+            start = (2 * column + 1) * points.len() / (2 * width);
+            end = start + 1;
+        }
         points.get(start..end).unwrap_or_default()
     })
 }
