@@ -14,7 +14,13 @@ pub(crate) fn all(verdict: &Option<Verdict>) -> &[CheckResult] {
 }
 
 pub(crate) fn shown(checks: &[CheckResult], limit: usize) -> Vec<&CheckResult> {
-    worst(checks, limit, |check| check.outcome)
+    worst(checks, limit, |check| badness(check))
+}
+
+/// The outcome, then the shortfall as a share of the threshold.
+pub(crate) fn badness(check: &CheckResult) -> (Outcome, f64) {
+    let scale = check.threshold.abs().max(f64::MIN_POSITIVE);
+    (check.outcome, check.margin.map_or(f64::INFINITY, |margin| -margin / scale))
 }
 
 /// The ids of the workloads that have a check which did not pass.

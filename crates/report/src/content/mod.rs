@@ -22,9 +22,15 @@ pub(crate) fn worst<T, K: PartialOrd>(
     limit: usize,
     badness: impl Fn(&T) -> K,
 ) -> Vec<T> {
+    let items: Vec<_> = items.into_iter().collect();
+    if items.len() <= limit { items } else { worst_first(items, badness).take(limit).collect() }
+}
+
+pub(crate) fn worst_first<T, K: PartialOrd>(
+    items: impl IntoIterator<Item = T>,
+    badness: impl Fn(&T) -> K,
+) -> impl Iterator<Item = T> {
     let mut ranked: Vec<_> = items.into_iter().map(|item| (badness(&item), item)).collect();
-    if ranked.len() > limit {
-        ranked.sort_by(|one, other| other.0.partial_cmp(&one.0).unwrap_or(Ordering::Equal));
-    }
-    ranked.into_iter().take(limit).map(|(_, item)| item).collect()
+    ranked.sort_by(|one, other| other.0.partial_cmp(&one.0).unwrap_or(Ordering::Equal));
+    ranked.into_iter().map(|(_, item)| item)
 }

@@ -4,7 +4,7 @@ use wiretrial_base::Diagnostic;
 use wiretrial_record::{RunRecord, RunSeed, SetRecord};
 use wiretrial_stats::{CheckResult, Outcome};
 
-use super::checks;
+use super::{checks, worst_first};
 use crate::problem::Problem;
 use crate::{Tone, number};
 
@@ -107,9 +107,7 @@ fn problems<'a>(
     failures: &[Diagnostic],
     checks: &'a [CheckResult],
 ) -> impl Iterator<Item = (Problem, Option<&'a CheckResult>)> {
-    let missed = [Outcome::Failed, Outcome::Undecided]
-        .into_iter()
-        .flat_map(|outcome| checks.iter().filter(move |check| check.outcome == outcome));
+    let missed = worst_first(checks.iter().filter(|it| !it.passed), |it| checks::badness(it));
     let failures = failures.iter().map(|failure| (Problem::from(failure), None));
     failures.chain(missed.map(|check| (checks::problem(check), Some(check))))
 }

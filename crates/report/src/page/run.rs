@@ -38,7 +38,8 @@ impl Page {
         let queues = worst(used, CHARTED, |queue| queue.last.drops);
         let backlogs = queues.into_iter().filter_map(|queue| charts::backlog(run, queue));
         let table = Block::table(network::queues(run, ROWS), "queues");
-        page.section("Queues", [Block::Charts(backlogs.collect()), table]);
+        let when = Block::remark("Counted to the end of the duration, before settling.");
+        page.section("Queues", [when, Block::Charts(backlogs.collect()), table]);
         page.section(
             "Frames by link",
             [Block::table(network::directions(run, ROWS), "directions")],
