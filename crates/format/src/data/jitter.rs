@@ -2,7 +2,7 @@
 
 use wiretrial_base::{Diagnostic, quoted};
 
-use super::{Faults, damaged};
+use super::{Faults, commented_text, damaged};
 use crate::files::File;
 
 const ENTRIES: usize = 4096;
@@ -92,8 +92,18 @@ impl JitterTable {
 
 /// Stops at one sample past the limit.
 fn read_samples(file: &File) -> Result<Vec<f64>, Vec<Diagnostic>> {
-    let text = file.text().map_err(|problem| vec![problem])?;
+    let text = commented_text(file)?;
     let lines = text.split(['\r', '\n']).filter(|line| !line.trim_start().starts_with('#'));
+    let mut faults = Faults::default();
+    let bytes_of = |word: &str| {
+        let start = word.as_ptr().addr() - text.as_ptr().addr();
+        start..start + word.len()
+    };
+    if let Some(word) = ambiguous_comma(lines.clone()) {
+        let message = format!("{} could be one sample or two", quoted(word));
+        let help = "write decimals with a point and no thousands sign, or a space after the comma";
+        faults.add(bytes_of(word), Diagnostic::new("data.value", message).with_help(help));
+    }
     let words = lines.flat_map(|line| {
         // Between semicolons a comma is a decimal sign, and must not make two samples of one.
         let separator = if line.contains(';') { ';' } else { ',' };
@@ -101,23 +111,34 @@ fn read_samples(file: &File) -> Result<Vec<f64>, Vec<Diagnostic>> {
     });
     let words = words.map(|word| word.trim_matches('"')).filter(|word| !word.is_empty());
     let mut samples = Vec::new();
-    let mut faults = Faults::default();
     for word in words.take(MOST_SAMPLES + 1) {
         match word.parse::<f64>() {
             Ok(sample) if sample.is_finite() => samples.push(sample),
             _ if faults.are_enough() => break,
             _ => {
-                let start = word.as_ptr().addr() - text.as_ptr().addr();
                 let problem =
                     Diagnostic::new("data.value", format!("{} is not a number", quoted(word)))
                         .with_help(
                             "write samples like `12.5`, without a unit; `#` begins a comment line",
                         );
-                faults.add(start..start + word.len(), problem);
+                faults.add(bytes_of(word), problem);
             }
         }
     }
     faults.finish(&file.shown_as, &text).map(|()| samples)
+}
+
+/// The first word with a comma, if each of them could also be one number: `12,5` or `1,204.5`.
+fn ambiguous_comma<'a>(lines: impl Iterator<Item = &'a str>) -> Option<&'a str> {
+    let could_be_one = |word: &str| {
+        let is_inside = word.split_once(',').is_some_and(|(before, after)| {
+            before.ends_with(char::is_numeric) && after.starts_with(char::is_numeric)
+        });
+        is_inside && word.replacen(',', "", 1).parse::<f64>().is_ok()
+    };
+    let words = lines.filter(|line| !line.contains(';')).flat_map(str::split_whitespace);
+    let mut words = words.filter(|word| word.contains(',')).map(|word| word.trim_matches('"'));
+    words.next().filter(|first| could_be_one(first) && words.all(could_be_one))
 }
 
 #[cfg(test)]
@@ -160,6 +181,22 @@ mod tests {
         assert!(table.encode().starts_with("fff8fff8"));
         assert_eq!(JitterTable::decode(4096, table.scale, &table.encode()), Ok(table));
         assert_eq!(JitterTable::decode(100, 1000, "fff8").unwrap_err().code, "data.embedded");
+    }
+
+    #[test]
+    fn a_comma_that_may_lie_inside_a_number_is_refused() {
+        for suffix in [",5\n", ",5 ", ",204.5\r\n"] {
+            assert_eq!(brief(read(&ramp(100, suffix))), "data.value 1:1", "{suffix}");
+        }
+        assert_eq!(brief(read(&(ramp(100, "\n") + "\"1,204.5\""))), "data.value 101:2");
+        for suffix in [".5,7.5\n", ",7,8\n", ", 7\n", ",\n"] {
+            assert!(read(&ramp(100, suffix)).is_ok(), "{suffix}");
+        }
+    }
+
+    #[test]
+    fn a_spreadsheet_error_is_not_a_comment() {
+        assert_eq!(brief(read(&(ramp(100, "\n") + "#N/A\n# no #N/A\n"))), "data.value 101:1");
     }
 
     #[test]

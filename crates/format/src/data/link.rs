@@ -109,7 +109,7 @@ pub fn read_mahimahi(file: &File) -> Result<Opportunities, Vec<Diagnostic>> {
         check_room(times.len())?;
         row.expect_width(1)?;
         let cell = row.cell(0);
-        let Some(at) = cell.parse().ok().and_then(from_millis) else {
+        let Some(at) = whole_number(cell).and_then(from_millis) else {
             let message = format!("{} is not a whole number of milliseconds", quoted(cell));
             let help = "a Mahimahi trace has one number a line, without a unit";
             return Err((0, Diagnostic::new("data.value", message).with_help(help)));
@@ -125,6 +125,12 @@ pub fn read_mahimahi(file: &File) -> Result<Opportunities, Vec<Diagnostic>> {
         let problem = Diagnostic::new("data.empty", "the trace has no time after 0");
         vec![problem.with_help("its last line is its period, in milliseconds")]
     })
+}
+
+/// Numerical tools write 7 as `7.0` or `7.0e+00`.
+fn whole_number(text: &str) -> Option<u64> {
+    let is_exact = |number: &f64| number.fract() == 0.0 && (0.0..1e15).contains(number);
+    text.parse().ok().or_else(|| text.parse().ok().filter(is_exact).map(|number| number as u64))
 }
 
 fn from_millis(millis: u64) -> Option<Time> {
@@ -275,5 +281,13 @@ mod tests {
         for text in ["", "00", "ffffffffffffffffff01"] {
             assert_eq!(decode_opportunities(text).unwrap_err().code, "data.embedded");
         }
+    }
+
+    #[test]
+    fn whole_milliseconds_may_be_written_as_floats_but_not_as_errors() {
+        let read = |text| read_mahimahi(&File::new("a", text)).map(|trace| trace.times);
+        assert_eq!(read("7.0\n1.2E+01\n"), Ok([7, 12].map(Time::from_millis).to_vec()));
+        assert_eq!(brief(read("7.5\n-8.0\n")), "data.value 1:1, data.value 2:1");
+        assert_eq!(brief(read("7\n#REF!\n9\n")), "data.value 2:1");
     }
 }

@@ -11,6 +11,7 @@ mod link;
 mod packets;
 mod sheet;
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use wiretrial_base::Diagnostic;
@@ -21,7 +22,28 @@ pub use self::jitter::JitterTable;
 pub use self::link::{LinkRows, read_link_csv, read_mahimahi};
 pub use self::link::{decode_opportunities, encode_opportunities};
 pub use self::packets::{PacketTrace, read_packet_csv};
+use crate::files::File;
 use crate::source::Source;
+
+/// What a spreadsheet saves in place of a value. At the start of a line it looks like a comment.
+const SPREADSHEET_ERRORS: [&str; 7] =
+    ["#DIV/0!", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"];
+
+/// The text of a file in which `#` begins a comment line.
+fn commented_text(file: &File) -> Result<Cow<'_, str>, Vec<Diagnostic>> {
+    let text = file.text().map_err(|problem| vec![problem])?;
+    let error_at = |(at, _): (usize, &str)| {
+        let error = SPREADSHEET_ERRORS.iter().find(|error| text[at..].starts_with(**error))?;
+        let before = text[..at].trim_end_matches([' ', '\t', '"']);
+        (before.is_empty() || before.ends_with(['\r', '\n'])).then_some((at, error))
+    };
+    let mut faults = Faults::default();
+    for (at, error) in text.match_indices('#').filter_map(error_at).take(Faults::ENOUGH) {
+        let problem = Diagnostic::new("data.value", format!("`{error}` is a spreadsheet's error"));
+        faults.add(at..at + error.len(), problem.with_help("mend the cell, or delete its row"));
+    }
+    faults.finish(&file.shown_as, &text).map(|()| text)
+}
 
 /// The problems on the lines of one data file.
 #[derive(Default)]

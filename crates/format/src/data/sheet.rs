@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use wiretrial_base::{Diagnostic, QuantityError, did_you_mean, quoted};
 
-use super::Faults;
+use super::{Faults, commented_text};
 use crate::files::File;
 
 /// A problem with the cell at an index of its row.
@@ -99,7 +99,7 @@ pub(super) fn for_each_row(
     file: &File,
     mut visit: impl FnMut(&Row) -> Result<(), CellFault>,
 ) -> Result<(), Vec<Diagnostic>> {
-    let text = file.text().map_err(|problem| vec![problem])?;
+    let text = commented_text(file)?;
     let separator = separator(&text);
     let mut reader = csv::ReaderBuilder::new()
         .has_headers(false)
