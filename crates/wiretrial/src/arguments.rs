@@ -3,9 +3,11 @@
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
+use clap::error::{ContextKind, ContextValue};
 use clap::{Args, Parser, Subcommand};
 use wiretrial_base::{Diagnostic, Probability, QuantityError};
 use wiretrial_format::{LoadOptions, Scenario};
+use wiretrial_report::printable;
 
 use crate::command::expand::Expand;
 use crate::command::init::Init;
@@ -16,6 +18,7 @@ use crate::command::run::Run;
 use crate::command::runs::Runs;
 use crate::command::show::Show;
 use crate::command::validate::Validate;
+use crate::console::command_line;
 
 /// Puts networked software on trial: describe a network, its traffic and what must hold, and get
 /// a verdict that can be repeated.
@@ -40,6 +43,21 @@ pub(crate) struct Arguments {
         help_heading = "Everywhere"
     )]
     pub data_dir: PathBuf,
+}
+
+impl Arguments {
+    /// Ends the process on `--help`, `--version` or a wrong call.
+    pub(crate) fn read() -> Self {
+        Self::try_parse().unwrap_or_else(|mut error| {
+            if let Some(ContextValue::String(word)) = error.get(ContextKind::InvalidSubcommand)
+                && Path::new(word).is_file()
+            {
+                let tip = format!("to run it: {}", printable(&command_line(&["run", word])));
+                error.insert(ContextKind::Suggested, ContextValue::StyledStrs(vec![tip.into()]));
+            }
+            error.exit()
+        })
+    }
 }
 
 #[derive(Subcommand)]
@@ -67,7 +85,10 @@ pub(crate) enum Command {
     /// List the features, and which backend runs each
     Capabilities(Capabilities),
     /// Print a shell's completion script
-    Completions { shell: clap_complete::Shell },
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
 }
 
 /// How a scenario is read.

@@ -9,7 +9,6 @@ mod progress;
 
 use std::process::ExitCode;
 
-use clap::Parser;
 use wiretrial_runner::Store;
 
 use crate::arguments::{Arguments, Command};
@@ -17,7 +16,7 @@ use crate::console::Console;
 use crate::exit::Exit;
 
 fn main() -> ExitCode {
-    let Arguments { command, data_dir } = Arguments::parse();
+    let Arguments { command, data_dir } = Arguments::read();
     let (console, store) = (Console::new(), Store::new(data_dir));
     let outcome = match &command {
         Command::Run(run) => run.execute(&console, &store),

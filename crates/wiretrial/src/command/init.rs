@@ -25,8 +25,16 @@ pub(crate) struct Init {
 
 impl Init {
     pub(crate) fn execute(&self, console: &Console) -> Outcome {
-        let file =
-            if self.file.is_dir() { self.file.join("scenario.yaml") } else { self.file.clone() };
+        let file = match self.file.extension().filter(|_| !self.file.is_dir()) {
+            None => self.file.join("scenario.yaml"),
+            Some(extension) if extension.eq_ignore_ascii_case("json") => {
+                let problem = Diagnostic::new("init.json", "the starter is YAML, for its comments");
+                return Err(problem
+                    .with_help("end its name in .yaml; `wiretrial expand --json` makes JSON of it")
+                    .into());
+            }
+            Some(_) => self.file.clone(),
+        };
         let name = file.display().to_string();
         if file.symlink_metadata().is_ok() {
             let problem = Diagnostic::new("init.exists", format!("{name} already exists"));
@@ -40,7 +48,11 @@ impl Init {
         }
         write_atomically(&file, STARTER.as_bytes())?;
         let command = printable(&command_line(&["run", &name]));
-        console.show(&format!("Wrote {}. Editors complete its keys from {SCHEMA_FILE} beside it.\nRun it with: {command}\n", printable(&name)));
+        console.show(&format!(
+            "Wrote {}. Editors complete its keys from {SCHEMA_FILE} beside it.\n\
+             Run it with: {command}\n",
+            printable(&name)
+        ));
         Ok(Exit::Passed)
     }
 }

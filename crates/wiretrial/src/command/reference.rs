@@ -91,7 +91,10 @@ impl Capabilities {
             if runs_feature(backend, id) { (Tone::Good, "exact") } else { (Tone::Bad, "refused") }
         };
         if self.json {
-            let features = features().iter().map(|feature| json!({ "id": feature.id, "description": feature.description, "sim": support(Backend::Sim, feature.id).1 }));
+            let features = features().iter().map(|feature| {
+                let (_, sim) = support(Backend::Sim, feature.id);
+                json!({ "id": feature.id, "description": feature.description, "sim": sim })
+            });
             console.emit_json(&json!({ "features": features.collect::<Vec<_>>() }));
             return Ok(Exit::Passed);
         }

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use clap::Args;
+use wiretrial_base::Diagnostic;
 use wiretrial_record::ReplayVerdict;
 use wiretrial_report::terminal;
 use wiretrial_runner::{Destination, Store, replay};
@@ -18,6 +19,7 @@ use crate::progress::with_progress;
 #[derive(Args)]
 pub(crate) struct Replay {
     /// A result's folder, its name in the history, or `last`
+    #[arg(default_value = "last")]
     result: PathBuf,
 
     /// Which run of a set, counted from 1
@@ -43,7 +45,7 @@ pub(crate) struct Replay {
 impl Replay {
     pub(crate) fn execute(&self, console: &Console, store: &Store) -> Outcome {
         if self.scenario.is_none() && self.loading.words().next().is_some() {
-            let problem = wiretrial_base::Diagnostic::new(
+            let problem = Diagnostic::new(
                 "option.replay",
                 "a replay uses the params that were stored with the run",
             );

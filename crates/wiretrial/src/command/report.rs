@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
 use wiretrial_base::Diagnostic;
+use wiretrial_format::{LoadOptions, Scenario};
 use wiretrial_record::tree::Node;
 use wiretrial_report::{html, markdown};
 use wiretrial_runner::{Error, Record, Store, write_atomically};
@@ -38,6 +39,7 @@ pub(super) enum Format {
 
 impl Report {
     pub(crate) fn execute(&self, console: &Console, store: &Store) -> Outcome {
+        self.out.as_deref().map(check_target).transpose()?;
         let format =
             self.format.or(self.out.as_deref().and_then(Format::of_file)).unwrap_or(Format::Md);
         let text = format.render(&store.open(&self.result)?.record)?;
@@ -72,6 +74,18 @@ impl Format {
             }
         }
     }
+}
+
+/// A report may replace a report, but never a scenario, as `--junit *.yaml` would.
+pub(super) fn check_target(path: &Path) -> Result<(), Diagnostic> {
+    let has = |name| path.extension().is_some_and(|it| it.eq_ignore_ascii_case(name));
+    let loads = || Scenario::load(path, &LoadOptions::default()).is_ok();
+    if path.is_file() && (has("yaml") || has("yml") || (has("json") && loads())) {
+        let message = format!("the report would replace the scenario {}", path.display());
+        return Err(Diagnostic::new("option.report", message)
+            .with_help("name a file for the report, such as `report.xml`"));
+    }
+    Ok(())
 }
 
 pub(super) fn tree(record: &Record) -> Node {

@@ -11,6 +11,7 @@ use wiretrial_record::Backend;
 use wiretrial_record::tree::Node;
 use wiretrial_record::udp::RecoveryBasis;
 use wiretrial_report::terminal::{self, Context};
+use wiretrial_report::{Tone, printable};
 use wiretrial_runner::{
     Destination, Error, Job, Keep, Kept, Options, Record, Store, write_atomically,
 };
@@ -58,7 +59,7 @@ pub(crate) struct Run {
 
 #[derive(Args)]
 struct SetArguments {
-    /// Make a set of this many runs, from 5 to 100,000
+    /// Make a set of this many runs, from 5 to 100000
     #[arg(long, value_name = "N")]
     repetitions: Option<u64>,
 
@@ -160,6 +161,9 @@ enum BasisChoice {
 
 impl Run {
     pub(crate) fn execute(&self, console: &Console, store: &Store) -> Outcome {
+        for path in self.output.junit.iter().chain(&self.output.report) {
+            report::check_target(path)?;
+        }
         let report = self
             .output
             .report
@@ -168,6 +172,7 @@ impl Run {
             .transpose()?;
         let interrupt = Interrupt::listen()?;
         let (mut exit, mut trees, mut names) = (Exit::Passed, Vec::new(), BTreeSet::new());
+        let mut passed = BTreeSet::new();
         for (index, file) in self.files.iter().enumerate() {
             if index > 0 && !self.output.is_json() {
                 console.show("\n");
@@ -175,6 +180,7 @@ impl Run {
             match self.run_file(file, &mut names, console, store, &interrupt) {
                 Ok(kept) => {
                     exit = exit.max(Exit::of_verdict(kept.record.passed()));
+                    passed.extend(kept.record.passed().then_some(index));
                     self.print(file, &kept, console);
                     trees.extend(self.output.junit.as_ref().map(|_| report::tree(&kept.record)));
                     let written = report.map(|(path, format)| {
@@ -199,6 +205,9 @@ impl Run {
                 break;
             }
         }
+        if self.files.len() > 1 && !self.output.is_json() {
+            console.show(&self.tally(&passed));
+        }
         if let Some(path) = &self.output.junit
             && let Err(error) =
                 report::junit(&trees).and_then(|xml| write_atomically(path, xml.as_bytes()))
@@ -206,6 +215,17 @@ impl Run {
             exit = exit.max(console.fail(&error));
         }
         Ok(interrupt.or(exit))
+    }
+
+    /// The last word on several files, without which the last file's verdict would pass for it.
+    fn tally(&self, passed: &BTreeSet<usize>) -> String {
+        let others = self.files.iter().enumerate().filter(|(index, _)| !passed.contains(index));
+        let others: String = others
+            .map(|(_, file)| format!("  did not pass: {}\n", printable(&file.to_string_lossy())))
+            .collect();
+        let tone = if others.is_empty() { Tone::Good } else { Tone::Bad };
+        let count = format!("{} of {} files passed", passed.len(), self.files.len());
+        format!("\n{}\n{others}", tone.paint(&count))
     }
 
     fn report_format(&self, path: &Path) -> Result<Format, Diagnostic> {

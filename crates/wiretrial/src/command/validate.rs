@@ -68,8 +68,15 @@ impl Validate {
         let workloads = plan.flows.len() + plan.tcp.len() + plan.programs.len();
         if self.json {
             return console.emit_json(&json!({
-                "valid": true, "file": file, "name": plan.name, "duration": plan.duration.to_string(),
-                "nodes": nodes, "links": links, "workloads": workloads, "features": plan.features, "hash": plan.hash,
+                "valid": true,
+                "file": file,
+                "name": plan.name,
+                "duration": plan.duration.to_string(),
+                "nodes": nodes,
+                "links": links,
+                "workloads": workloads,
+                "features": plan.features,
+                "hash": plan.hash,
             }));
         }
         let counts = [
