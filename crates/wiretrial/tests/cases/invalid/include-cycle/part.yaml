@@ -1,0 +1,1 @@
+content: { include: part.yaml }

@@ -1,0 +1,10 @@
+# It is valid, but no backend runs it.
+version: 0
+name: tcp
+duration: 1s
+topology:
+  nodes: [a, b]
+  links:
+    - { id: wire, between: [a, b], both: { delay: 10ms } }
+workloads:
+  - { id: flow, kind: tcp-bulk, from: a, to: b }

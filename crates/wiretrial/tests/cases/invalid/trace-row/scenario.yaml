@@ -1,0 +1,10 @@
+# The problem is shown in the data file.
+version: 0
+name: trace-row
+duration: 1s
+topology:
+  nodes: [a, b]
+  links:
+    - { id: wire, between: [a, b], model: { kind: trace, both: { file: trace.csv } } }
+workloads:
+  - { id: flow, kind: udp-cbr, from: a, to: b, rate: 80kbit, packet-size: 100b }
