@@ -7,6 +7,7 @@ use super::contents::Contents;
 use super::direction::{Change, Direction, TableOfLink};
 use super::model::{self, Claims};
 use super::names::Names;
+use super::playback::Playback;
 use super::queue;
 use crate::document::{self, Field, Impairments};
 use crate::findings::Findings;
@@ -35,6 +36,7 @@ pub(super) struct Surroundings<'a> {
     pub(super) ip: Option<IpMode>,
     pub(super) duration: Option<Time>,
     pub(super) contents: Contents,
+    pub(super) playback: Playback,
 }
 
 impl<'a> LinkDraft<'a> {
@@ -72,6 +74,8 @@ impl<'a> LinkDraft<'a> {
         draft.model = model::plan(&mut draft, around, findings);
         if link.model.is_written() && (draft.model.is_none() || findings.len() > problems) {
             draft.queues_without_rate = [None; 2];
+        } else if let Some((model, duration)) = draft.model.as_ref().zip(around.duration) {
+            around.playback.add(model, duration, link.model.span(), findings);
         }
         draft
     }

@@ -14,6 +14,7 @@ mod model;
 mod names;
 mod network;
 mod paths;
+mod playback;
 mod program;
 mod queue;
 mod timeline;

@@ -5,7 +5,6 @@ use std::collections::BTreeSet;
 use wiretrial_base::Time;
 use wiretrial_network::{IpMode, Link, LinkId, ListedRoute, Node, NodeId, RoutingRules, Topology};
 
-use super::contents::Contents;
 use super::link::{LinkDraft, Surroundings};
 use super::names::Names;
 use crate::document::{self, Field, Name, Routing};
@@ -41,8 +40,8 @@ impl<'a> Network<'a> {
             }
         }
         let ip = written.ip.copied();
-        let mut around =
-            Surroundings { nodes: &nodes, ip, duration, contents: Contents::default() };
+        let (contents, playback) = Default::default();
+        let mut around = Surroundings { nodes: &nodes, ip, duration, contents, playback };
         let draft = |link: &'a Field<_>| Some(LinkDraft::new(link.get()?, &mut around, findings));
         let links = written.links.fields().iter().map(draft).collect();
         let mut network = Self { nodes, link_names, links, ip, topology: None };

@@ -240,6 +240,51 @@ fn timeline() {
 }
 
 #[test]
+fn models_with_too_many_steps() {
+    let trapped = "{ id: x, stay: 1h, to: { y: 100% } }, { id: y, stay: 9ns, to: { z: 100% } }, \
+                   { id: z, stay: 9ns, to: { y: 100% } }";
+    refuse_in(
+        "link: ^model: { @ }",
+        &[
+            ("limit.steps", "kind: periodic, states: [{ for: 999ns }]"),
+            ("limit.steps", &format!("kind: markov, start: x, states: [{trapped}]")),
+        ],
+    );
+    let link = |id| {
+        format!(
+            "{{ id: {id}, between: [a, b], @model: {{ kind: periodic, states: [{{ for: 1500ns }}] }} }}"
+        )
+    };
+    let links = [link("l"), link("m").replace('@', "^"), link("n")].join(", ").replace('@', "");
+    let long_run = "duration: 200000h | measure: { series: { bin: 1h } } | workloads: [{ id: w, kind: tcp-bulk, from: a, to: b }]";
+    refuse_in(
+        "@",
+        &[
+            ("limit.steps", &format!("topology: {{ nodes: [a, b], links: [{links}] }}")),
+            (
+                "limit.steps",
+                &format!(
+                    "{long_run} | link: ^model: {{ kind: trace, both: {{ file: link.csv }} }}"
+                ),
+            ),
+        ],
+    );
+}
+
+#[test]
+fn models_within_the_limit_on_steps() {
+    for model in [
+        "kind: periodic, states: [{ for: 1us }]",
+        "kind: periodic, repeat: false, states: [{ for: 1ns }]",
+        "kind: periodic, begin: 9999ms, states: [{ for: 1ns }]",
+        "kind: markov, start: x, states: [{ id: x, stay: 1s, to: { y: 100% } }, \
+         { id: y, stay: 1ns, to: { z: 100% } }, { id: z, stay: 1ns, to: { x: 100% } }]",
+    ] {
+        crate::load(&crate::sketch(&[&format!("link: model: {{ {model} }}")]));
+    }
+}
+
+#[test]
 fn models() {
     refuse_in(
         "link: model: { kind: periodic, @ }",
