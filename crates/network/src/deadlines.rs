@@ -13,22 +13,22 @@ type Key = u128;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Deadlines {
-    /// Node n has children 2n and 2n + 1; the second half are the slots.
-    tree: Vec<Key>,
+    earliest: Key,
+    /// Nodes 2n and 2n + 1 are pair n, whose winner is node n. The slots are the last nodes.
+    pairs: Vec<[Key; 2]>,
     salts: Vec<u64>,
 }
 
 impl Deadlines {
     /// `salts` are the hashes of the slots' names.
     pub(crate) fn new(salts: Vec<u64>) -> Self {
-        Self { tree: vec![Key::MAX; 2 * salts.len().max(1)], salts }
+        Self { earliest: Key::MAX, pairs: vec![[Key::MAX; 2]; salts.len()], salts }
     }
 
     /// The earliest deadline and its slot; [`Time::NEVER`] if none is set.
     #[inline]
     pub(crate) fn earliest(&self) -> (Time, usize) {
-        let key = self.tree[1];
-        (Time((key >> 64) as u64), key as u32 as usize)
+        (Time((self.earliest >> 64) as u64), self.earliest as u32 as usize)
     }
 
     #[inline]
@@ -36,13 +36,15 @@ impl Deadlines {
         let tie_breaker =
             (at.0 ^ self.salts[slot]).wrapping_mul(0x9e37_79b9_7f4a_7c15) & !0xffff_ffff;
         let mut key = Key::from(at.0) << 64 | Key::from(tie_breaker | slot as u64);
-        let mut node = self.salts.len() + slot;
-        self.tree[node] = key;
+        let pairs = &mut self.pairs[..];
+        let mut node = pairs.len() + slot;
         while node > 1 {
-            let rival = self.tree[node ^ 1];
+            let pair = &mut pairs[node / 2];
+            pair[node % 2] = key;
+            let rival = pair[1 - node % 2];
             key = select_unpredictable(rival < key, rival, key);
             node /= 2;
-            self.tree[node] = key;
         }
+        self.earliest = key;
     }
 }

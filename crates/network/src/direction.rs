@@ -15,24 +15,31 @@ use crate::{
 /// Transmission has no deadline of its own: each call first makes up the transmissions that were
 /// due. So a frame costs its driver one wake-up, for its delivery.
 #[derive(Clone, Debug)]
+// In the order of use, so that a frame touches few cache lines.
+#[repr(C)]
 pub struct Direction<P> {
-    /// Absent on a link that has never had any.
-    hazards: Option<Box<Hazards>>,
-    delay: Delay,
-    queue: Queue<P>,
-    shaper: Shaper,
-    sending: Option<Waiting<P>>,
-    /// When `sending` will have been sent; never, if there is none.
+    mtu: u16,
+    outage: bool,
+    down: bool,
+    /// Frames up to this number meet no hazard, and need not ask.
+    calm_until: u64,
+    /// The frame that is being sent, which is staged in `line`.
+    sending: Option<Waiting<()>>,
+    /// When it will have been sent; never, if there is none.
     finish: Time,
     /// No frame that waits or is being sent has a shorter delay.
     shortest_delay: Time,
     line: DelayLine<P>,
-    mtu: u16,
-    outage: bool,
-    down: bool,
+    delay: Delay,
+    shaper: Shaper,
+    queue: Queue<P>,
     /// Frames that have started transmission, and their bytes.
     transmitted: (u64, u64),
     counters: Counters,
+    /// Absent on a link that has never had any.
+    hazards: Option<Box<Hazards>>,
+    /// The number of the last frame that they know of.
+    hazards_at: u64,
     impairments: Box<Impairments>,
     seed: Seed,
 }
@@ -45,6 +52,8 @@ impl<P: Packet> Direction<P> {
         Self {
             hazards: Hazards::needed_for(impairments)
                 .then(|| Box::new(Hazards::new(impairments, seed))),
+            hazards_at: 0,
+            calm_until: 0,
             delay: Delay::new(impairments, seed),
             queue,
             shaper: Shaper::new(impairments.rate),
@@ -62,26 +71,17 @@ impl<P: Packet> Direction<P> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn handle_packet(&mut self, now: Time, packet: P) {
         self.counters.sent += 1;
-        if self.down || packet.ip_length() > self.mtu.into() {
-            return self
-                .counters
-                .count_drops(if self.down { DropCause::Down } else { DropCause::TooBig }, 1);
+        if self.counters.sent <= self.calm_until && packet.ip_length() <= self.mtu.into() {
+            self.admit(now, packet);
+        } else {
+            self.face_hazards(now, packet);
         }
-        if let Some(hazards) = &mut self.hazards {
-            if hazards.lists(self.counters.sent) {
-                return self.counters.count_drops(DropCause::Listed, 1);
-            }
-            if hazards.duplicates() {
-                self.admit_copy(now, packet.clone());
-            }
-        }
-        self.admit(now, packet);
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn poll_delivery(&mut self, now: Time) -> Option<P> {
         self.catch_up(now);
         loop {
@@ -106,6 +106,7 @@ impl<P: Packet> Direction<P> {
 
     pub fn handle_action(&mut self, now: Time, action: &Action) {
         self.catch_up(now);
+        self.end_calm(self.counters.sent);
         let finish = self.sending.as_ref().map(|_| self.finish);
         match action {
             Action::Set(_, settings) => settings.iter().for_each(|setting| self.set(now, setting)),
@@ -128,25 +129,24 @@ impl<P: Packet> Direction<P> {
     }
 
     /// Takes back a delivery that the far node could not pass on.
-    pub fn revoke_delivery(&mut self, packet: &P, cause: DropCause) {
+    pub fn revoke_delivery(&mut self, frame_length: u32, cause: DropCause) {
         self.counters.delivered -= 1;
-        self.counters.delivered_bytes -= u64::from(packet.frame_length());
+        self.counters.delivered_bytes -= u64::from(frame_length);
         self.counters.count_drops(cause, 1);
     }
 
     /// Loses every frame that the direction holds.
     pub fn discard_all(&mut self, now: Time, cause: DropCause) {
         self.catch_up(now);
-        let frames =
-            self.queue.clear(now) + u64::from(self.sending.take().is_some()) + self.line.clear();
-        self.finish = Time::NEVER;
+        let frames = self.queue.clear(now) + self.line.clear();
+        (self.sending, self.finish) = (None, Time::NEVER);
         self.counters.count_drops(cause, frames);
     }
 
     /// Shows every frame that the direction holds.
     pub fn visit(&self, visitor: &mut impl FnMut(&P)) {
         self.queue.visit(visitor);
-        self.sending.iter().map(|frame| &frame.packet).chain(self.line.items()).for_each(visitor);
+        self.line.items().for_each(visitor);
     }
 
     pub fn is_empty(&self) -> bool {
@@ -205,38 +205,55 @@ impl<P: Packet> Direction<P> {
         self.catch_up(now);
     }
 
-    #[cold]
-    fn admit_copy(&mut self, now: Time, packet: P) {
-        self.counters.duplicated += 1;
-        self.admit(now, packet);
+    /// Tells the hazards of the frames up to `frame` that passed in the calm.
+    fn end_calm(&mut self, frame: u64) {
+        let passed = frame.min(self.calm_until).saturating_sub(self.hazards_at);
+        self.hazards.iter_mut().for_each(|hazards| hazards.skip(passed));
+        self.calm_until = 0;
+    }
+
+    #[inline(never)]
+    fn face_hazards(&mut self, now: Time, packet: P) {
+        let number = self.counters.sent;
+        self.end_calm(number - 1);
+        if self.down || packet.ip_length() > self.mtu.into() {
+            return self
+                .counters
+                .count_drops(if self.down { DropCause::Down } else { DropCause::TooBig }, 1);
+        }
+        let Some(mut hazards) = self.hazards.take() else {
+            self.calm_until = u64::MAX;
+            return self.admit(now, packet);
+        };
+        let copies = if hazards.lists(number) { 0 } else { 1 + usize::from(hazards.duplicates()) };
+        self.counters.count_drops(DropCause::Listed, u64::from(copies == 0));
+        self.counters.duplicated += u64::from(copies == 2);
+        for packet in std::iter::repeat_n(packet, copies) {
+            if hazards.loses() {
+                self.counters.count_drops(DropCause::Loss, 1);
+                continue;
+            }
+            let bit = hazards.corrupts(packet.frame_length());
+            self.counters.corrupted += u64::from(bit.is_some());
+            self.admit(now, bit.into_iter().fold(packet, P::corrupted));
+        }
+        (self.hazards_at, self.calm_until) =
+            (number, number.saturating_add(hazards.calm_after(number)));
+        self.hazards = Some(hazards);
     }
 
     #[inline(always)]
-    fn admit(&mut self, now: Time, mut packet: P) {
-        if let Some(hazards) = &mut self.hazards {
-            if hazards.loses() {
-                return self.counters.count_drops(DropCause::Loss, 1);
-            }
-            if let Some(bit) = hazards.corrupts(packet.frame_length()) {
-                self.counters.corrupted += 1;
-                packet.corrupt(bit);
-            }
-        }
+    fn admit(&mut self, now: Time, packet: P) {
         let (delay, keep_order) = self.delay.draw();
         let frame = Waiting { packet, since: now, delay, keep_order };
         self.catch_up(now);
-        if self.sending.is_some() {
-            self.shortest_delay = self.shortest_delay.min(delay);
-            return self.queue.enqueue(frame, false, &mut self.counters);
+        let idle = self.sending.is_none();
+        self.shortest_delay = if idle { delay } else { self.shortest_delay.min(delay) };
+        if idle && self.queue.is_plain() {
+            return self.start_sending(now, frame);
         }
-        self.shortest_delay = delay;
-        if self.shaper.is_unlimited() {
-            self.count_transmission(&frame);
-            self.launch(now, frame);
-        } else if self.queue.is_plain() {
-            self.start_sending(now, frame);
-        } else {
-            self.queue.enqueue(frame, true, &mut self.counters);
+        self.queue.enqueue(frame, idle, &mut self.counters);
+        if idle {
             self.send_next(now);
         }
     }
@@ -247,12 +264,16 @@ impl<P: Packet> Direction<P> {
         while self.finish <= now {
             let finish = std::mem::replace(&mut self.finish, Time::NEVER);
             let Some(frame) = self.sending.take() else { return };
-            self.launch(finish, frame);
-            self.send_next(finish);
+            if self.line.release(finish + frame.delay, frame.keep_order) {
+                self.counters.overtook += 1;
+            }
+            if !self.queue.is_plain() || self.queue.backlog().0 > 0 {
+                self.send_next(finish);
+            }
         }
     }
 
-    #[inline(always)]
+    #[inline(never)]
     fn send_next(&mut self, now: Time) {
         if let Some(frame) = self.queue.dequeue(now, &mut self.counters) {
             self.start_sending(now, frame);
@@ -260,22 +281,15 @@ impl<P: Packet> Direction<P> {
     }
 
     #[inline(always)]
-    fn start_sending(&mut self, now: Time, frame: Waiting<P>) {
-        self.count_transmission(&frame);
-        self.finish = self.shaper.transmit(now, frame.packet.frame_length(), frame.since < now);
-        self.sending = Some(frame);
-    }
-
-    #[inline(always)]
-    fn count_transmission(&mut self, frame: &Waiting<P>) {
+    fn start_sending(
+        &mut self,
+        now: Time,
+        Waiting { packet, since, delay, keep_order }: Waiting<P>,
+    ) {
         self.transmitted.0 += 1;
-        self.transmitted.1 += u64::from(frame.packet.frame_length());
-    }
-
-    #[inline(always)]
-    fn launch(&mut self, now: Time, frame: Waiting<P>) {
-        if self.line.push(now + frame.delay, frame.keep_order, frame.packet) {
-            self.counters.overtook += 1;
-        }
+        self.transmitted.1 += u64::from(packet.frame_length());
+        self.finish = self.shaper.transmit(now, packet.frame_length(), since < now);
+        self.sending = Some(Waiting { packet: (), since, delay, keep_order });
+        self.line.stage(packet);
     }
 }

@@ -1,30 +1,25 @@
 //! Remembers each node's next hop for each target, until a link goes down or up.
 
+use rustc_hash::FxHashMap;
+
 use crate::{Choice, DirectionId, LinkId, NodeId, Topology};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Forwarding<'a> {
     topology: &'a Topology,
-    /// By node, then by target. Plain numbers, so that a new table is untouched zeroed memory.
-    entries: Vec<u32>,
-    /// The entries that are not `UNKNOWN`.
-    known: Vec<usize>,
-    /// Where there is not exactly one route.
-    choices: Vec<Choice>,
+    /// By node and target. It is never walked, so its order reaches no result.
+    known: FxHashMap<u32, Hop>,
 }
 
-const UNKNOWN: u32 = 0;
-/// Entries below this are one more than a direction; the others count on into `choices`.
-const FIRST_CHOICE: u32 = 1 << 16;
+#[derive(Clone, Debug)]
+enum Hop {
+    Only(DirectionId),
+    ByFlow(Box<Choice>),
+}
 
 impl<'a> Forwarding<'a> {
     pub(crate) fn new(topology: &'a Topology) -> Self {
-        Self {
-            topology,
-            entries: vec![UNKNOWN; topology.nodes().len().pow(2)],
-            known: Vec::new(),
-            choices: Vec::new(),
-        }
+        Self { topology, known: FxHashMap::default() }
     }
 
     #[inline]
@@ -35,29 +30,27 @@ impl<'a> Forwarding<'a> {
         flow: u32,
         is_up: impl Fn(LinkId) -> bool,
     ) -> Option<DirectionId> {
-        let index = node.index() * self.topology.nodes().len() + to.index();
-        if self.entries[index] == UNKNOWN {
-            self.learn(index, self.topology.choice(node, to, is_up));
-        }
-        match self.entries[index] {
-            entry @ ..FIRST_CHOICE => Some(DirectionId(entry as u16 - 1)),
-            entry => self.choices[(entry - FIRST_CHOICE) as usize].pick(flow),
+        let key = u32::from(node.0) << 16 | u32::from(to.0);
+        match self.known.get(&key) {
+            Some(Hop::Only(via)) => Some(*via),
+            Some(Hop::ByFlow(choice)) => choice.pick(flow),
+            None => self.learn(key, self.topology.choice(node, to, is_up), flow),
         }
     }
 
     pub(crate) fn forget(&mut self) {
-        self.known.drain(..).for_each(|index| self.entries[index] = UNKNOWN);
-        self.choices.clear();
+        self.known.clear();
     }
 
     #[cold]
-    fn learn(&mut self, index: usize, choice: Choice) {
-        self.known.push(index);
-        if let [only] = choice.routes[..] {
-            self.entries[index] = u32::from(only.via.0) + 1;
+    fn learn(&mut self, key: u32, choice: Choice, flow: u32) -> Option<DirectionId> {
+        let via = choice.pick(flow);
+        let hop = if let [only] = choice.routes[..] {
+            Hop::Only(only.via)
         } else {
-            self.entries[index] = FIRST_CHOICE + self.choices.len() as u32;
-            self.choices.push(choice);
-        }
+            Hop::ByFlow(Box::new(choice))
+        };
+        self.known.insert(key, hop);
+        via
     }
 }

@@ -22,7 +22,7 @@ pub trait Packet: Clone {
     fn mark_congestion(&mut self) -> bool;
 
     /// Flips a bit, counted from the start of the Ethernet frame.
-    fn corrupt(&mut self, bit: u32);
+    fn corrupted(self, bit: u32) -> Self;
 
     /// Whether a flipped bit makes the next node discard it.
     fn is_ruined(&self) -> bool;

@@ -67,7 +67,7 @@ impl Probes {
         let now = self.next_time();
         if self.next_sample == now {
             for (id, samples) in &mut self.queues {
-                samples.push(network.direction(*id).sample_queue(now));
+                samples.push(network.direction(now, *id).sample_queue(now));
             }
             self.next_sample = if now < self.phase_end {
                 (now + self.sample_every).min(self.phase_end)
@@ -91,7 +91,7 @@ impl Probes {
     fn read_counters<P: Packet>(&mut self, due_by: Time, now: Time, network: &mut Network<P>) {
         while let Some((_, index)) = self.due.pop_if(|(at, _)| *at <= due_by) {
             let (id, counters) = &mut self.readings[index];
-            *counters = network.direction(*id).counters(now);
+            *counters = network.direction(now, *id).counters(now);
         }
     }
 }

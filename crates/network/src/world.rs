@@ -84,9 +84,10 @@ pub struct World<'a> {
     steps_omitted: u64,
     /// By direction, the first flow that can use it.
     first_flows: Vec<Option<usize>>,
-    /// By link; empty if none is.
+    /// By link.
     captured: Vec<bool>,
     frame_bytes: Vec<u8>,
+    noted: Vec<(Time, Frame)>,
     /// Events to go until the next sweep.
     until_sweep: u64,
 }
@@ -95,8 +96,18 @@ impl<'a> World<'a> {
     pub fn new(setup: Setup<'a>) -> Self {
         let Setup { topology, timeline, duration, seed, .. } = setup;
         let disturbances = Disturbances::new(topology, timeline);
-        let mut network =
-            Network::new(topology, seed, setup.flows.iter().map(|flow| flow.id.as_str()));
+        let captured: Vec<_> =
+            topology.link_ids().map(|link| setup.captures.contains(&link)).collect();
+        let mut echoes = vec![false; topology.nodes().len()];
+        setup.flows.iter().for_each(|flow| echoes[flow.to.index()] |= flow.echo);
+        let is_urgent =
+            |id: DirectionId| captured[id.link().index()] || echoes[topology.far_end(id).index()];
+        let mut network = Network::new(
+            topology,
+            seed,
+            setup.flows.iter().map(|flow| flow.id.as_str()),
+            is_urgent,
+        );
         let mut first_flows = vec![None; 2 * topology.links().len()];
         let mut flows = Vec::with_capacity(setup.flows.len());
         for (index, (spec, directions)) in setup.flows.iter().zip(setup.flow_directions).enumerate()
@@ -121,11 +132,6 @@ impl<'a> World<'a> {
                 first_flows[direction.index()].get_or_insert(index);
             }
         }
-        let captured = topology
-            .link_ids()
-            .filter(|_| !setup.captures.is_empty())
-            .map(|link| setup.captures.contains(&link))
-            .collect();
         let mut world = Self {
             now: Time::ZERO,
             network,
@@ -138,6 +144,7 @@ impl<'a> World<'a> {
             first_flows,
             captured,
             frame_bytes: Vec::new(),
+            noted: Vec::new(),
             until_sweep: 0,
             setup,
         };
@@ -150,19 +157,14 @@ impl<'a> World<'a> {
         self.now
     }
 
-    /// When something next happens; [`Time::NEVER`] if nothing will.
-    pub fn poll_timeout(&self) -> Time {
-        self.network.poll_timeout().min(self.script.next_time()).min(self.probes.next_time())
-    }
-
     /// Whether no frame is on any link.
     pub fn is_empty(&self) -> bool {
         self.network.directions().all(|direction| direction.is_empty())
     }
 
-    /// Does what is due before `end`. It returns early after a bounded amount of work, so that
-    /// the driver can report progress or stop: call it until [`Self::poll_timeout`] reaches `end`.
-    pub fn advance(&mut self, end: Time, observer: &mut dyn Observer) {
+    /// Does what is due before `end`, and says whether that is all done. It returns after a
+    /// bounded amount of work, so that the driver can report progress or stop.
+    pub fn advance(&mut self, end: Time, observer: &mut dyn Observer) -> bool {
         while self.until_sweep > 0 {
             let (probe_at, step_at) = (self.probes.next_time(), self.script.next_time());
             self.carry_frames(end.min(probe_at).min(step_at), observer);
@@ -170,7 +172,8 @@ impl<'a> World<'a> {
                 break;
             }
             if probe_at.min(step_at) >= end {
-                return;
+                self.take_noted(end);
+                return true;
             }
             self.until_sweep -= 1;
             self.now = probe_at.min(step_at);
@@ -180,7 +183,9 @@ impl<'a> World<'a> {
                 self.apply(step);
             }
         }
+        self.take_noted(self.now);
         self.sweep(self.now, observer);
+        false
     }
 
     /// No flow sends after [`Self::now`].
@@ -196,10 +201,11 @@ impl<'a> World<'a> {
         let topology = self.setup.topology;
         let mut counters = Vec::new();
         for id in topology.direction_ids() {
-            let direction = self.network.direction(id);
+            let direction = self.network.direction(end, id);
             direction.discard_all(end, DropCause::Unsettled);
             counters.push(direction.counters(end));
         }
+        self.take_noted(end);
         self.sweep(Time::NEVER, observer);
         let used_seed = self.script.used_seed()
             || self.flows.iter().any(Flow::used_seed)
@@ -221,6 +227,7 @@ impl<'a> World<'a> {
     }
 
     /// The hot loop: sends and deliveries before `end`.
+    #[inline(never)]
     fn carry_frames(&mut self, end: Time, observer: &mut dyn Observer) {
         let Self { network, flows, captured, frame_bytes, setup, .. } = self;
         while self.until_sweep > 0 {
@@ -231,7 +238,7 @@ impl<'a> World<'a> {
             self.now = now;
             self.until_sweep -= 1;
             let capture = |direction: DirectionId, frame: &Frame| {
-                if captured.get(direction.link().index()) == Some(&true) {
+                if captured[direction.link().index()] {
                     frame.write(&setup.flows[frame.flow_index()], direction, frame_bytes);
                     observer.frame(direction.link(), now, frame_bytes);
                 }
@@ -241,6 +248,13 @@ impl<'a> World<'a> {
                 Happening::Arrived(frame) => flows[frame.flow_index()].receive(now, frame, network),
                 Happening::Nothing => {}
             }
+        }
+    }
+
+    fn take_noted(&mut self, end: Time) {
+        self.now = self.now.max(self.network.take_noted(end, &mut self.noted));
+        for (at, frame) in self.noted.drain(..) {
+            self.flows[frame.flow_index()].receive(at, frame, &mut self.network);
         }
     }
 
@@ -282,6 +296,6 @@ impl<'a> World<'a> {
         self.until_sweep = 2048
             + 4 * held_frames
             + 8 * self.first_flows.len() as u64
-            + 256 * self.flows.len() as u64;
+            + 64 * self.flows.len() as u64;
     }
 }

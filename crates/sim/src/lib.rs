@@ -28,20 +28,17 @@ pub fn simulate(
     let mut phase_end = setup.duration;
     let mut interrupted_at = None;
     let mut world = World::new(setup);
-    while world.poll_timeout() <= phase_end {
+    while !world.advance(phase_end + Time(1), observer) {
         if watch(world.now()).is_break() {
             world.stop_sending();
             phase_end = world.now();
             interrupted_at = Some(phase_end);
             break;
         }
-        world.advance(phase_end + Time(1), observer);
     }
 
     let limit = (phase_end + settle.unwrap_or(SETTLE_LIMIT)).min(Time::NEVER - Time(1));
-    while !world.is_empty() && world.poll_timeout() <= limit {
-        world.advance(limit + Time(1), observer);
-    }
+    while !world.is_empty() && !world.advance(limit + Time(1), observer) {}
     let end = if settle.is_none() && world.is_empty() { world.now().max(phase_end) } else { limit };
     Simulated {
         findings: world.finish(end, observer),

@@ -86,9 +86,7 @@ impl Histogram {
             Some(folded) => folded.look_up(&mut places),
             None => {
                 let first = *self.recent.first()?;
-                if self.recent.iter().fold(0, |differences, value| differences | (value ^ first))
-                    == 0
-                {
+                if are_all(&self.recent, first) {
                     return Some([first; N]);
                 }
                 select(&mut self.recent, 0, &mut places);
@@ -100,10 +98,12 @@ impl Histogram {
     #[inline(never)]
     fn fold(&mut self) {
         let Some(&some) = self.recent.first() else { return };
-        let (min, max) = self
-            .recent
-            .iter()
-            .fold((some, some), |(min, max), &value| (min.min(value), max.max(value)));
+        let extremes = || {
+            self.recent
+                .iter()
+                .fold((some, some), |(min, max), &value| (min.min(value), max.max(value)))
+        };
+        let (min, max) = if are_all(&self.recent, some) { (some, some) } else { extremes() };
         let empty = || {
             Box::new(Buckets {
                 first: bucket_of(min),
@@ -187,6 +187,12 @@ fn select(values: &mut [u64], offset: u64, places: &mut [u64]) {
     equal.fill(value);
     select(lower, offset, before);
     select(higher, pivot + 1, after);
+}
+
+/// Delays often are. Unlike a search for the extremes, this is vectorised on every processor.
+fn are_all(values: &[u64], wanted: u64) -> bool {
+    values.last() == Some(&wanted)
+        && values.iter().fold(0, |differences, value| differences | (value ^ wanted)) == 0
 }
 
 /// Adds the halves apart, which cannot overflow and which the compiler vectorises.

@@ -94,24 +94,21 @@ impl<P: Packet> Queue<P> {
     }
 
     /// A frame that finds the link `idle` will not wait, so no limit applies to it.
-    #[inline]
-    pub(crate) fn enqueue(&mut self, mut frame: Waiting<P>, idle: bool, counters: &mut Counters) {
+    #[inline(always)]
+    pub(crate) fn enqueue(&mut self, frame: Waiting<P>, idle: bool, counters: &mut Counters) {
         let (max_frames, max_bytes) = (self.max_frames, self.max_bytes);
         let fits = |frames, bytes| idle || (frames <= max_frames && bytes <= max_bytes);
-        let admitted = match self.manager.as_deref_mut() {
-            Some(Manager::FqCodel(fair)) => return fair.enqueue(frame, fits, counters),
+        match self.manager.as_deref_mut() {
+            Some(Manager::FqCodel(fair)) => fair.enqueue(frame, fits, counters),
             _ if !fits(self.lane.frames() + 1, self.lane.bytes() + frame.bytes()) => {
-                return counters.count_drops(DropCause::Overflow, 1);
+                counters.count_drops(DropCause::Overflow, 1)
             }
-            Some(Manager::Pie(pie)) => pie.admits(&mut frame, &self.lane, counters),
-            _ => true,
-        };
-        if admitted {
-            self.lane.push(frame);
+            Some(Manager::Pie(pie)) => pie.enqueue(frame, &mut self.lane, counters),
+            _ => self.lane.push(frame),
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn dequeue(&mut self, now: Time, counters: &mut Counters) -> Option<Waiting<P>> {
         match self.manager.as_deref_mut() {
             None => self.lane.pop(),

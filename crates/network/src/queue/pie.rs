@@ -52,12 +52,12 @@ impl Pie {
         }
     }
 
-    pub(super) fn admits<P: Packet>(
+    pub(super) fn enqueue<P: Packet>(
         &mut self,
-        frame: &mut Waiting<P>,
-        lane: &Lane<P>,
+        mut frame: Waiting<P>,
+        lane: &mut Lane<P>,
         counters: &mut Counters,
-    ) -> bool {
+    ) {
         let now = frame.since;
         self.catch_up(now, lane);
         let was_short = self.old_delay.times(2) < self.target;
@@ -68,9 +68,13 @@ impl Pie {
             || self.burst_allowance > Time::ZERO
             || (was_short && self.probability < 0.2)
             || lane.bytes() <= 2 * self.full_frame;
-        spared
+        let may_mark = self.ecn && self.probability < MARK_BELOW;
+        if spared
             || self.stream.unit() > self.probability
-            || frame.survives_signal(self.ecn && self.probability < MARK_BELOW, counters)
+            || frame.survives_signal(may_mark, counters)
+        {
+            lane.push(frame);
+        }
     }
 
     #[inline]

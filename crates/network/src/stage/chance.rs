@@ -23,6 +23,16 @@ impl Chance {
         self.left == 0
     }
 
+    /// How many trials are already known to miss.
+    pub(crate) fn misses_ahead(&self) -> u64 {
+        self.left.saturating_sub(1)
+    }
+
+    /// Passes over some of those.
+    pub(crate) fn skip(&mut self, trials: u64) {
+        self.left -= trials;
+    }
+
     #[cold]
     fn draw(&mut self, stream: &mut Stream) {
         self.left = stream.misses_before_hit(self.probability).saturating_add(1);

@@ -63,22 +63,9 @@ impl Delay {
     }
 
     /// The next frame's delay, and whether it must stay behind the frames ahead of it.
-    #[inline]
+    #[inline(always)]
     pub fn draw(&mut self) -> (Time, bool) {
-        let Some(varied) = &mut self.varied else { return (self.fixed, false) };
-        if varied
-            .skipping
-            .as_mut()
-            .is_some_and(|skipping| skipping.skips(&mut varied.reorder_stream))
-        {
-            return (Time::ZERO, false);
-        }
-        let Some(jitter) = &varied.jitter else { return (self.fixed, false) };
-        if jitter.amount == Time::ZERO {
-            return (self.fixed, jitter.keep_order);
-        }
-        let offset = jitter.amount.0 as f64 * sample(&jitter.shape, &mut varied.jitter_stream);
-        (Time(self.fixed.0.saturating_add_signed(offset as i64)), jitter.keep_order)
+        self.varied.as_mut().map_or((self.fixed, false), |varied| varied.draw(self.fixed))
     }
 
     pub fn used_seed(&self) -> bool {
@@ -93,6 +80,20 @@ impl Delay {
                 (self.seed.stream(&["jitter"]), self.seed.stream(&["reorder"]));
             Box::new(Varied { jitter: None, skipping: None, jitter_stream, reorder_stream })
         })
+    }
+}
+
+impl Varied {
+    fn draw(&mut self, fixed: Time) -> (Time, bool) {
+        if self.skipping.as_mut().is_some_and(|skipping| skipping.skips(&mut self.reorder_stream)) {
+            return (Time::ZERO, false);
+        }
+        let Some(jitter) = &self.jitter else { return (fixed, false) };
+        if jitter.amount == Time::ZERO {
+            return (fixed, jitter.keep_order);
+        }
+        let offset = jitter.amount.0 as f64 * sample(&jitter.shape, &mut self.jitter_stream);
+        (Time(fixed.0.saturating_add_signed(offset as i64)), jitter.keep_order)
     }
 }
 

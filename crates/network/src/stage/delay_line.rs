@@ -36,17 +36,24 @@ impl<T> Default for DelayLine<T> {
 }
 
 impl<T> DelayLine<T> {
-    /// Says whether the item will overtake one that was pushed earlier.
-    #[inline]
-    pub fn push(&mut self, due: Time, keep_order: bool, item: T) -> bool {
+    /// Takes an item whose time is not known yet. It must be released before the next is staged.
+    ///
+    /// An item that waits here, not beside the line, is copied once less: the copy of one that
+    /// was just written stalls the processor for a third of a frame's whole cost.
+    #[inline(always)]
+    pub fn stage(&mut self, item: T) {
+        self.in_order.push_back((Time::NEVER, item));
+    }
+
+    /// Gives the staged item its time, and says whether it will overtake an earlier one.
+    #[inline(always)]
+    pub fn release(&mut self, due: Time, keep_order: bool) -> bool {
         let overtakes = due < self.last_due && !keep_order;
         if overtakes {
-            self.overtaker_count += 1;
-            self.overtakers.push(Overtaker { due, number: self.overtaker_count, item });
-            self.next_due = self.next_due.min(due);
-        } else {
+            self.release_overtaker(due);
+        } else if let Some(staged) = self.in_order.back_mut() {
             self.last_due = self.last_due.max(due);
-            self.in_order.push_back((self.last_due, item));
+            staged.0 = self.last_due;
             self.next_due = self.next_due.min(self.last_due);
         }
         overtakes
@@ -58,16 +65,15 @@ impl<T> DelayLine<T> {
         self.next_due
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn pop(&mut self, now: Time) -> Option<T> {
         if self.next_due > now {
             return None;
         }
-        let item = if self.in_order.front()?.0 == self.next_due {
-            self.in_order.pop_front()?.1
-        } else {
-            self.overtakers.pop()?.item
-        };
+        if self.in_order.front().is_none_or(|(due, _)| *due != self.next_due) {
+            self.move_overtaker_to_front();
+        }
+        let (_, item) = self.in_order.pop_front()?;
         let in_order = self.in_order.front().map_or(Time::NEVER, |(due, _)| *due);
         self.next_due =
             self.overtakers.peek().map_or(in_order, |overtaker| overtaker.due.min(in_order));
@@ -86,6 +92,25 @@ impl<T> DelayLine<T> {
     pub fn clear(&mut self) -> u64 {
         let old = std::mem::take(self);
         (old.in_order.len() + old.overtakers.len()) as u64
+    }
+
+    #[inline(never)]
+    fn release_overtaker(&mut self, due: Time) {
+        self.overtaker_count += 1;
+        let number = self.overtaker_count;
+        self.overtakers.extend(self.in_order.pop_back().map(|(_, item)| Overtaker {
+            due,
+            number,
+            item,
+        }));
+        self.next_due = self.next_due.min(due);
+    }
+
+    #[inline(never)]
+    fn move_overtaker_to_front(&mut self) {
+        if let Some(Overtaker { due, item, .. }) = self.overtakers.pop() {
+            self.in_order.push_front((due, item));
+        }
     }
 }
 

@@ -13,8 +13,8 @@ pub struct Hazards {
     /// The first listed frame that has not passed yet.
     next_listed: u64,
     duplicate: Chance,
-    loss: LossStage,
     corrupt: Chance,
+    loss: LossStage,
     listed: Arc<[u64]>,
     duplicate_stream: Stream,
     loss_stream: Stream,
@@ -77,6 +77,21 @@ impl Hazards {
     pub fn corrupts(&mut self, length: u32) -> Option<u32> {
         let stream = &mut self.corrupt_stream;
         self.corrupt.hits(stream).then(|| stream.below(u64::from(length) * 8) as u32)
+    }
+
+    /// How many frames after `frame` are sure to meet no hazard.
+    pub fn calm_after(&mut self, frame: u64) -> u64 {
+        let unlisted = self.next_listed.saturating_sub(frame + 1);
+        self.chances().map(|chance| chance.misses_ahead()).fold(unlisted, u64::min)
+    }
+
+    /// Takes note that some of those have passed without being asked about.
+    pub fn skip(&mut self, frames: u64) {
+        self.chances().for_each(|chance| chance.skip(frames));
+    }
+
+    fn chances(&mut self) -> impl Iterator<Item = &mut Chance> {
+        [&mut self.duplicate, &mut self.corrupt].into_iter().chain(self.loss.chances())
     }
 
     pub fn used_seed(&self) -> bool {

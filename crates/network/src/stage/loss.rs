@@ -25,6 +25,10 @@ impl LossStage {
         if self.leave.hits(stream) { self.move_on(lost, stream) } else { lost }
     }
 
+    pub(crate) fn chances(&mut self) -> [&mut Chance; 2] {
+        [&mut self.lose, &mut self.leave]
+    }
+
     fn in_state(model: Loss, state: u8) -> Self {
         use Probability as P;
         let (lose, leave) = match (model, state) {

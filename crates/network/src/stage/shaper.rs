@@ -39,11 +39,6 @@ impl Shaper {
         Self { rate, replay: None, spare: 0, stalled: 0 }
     }
 
-    #[inline]
-    pub fn is_unlimited(&self) -> bool {
-        self.rate.is_none() && self.replay.is_none()
-    }
-
     /// The rate, or a trace's mean rate.
     pub fn mean_rate(&self) -> Option<BitRate> {
         self.replay.as_ref().map(|replay| replay.trace.mean_rate()).or(self.rate)
@@ -51,7 +46,7 @@ impl Shaper {
 
     /// When a frame of `bytes` that starts at `start` is sent; [`Time::NEVER`] in a stall.
     /// `waited` says that it follows the previous frame without a pause.
-    #[inline]
+    #[inline(always)]
     pub fn transmit(&mut self, start: Time, bytes: u32, waited: bool) -> Time {
         if !waited {
             self.spare = 0;
@@ -111,7 +106,7 @@ impl Shaper {
         left.map(|work| self.work_through(now, work))
     }
 
-    #[inline]
+    #[inline(always)]
     fn work_through(&mut self, start: Time, work: u64) -> Time {
         match (&mut self.replay, self.rate) {
             (Some(replay), _) => replay.carry(start, work.div_ceil(WORK_PER_BYTE)),
@@ -135,6 +130,7 @@ impl Shaper {
 
 impl Replay {
     /// As in Mahimahi, frames share opportunities byte by byte, and an unused one is wasted.
+    #[inline(never)]
     fn carry(&mut self, start: Time, mut bytes: u64) -> Time {
         let position = start - self.begin + self.offset;
         if self.current() < position {

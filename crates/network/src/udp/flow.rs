@@ -12,11 +12,17 @@ use super::recovery::{Disturbance, Recoveries};
 use super::schedule::Schedule;
 use super::series::Series;
 use super::{FlowSpec, Measures, Overview, Recovery, RecoveryRule, SeriesPlan, SlowestRecovery};
-use crate::{Family, Network, NodeId, Observer, Topology};
+use crate::{DirectionId, Family, Network, NodeId, Observer, Packet, Topology};
 
 pub(crate) struct Flow<'a> {
-    /// The next packet; sent at [`Time::NEVER`] when there is none.
-    next: Frame,
+    /// What all its packets have in common.
+    template: Frame,
+    /// Never, when there is no next packet.
+    next_send: Time,
+    next_size: u16,
+    /// The first hop and its MTU, and the epoch of routes in which that holds.
+    route: Option<(DirectionId, u16)>,
+    route_epoch: Option<u32>,
     sending: Range<Time>,
     from: NodeId,
     dont_fragment: bool,
@@ -62,19 +68,11 @@ impl<'a> Flow<'a> {
     ) -> Self {
         let flags = if spec.family == Family::V6 { Flags::V6 } else { 0 }
             | if spec.checksum { 0 } else { Flags::NO_CHECKSUM };
-        let next = Frame {
-            sent_at: Time::NEVER,
-            sequence: 0,
-            flow_hash: spec.flow_hash(),
-            flow: index as u16,
-            destination: spec.to,
-            payload: 0,
-            ip_length: 0,
-            offset: 0,
-            hops: 0,
-            damaged_byte: 0,
-            flags,
-        };
+        let template = Frame::default()
+            .with_flow_hash(spec.flow_hash())
+            .with_flow_number(index as u16)
+            .with_target(spec.to.0)
+            .with_flags(flags);
         let meter = Meter::new(spec.echo);
         let analysis = Analysis {
             reassembly: Reassembly::default(),
@@ -85,7 +83,11 @@ impl<'a> Flow<'a> {
             detailed: series.detailed,
         };
         let mut flow = Self {
-            next,
+            template,
+            next_send: Time::NEVER,
+            next_size: 0,
+            route: None,
+            route_epoch: None,
             sending: spec.start..spec.stop,
             from: spec.from,
             dont_fragment: spec.dont_fragment,
@@ -99,38 +101,56 @@ impl<'a> Flow<'a> {
     }
 
     pub(crate) fn next_send(&self) -> Time {
-        self.next.sent_at
+        self.next_send
     }
 
     pub(crate) fn next_sequence(&self) -> Option<u64> {
-        (self.next.sent_at < Time::NEVER).then(|| self.batch.next_sequence())
+        (self.next_send < Time::NEVER).then(|| self.batch.next_sequence())
     }
 
     /// Sends the packet that is due `now`, and sets the timer for the next.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn send(&mut self, now: Time, network: &mut Network<Frame>) {
-        let packet = self.next;
+        let packet = self
+            .template
+            .with_sent_ns(now.0)
+            .with_number(self.batch.next_sequence() as u32)
+            .with_payload(self.next_size);
         self.batch.sends.push(now);
         self.plan_next();
-        network.set_timer(packet.flow_index(), self.next.sent_at);
-        if !self.put_on_link(now, self.from, packet, network) {
+        network.set_timer(packet.flow_index(), self.next_send);
+        if self.route_epoch != Some(network.route_epoch()) {
+            self.route_epoch = Some(network.route_epoch());
+            self.route = network.route(self.from, packet.destination(), packet.flow_hash());
+        }
+        if !self.put_on_link(now, self.route, packet, network) {
             self.batch.refused.push(now);
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn receive(&mut self, now: Time, frame: Frame, network: &mut Network<Frame>) {
-        let whole = if frame.has(Flags::FRAGMENT) {
-            self.analysis.reassembly.add(frame)
+        if frame.has(Flags::FRAGMENT) {
+            self.receive_fragment(now, frame, network);
         } else {
-            Some(frame)
-        };
-        let Some(packet) = whole else { return };
+            self.receive_packet(now, frame, network);
+        }
+    }
+
+    #[inline(never)]
+    fn receive_fragment(&mut self, now: Time, fragment: Frame, network: &mut Network<Frame>) {
+        if let Some(packet) = self.analysis.reassembly.add(fragment) {
+            self.receive_packet(now, packet, network);
+        }
+    }
+
+    #[inline(always)]
+    fn receive_packet(&mut self, now: Time, packet: Frame, network: &mut Network<Frame>) {
         let arrival = Arrival {
-            sent_at: packet.sent_at,
+            sent_at: packet.sent_at(),
             at: now,
-            sequence: packet.sequence,
-            size: packet.payload,
+            sequence: packet.number(),
+            size: packet.payload(),
             damaged: packet.has(Flags::DAMAGED),
         };
         if packet.has(Flags::REPLY) {
@@ -144,14 +164,14 @@ impl<'a> Flow<'a> {
 
     pub(crate) fn stop_at(&mut self, now: Time) {
         self.sending.end = self.sending.end.min(now + Time(1));
-        self.next.sent_at = Time::NEVER;
+        self.next_send = Time::NEVER;
     }
 
     /// Measures what happened since the last call. `oldest` is the lowest sequence number that
     /// is still on a link, and nothing will happen before `now` any more.
     pub(crate) fn digest(&mut self, now: Time, oldest: u64, observer: &mut dyn Observer) {
         let (batch, analysis, index) =
-            (&mut self.batch, &mut *self.analysis, self.next.flow_index());
+            (&mut self.batch, &mut *self.analysis, self.template.flow_index());
         let settled = oldest.min(batch.next_sequence());
         analysis.reassembly.give_up_below(settled);
         if let Some(export) = &mut analysis.export {
@@ -197,53 +217,58 @@ impl<'a> Flow<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn plan_next(&mut self) {
         let (offset, size) = self.schedule.next();
         let (at, sequence) = (self.sending.start + offset, self.batch.next_sequence());
-        self.next.sent_at = if at < self.sending.end && sequence < FlowSpec::MAX_PACKETS {
+        self.next_send = if at < self.sending.end && sequence < FlowSpec::MAX_PACKETS {
             at
         } else {
             Time::NEVER
         };
-        self.next.sequence = sequence as u32;
-        self.next.payload = size;
+        self.next_size = size;
     }
 
     #[inline(never)]
     fn reply(&mut self, now: Time, packet: Frame, network: &mut Network<Frame>) {
         // Swapping the halves makes the way back a flow of its own.
-        let reply = Frame {
-            destination: self.from,
-            flow_hash: packet.flow_hash.rotate_left(16),
-            hops: 0,
-            flags: packet.flags | Flags::REPLY,
-            ..packet
-        };
-        if !self.put_on_link(now, packet.destination, reply, network) {
-            self.batch.refused_replies.push(packet.sent_at);
+        let reply = packet
+            .with_target(self.from.0)
+            .with_flow_hash(packet.flow_hash().rotate_left(16))
+            .with_hops(0)
+            .flagged(Flags::REPLY);
+        let route = network.route(packet.destination(), self.from, reply.flow_hash());
+        if !self.put_on_link(now, route, reply, network) {
+            self.batch.refused_replies.push(packet.sent_at());
         }
     }
 
-    /// Says whether `node` had a route, and could fit the packet to its MTU.
+    /// Says whether there was a route, and the packet could be fitted to its MTU.
     #[inline(always)]
     fn put_on_link(
         &self,
         now: Time,
-        node: NodeId,
+        route: Option<(DirectionId, u16)>,
         packet: Frame,
         network: &mut Network<Frame>,
     ) -> bool {
-        let Some((via, mtu)) = network.route(node, packet.destination, packet.flow_hash) else {
-            return false;
-        };
-        match fragment_size(packet.family(), packet.payload, mtu) {
+        let Some((via, mtu)) = route else { return false };
+        match fragment_size(packet.family(), packet.payload(), mtu) {
             None => network.send(now, via, packet.whole()),
             Some(_) if self.dont_fragment => return false,
-            Some(size) => {
-                packet.fragments(size).for_each(|fragment| network.send(now, via, fragment))
-            }
+            Some(size) => send_fragments(now, via, packet, size, network),
         }
         true
     }
+}
+
+#[inline(never)]
+fn send_fragments(
+    now: Time,
+    via: DirectionId,
+    packet: Frame,
+    size: u32,
+    network: &mut Network<Frame>,
+) {
+    packet.fragments(size).for_each(|fragment| network.send(now, via, fragment));
 }

@@ -10,22 +10,46 @@ pub(super) const UDP_HEADER: u32 = 8;
 /// Nothing checks the sender's MAC address.
 const SOURCE_MAC: Range<u32> = 6..12;
 
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Frame {
-    pub(super) sent_at: Time,
-    pub(super) sequence: u32,
-    pub(super) flow_hash: u32,
-    pub(super) flow: u16,
-    pub(super) destination: NodeId,
+/// Four whole words, which the compiler keeps in registers. As a dozen narrow fields it is
+/// copied through the stack in overlapping pieces, which doubles the cost of a frame.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Frame(u64, u64, u64, u64);
+
+/// Gives each field a getter and a method that makes a copy with another value.
+macro_rules! fields {
+    ($($(#[$doc:meta])* $get:ident, $with:ident: $type:ty = $word:tt >> $shift:literal;)*) => {
+        impl Frame {$(
+            $(#[$doc])*
+            #[inline(always)]
+            pub(super) fn $get(self) -> $type {
+                (self.$word >> $shift) as $type
+            }
+
+            #[inline(always)]
+            pub(super) fn $with(mut self, value: $type) -> Self {
+                self.$word = self.$word & !(u64::from(<$type>::MAX) << $shift) | u64::from(value) << $shift;
+                self
+            }
+        )*}
+    };
+}
+
+fields! {
+    sent_ns, with_sent_ns: u64 = 0 >> 0;
+    number, with_number: u32 = 1 >> 0;
+    flow_hash, with_flow_hash: u32 = 1 >> 32;
+    flow_number, with_flow_number: u16 = 2 >> 0;
+    target, with_target: u16 = 2 >> 16;
     /// Of the whole packet.
-    pub(super) payload: u16,
-    pub(super) ip_length: u16,
+    payload, with_payload: u16 = 2 >> 32;
+    /// From the IP header on.
+    length, with_length: u16 = 2 >> 48;
+    flags, with_flags: u16 = 3 >> 0;
     /// Where this frame's part begins, counted from the UDP header.
-    pub(super) offset: u16,
-    pub(super) hops: u16,
+    offset, with_offset: u16 = 3 >> 16;
+    hops, with_hops: u16 = 3 >> 32;
     /// With [`Flags::DAMAGED`], which byte, counted as `offset` is.
-    pub(super) damaged_byte: u16,
-    pub(super) flags: u16,
+    damaged_byte, with_damaged_byte: u16 = 3 >> 48;
 }
 
 pub(super) struct Flags;
@@ -73,17 +97,27 @@ pub fn largest_frame(family: Family, payload: u16, mtu: u16) -> u32 {
 impl Frame {
     #[inline]
     pub(crate) fn flow_index(&self) -> usize {
-        self.flow.into()
+        self.flow_number().into()
     }
 
     #[inline]
     pub(crate) fn sequence(&self) -> u64 {
-        self.sequence.into()
+        self.number().into()
+    }
+
+    #[inline]
+    pub(super) fn sent_at(&self) -> Time {
+        Time(self.sent_ns())
+    }
+
+    #[inline]
+    pub(super) fn flagged(self, flags: u16) -> Self {
+        self.with_flags(self.flags() | flags)
     }
 
     #[inline]
     pub(super) fn has(&self, flag: u16) -> bool {
-        self.flags & flag != 0
+        self.flags() & flag != 0
     }
 
     #[inline]
@@ -94,33 +128,27 @@ impl Frame {
     /// The whole packet's bytes from the UDP header on.
     #[inline]
     pub(super) fn udp_length(&self) -> u32 {
-        u32::from(self.payload) + UDP_HEADER
+        u32::from(self.payload()) + UDP_HEADER
     }
 
     /// Which of those this frame carries.
     pub(super) fn part(&self) -> Range<u32> {
-        let start = u32::from(self.offset);
+        let start = u32::from(self.offset());
         start
-            ..start + u32::from(self.ip_length)
-                - ip_header(self.family(), self.has(Flags::FRAGMENT))
+            ..start + u32::from(self.length()) - ip_header(self.family(), self.has(Flags::FRAGMENT))
     }
 
     /// The packet as one frame.
     #[inline]
     pub(super) fn whole(self) -> Self {
-        Self { ip_length: (self.udp_length() + ip_header(self.family(), false)) as u16, ..self }
+        self.with_length((self.udp_length() + ip_header(self.family(), false)) as u16)
     }
 
     /// The packet as fragments that carry `size` bytes each.
     pub(super) fn fragments(self, size: u32) -> impl Iterator<Item = Self> {
         (0..self.udp_length()).step_by(size as usize).map(move |offset| {
             let ip_length = size.min(self.udp_length() - offset) + ip_header(self.family(), true);
-            Self {
-                ip_length: ip_length as u16,
-                offset: offset as u16,
-                flags: self.flags | Flags::FRAGMENT,
-                ..self
-            }
+            self.with_length(ip_length as u16).with_offset(offset as u16).flagged(Flags::FRAGMENT)
         })
     }
 }
@@ -128,24 +156,24 @@ impl Frame {
 impl Packet for Frame {
     #[inline]
     fn ip_length(&self) -> u32 {
-        self.ip_length.into()
+        self.length().into()
     }
 
     #[inline]
     fn flow(&self) -> u32 {
-        self.flow_hash
+        self.flow_hash()
     }
 
     #[inline]
     fn destination(&self) -> NodeId {
-        self.destination
+        NodeId(self.target())
     }
 
     /// Only a loop uses up the hops: a chain may be longer than any real time to live.
     #[inline]
     fn spend_hop(&mut self) -> bool {
-        self.hops += 1;
-        usize::from(self.hops) < Topology::MAX_NODES
+        *self = self.with_hops(self.hops() + 1);
+        usize::from(self.hops()) < Topology::MAX_NODES
     }
 
     /// Generated traffic does not slow down, so it does not claim to be ECN-capable.
@@ -153,16 +181,15 @@ impl Packet for Frame {
         false
     }
 
-    fn corrupt(&mut self, bit: u32) {
+    fn corrupted(self, bit: u32) -> Self {
         let byte = bit / 8;
         let headers = ETHERNET_HEADER + ip_header(self.family(), self.has(Flags::FRAGMENT));
-        match byte.checked_sub(headers).map(|into_part| into_part + u32::from(self.offset)) {
-            None if SOURCE_MAC.contains(&byte) => {}
+        match byte.checked_sub(headers).map(|into_part| into_part + u32::from(self.offset())) {
+            None if SOURCE_MAC.contains(&byte) => self,
             Some(position @ UDP_HEADER..) if self.has(Flags::NO_CHECKSUM) => {
-                self.damaged_byte = position as u16;
-                self.flags |= Flags::DAMAGED;
+                self.with_damaged_byte(position as u16).flagged(Flags::DAMAGED)
             }
-            _ => self.flags |= Flags::RUINED,
+            _ => self.flagged(Flags::RUINED),
         }
     }
 

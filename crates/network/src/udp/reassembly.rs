@@ -20,19 +20,18 @@ struct Partial {
 
 impl Reassembly {
     /// The whole packet, if `fragment` completes it.
-    #[inline(never)]
     pub(super) fn add(&mut self, fragment: Frame) -> Option<Frame> {
         let key = (fragment.sequence(), fragment.has(Flags::REPLY));
         let partial = self.partial.entry(key).or_default();
-        let position = partial.offsets.binary_search(&fragment.offset).err()?;
-        partial.offsets.insert(position, fragment.offset);
+        let position = partial.offsets.binary_search(&fragment.offset()).err()?;
+        partial.offsets.insert(position, fragment.offset());
         partial.bytes += fragment.part().len() as u32;
-        partial.damage |= fragment.flags & Flags::DAMAGED;
+        partial.damage |= fragment.flags() & Flags::DAMAGED;
         if partial.bytes < fragment.udp_length() {
             return None;
         }
-        let flags = fragment.flags & !Flags::FRAGMENT | self.partial.remove(&key)?.damage;
-        Some(Frame { offset: 0, flags, ..fragment })
+        let flags = fragment.flags() & !Flags::FRAGMENT | self.partial.remove(&key)?.damage;
+        Some(fragment.with_offset(0).with_flags(flags))
     }
 
     /// No more fragments will come of the packets below `sequence`.

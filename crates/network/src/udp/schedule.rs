@@ -84,7 +84,7 @@ impl<'a> Schedule<'a> {
     }
 
     /// The next packet's offset from the flow's start, and its size.
-    #[inline]
+    #[inline(always)]
     pub(super) fn next(&mut self) -> (Time, u16) {
         let offset = match &mut self.state {
             State::Cbr(ticks) => ticks.next(),

@@ -20,20 +20,21 @@ impl Frame {
     /// Replaces `out` by the Ethernet frame. The payload begins with the sequence number and the
     /// send time in nanoseconds, eight big-endian bytes each; the rest is zeros.
     #[cold]
-    pub(crate) fn write(&self, spec: &FlowSpec, via: DirectionId, out: &mut Vec<u8>) {
-        let mut ends = [(spec.from, SOURCE_PORT), (spec.to, FlowSpec::FIRST_PORT + self.flow)];
+    pub(crate) fn write(self, spec: &FlowSpec, via: DirectionId, out: &mut Vec<u8>) {
+        let mut ends =
+            [(spec.from, SOURCE_PORT), (spec.to, FlowSpec::FIRST_PORT + self.flow_number())];
         if self.has(Flags::REPLY) {
             ends.reverse();
         }
         let addresses = ends.map(|(node, _)| node.address(spec.family));
         let part = self.part();
         let more_fragments = part.end < self.udp_length();
-        let fragment_offset = IpFragOffset::try_new(self.offset / 8).expect(IN_RANGE);
-        let time_to_live = TIME_TO_LIVE.saturating_sub(self.hops).max(1) as u8;
+        let fragment_offset = IpFragOffset::try_new(self.offset() / 8).expect(IN_RANGE);
+        let time_to_live = TIME_TO_LIVE.saturating_sub(self.hops()).max(1) as u8;
 
         let mut datagram = vec![0; self.udp_length() as usize];
         let (udp_bytes, payload) = datagram.split_at_mut(UDP_HEADER as usize);
-        let stamp = [self.sequence(), self.sent_at.0].map(u64::to_be_bytes);
+        let stamp = [self.sequence(), self.sent_ns()].map(u64::to_be_bytes);
         payload.iter_mut().zip(stamp.as_flattened()).for_each(|(byte, stamp)| *byte = *stamp);
         let mut udp = UdpHeader {
             source_port: ends[0].1,
@@ -49,8 +50,8 @@ impl Frame {
         };
         if let [IpAddr::V4(source), IpAddr::V4(destination)] = addresses {
             let mut ip = Ipv4Header {
-                total_len: self.ip_length,
-                identification: self.sequence as u16 ^ self.flow_hash as u16,
+                total_len: self.length(),
+                identification: self.number() as u16 ^ self.flow_hash() as u16,
                 dont_fragment: spec.dont_fragment,
                 more_fragments,
                 fragment_offset,
@@ -69,7 +70,7 @@ impl Frame {
         } else if let [IpAddr::V6(source), IpAddr::V6(destination)] = addresses {
             let fragment = self.has(Flags::FRAGMENT);
             let ip = Ipv6Header {
-                payload_length: self.ip_length - Ipv6Header::LEN as u16,
+                payload_length: self.length() - Ipv6Header::LEN as u16,
                 next_header: if fragment {
                     IpNumber::IPV6_FRAGMENTATION_HEADER
                 } else {
@@ -89,7 +90,7 @@ impl Frame {
                         IpNumber::UDP,
                         fragment_offset,
                         more_fragments,
-                        self.sequence ^ self.flow_hash,
+                        self.number() ^ self.flow_hash(),
                     )
                     .to_bytes(),
                 );
@@ -98,7 +99,7 @@ impl Frame {
 
         udp_bytes.copy_from_slice(&udp.to_bytes());
         if self.has(Flags::DAMAGED) {
-            datagram[usize::from(self.damaged_byte)] ^= 1;
+            datagram[usize::from(self.damaged_byte())] ^= 1;
         }
         out.extend(&datagram[part.start as usize..part.end as usize]);
     }

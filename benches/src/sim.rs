@@ -1,0 +1,197 @@
+//! Generated UDP in virtual time, beside ns-3.
+
+use std::fmt::Write;
+use std::process::Command;
+
+use serde::Deserialize;
+
+use crate::Result;
+use crate::bench::{Bench, Timed, median, root, time};
+
+/// The link and the flow of `peers/ns3_cbr.cc`. The flow sends 10 million packets in 48,000 s.
+const LINK: &str = "delay: 20ms, rate: 10mbit, loss: 0.5%";
+const FLOW: &str = "kind: udp-cbr, rate: 2mbit, packet-size: 1200b";
+const TEN_MILLION: u64 = 48_000;
+
+#[derive(Deserialize)]
+struct Record {
+    directions: Vec<Direction>,
+}
+
+#[derive(Deserialize)]
+struct Direction {
+    sent: u64,
+}
+
+pub(crate) fn run(bench: &Bench) -> Result<()> {
+    let set = |runs: &str| {
+        bench.run(&one_link(4, &format!("both: {{ {LINK} }}")), &["--repetitions", runs])
+    };
+    let plain = |seconds| one_link(seconds, &format!("both: {{ {LINK} }}"));
+    let (small_set, large_set) = (set("1000")?, set("100000")?);
+    let long = bench.run(&plain(10 * TEN_MILLION), &[])?;
+
+    println!("| Work | Time | Memory | Figure | Target |\n|---|---|---|---|---|");
+    let peer = ns3(bench)
+        .inspect_err(|error| eprintln!("ns-3 is missing (Debian: g++ and libns3-dev): {error}"))
+        .ok();
+    if let Some((timed, rate)) = &peer {
+        row(
+            "ns-3, one flow of 83,333 packets",
+            timed,
+            format!("{:.2} million packets/s", rate / 1e6),
+            "",
+        );
+    }
+    let (first, first_cost) = per_hop(bench, &plain(TEN_MILLION))?;
+    let ratio = peer
+        .map_or_else(String::new, |(_, rate)| format!(", {:.0} × ns-3", 1e9 / first_cost / rate));
+    row(
+        "one flow of 10 million packets",
+        &first,
+        format!("{:.1} million packets/s{ratio}", 1e3 / first_cost),
+        "100 × ns-3",
+    );
+    row(
+        "1,000 runs of 4 s",
+        &small_set,
+        format!("{:.0} × real time", 4000.0 / small_set.seconds),
+        "10,000 ×",
+    );
+
+    std::fs::write(bench.path("cell.mahimahi"), opportunities())?;
+    let variants = [
+        ("1,000 nodes and 1,000 flows", many_flows()),
+        (
+            "normal jitter of 4 ms",
+            one_link(
+                TEN_MILLION,
+                &format!("both: {{ {LINK}, jitter: {{ amount: 4ms, distribution: normal }} }}"),
+            ),
+        ),
+        ("FQ-CoDel, overloaded by 8 flows", fair_queue()),
+        (
+            "a Mahimahi trace",
+            one_link(
+                TEN_MILLION,
+                "both: { delay: 20ms, loss: 0.5% }, model: { kind: trace, forward: { file: cell.mahimahi, format: mahimahi } }",
+            ),
+        ),
+    ];
+    for (work, scenario) in variants {
+        let (timed, cost) = per_hop(bench, &scenario)?;
+        row(
+            work,
+            &timed,
+            format!("{cost:.0} ns a packet-hop, {:.1} × one flow's", cost / first_cost),
+            "at most 5 ×",
+        );
+    }
+
+    let growth = |large: &Timed, small: &Timed, of: &str| {
+        format!("{:.1} × the time of {of}", large.seconds / small.seconds)
+    };
+    row(
+        "one flow of 100 million packets",
+        &long,
+        growth(&long, &first, "10 million"),
+        "under 100 MB; in proportion",
+    );
+    row(
+        "100,000 runs of 4 s",
+        &large_set,
+        growth(&large_set, &small_set, "1,000"),
+        "under 100 MB; in proportion",
+    );
+    Ok(())
+}
+
+fn row(work: &str, timed: &Timed, figure: String, target: &str) {
+    println!(
+        "| {work} | {:.3} s | {:.0} MB | {figure} | {target} |",
+        timed.seconds, timed.megabytes
+    );
+}
+
+/// The timing, and the nanoseconds for each frame that was offered to a link.
+fn per_hop(bench: &Bench, scenario: &str) -> Result<(Timed, f64)> {
+    let timed = bench.run(scenario, &[])?;
+    let hops: u64 =
+        bench.result::<Record>()?.directions.iter().map(|direction| direction.sent).sum();
+    let cost = timed.seconds * 1e9 / hops as f64;
+    Ok((timed, cost))
+}
+
+/// Its timing, and its packets a second by its own clock, which leaves out its start-up.
+fn ns3(bench: &Bench) -> Result<(Timed, f64)> {
+    let program = bench.path("ns3_cbr");
+    let libraries =
+        ["core", "network", "internet", "point-to-point", "applications", "traffic-control"]
+            .map(|name| format!("-lns3-{name}"));
+    time(
+        Command::new("g++")
+            .args(["-O2", "-std=c++17", "-o"])
+            .arg(&program)
+            .arg(root().join("benches/peers/ns3_cbr.cc"))
+            .args(libraries),
+    )?;
+    let timed = median(|| time(Command::new(&program).arg("--mode=udp")))?;
+    let rate = timed
+        .output
+        .split_whitespace()
+        .find_map(|field| field.strip_prefix("sent_per_wall_s="))
+        .ok_or("no rate")?
+        .parse()?;
+    Ok((timed, rate))
+}
+
+fn scenario(seconds: u64, topology: &str, flows: impl Iterator<Item = String>) -> String {
+    let flows: String =
+        flows.zip(0..).map(|(flow, number)| format!("  - {{ id: f{number}, {flow} }}\n")).collect();
+    format!(
+        "version: 0\nname: bench\nseed: 1\nduration: {seconds}s\ntopology: {{ {topology} }}\nworkloads:\n{flows}"
+    )
+}
+
+fn two_nodes(link: &str) -> String {
+    format!("nodes: [a, b], links: [{{ id: l, between: [a, b], {link} }}]")
+}
+
+fn one_link(seconds: u64, link: &str) -> String {
+    scenario(seconds, &two_nodes(link), [format!("from: a, to: b, {FLOW}")].into_iter())
+}
+
+/// A hub and 999 leaves, with 10 million packets of two hops each. The flows start apart.
+fn many_flows() -> String {
+    let leaves: Vec<_> = (0..999).map(|leaf| format!("n{leaf}")).collect();
+    let topology = format!(
+        "star: {{ hub: hub, leaves: [{}], link: {{ both: {{ {LINK} }} }} }}",
+        leaves.join(", ")
+    );
+    let flows = (0..1000).map(|flow| {
+        format!(
+            "from: n{}, to: n{}, start: {}us, {FLOW}",
+            flow % 999,
+            (flow + 500) % 999,
+            flow * 997 % 4800
+        )
+    });
+    scenario(TEN_MILLION / 1000, &topology, flows)
+}
+
+/// 16 Mbit/s into 10.
+fn fair_queue() -> String {
+    let topology = two_nodes(&format!("both: {{ {LINK}, queue: {{ discipline: fq-codel }} }}"));
+    scenario(TEN_MILLION / 8, &topology, (0..8).map(|_| format!("from: a, to: b, {FLOW}")))
+}
+
+/// Two minutes of about 3 Mbit/s at uneven gaps, with a stall of 300 ms now and then.
+fn opportunities() -> String {
+    let (mut text, mut millisecond) = (String::new(), 0);
+    for number in 1..=40_000_u64 {
+        millisecond +=
+            if number % 2500 == 0 { 300 } else { number.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 61 };
+        writeln!(text, "{millisecond}").ok();
+    }
+    text
+}
