@@ -40,7 +40,7 @@ pub struct Direction<P> {
     hazards: Option<Box<Hazards>>,
     /// The number of the last frame that they know of.
     hazards_at: u64,
-    impairments: Box<Impairments>,
+    impairments: Impairments,
     seed: Seed,
 }
 
@@ -66,7 +66,7 @@ impl<P: Packet> Direction<P> {
             down: false,
             transmitted: (0, 0),
             counters: Counters::default(),
-            impairments: Box::new(impairments.clone()),
+            impairments: impairments.clone(),
             seed,
         }
     }

@@ -25,7 +25,9 @@ pub struct Network<'a, P> {
     noted: Vec<(Time, P)>,
 }
 
-#[repr(C, align(64))]
+// Not aligned to cache lines: that rounds it to a power of two, and a thousand lanes then crowd
+// into the same few sets of the cache.
+#[repr(C)]
 struct Lane<P> {
     /// The deadline that the schedule has for it.
     due: Time,
