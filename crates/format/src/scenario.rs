@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde_json::Value as Json;
 use sha2::{Digest, Sha256};
-use wiretrial_base::{Diagnostic, Probability, Seed, Time};
+use wiretrial_base::{Diagnostic, Location, Probability, Seed, Time};
 use wiretrial_network::udp::RecoveryBasis;
 
 use crate::document::{Document, Field, Name};
@@ -178,6 +178,12 @@ impl Scenario {
         seeded.plan.seed = Some(seed);
         seeded.rehash();
         seeded
+    }
+
+    /// Points each check, by its label, at the place in the file from which this one was stored.
+    pub fn with_checks_located(mut self, locate: impl Fn(&str) -> Option<Location>) -> Self {
+        self.plan.expect.checks.iter_mut().for_each(|check| check.location = locate(&check.label));
+        self
     }
 
     pub fn with_measure(&self, overrides: &MeasureOverrides) -> Result<Self, Vec<Diagnostic>> {

@@ -58,7 +58,10 @@ pub fn replay(
             return Err(problem.with_help(format!("choose one, such as `--run {example}`")).into());
         }
     };
-    let scenario = stored_scenario(kept, expected)?;
+    let judged = kept.record.verdict().map_or(&[][..], |verdict| &verdict.checks);
+    let written_at =
+        |label: &str| judged.iter().find(|check| check.name == label)?.location.clone();
+    let scenario = stored_scenario(kept, expected)?.with_checks_located(written_at);
     let name = format!("{}-replay", scenario.plan().name);
     let job = Job::again(scenario, original.seed, original.settle, original.provenance.backend)?;
     let again = job.run_as(&name, destination, control, events)?;

@@ -7,7 +7,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use wiretrial_base::{Diagnostic, Seed};
 use wiretrial_record::{Backend, Provenance, RunRecord, RunSeed, ScenarioFacts, SetRecord};
-use wiretrial_stats::Outcome;
+use wiretrial_stats::{Outcome, Verdict};
 
 use crate::{Error, write_atomically};
 
@@ -67,8 +67,8 @@ impl Store {
     }
 
     /// Opens the result that a user names: its folder, its record, its name in the history, or
-    /// `last`.
-    pub fn open(&self, name: &Path) -> Result<Kept, Error> {
+    /// `last`, which with `of_sets` is the last set.
+    pub fn open(&self, name: &Path, of_sets: bool) -> Result<Kept, Error> {
         let is_record = name.is_file() && (name.ends_with(RUN_FILE) || name.ends_with(SET_FILE));
         let folder = if is_record {
             name.with_file_name(".").components().collect()
@@ -77,7 +77,7 @@ impl Store {
         };
         let mut record = record_in(&folder).or_else(|| record_in(&self.runs().join(name)));
         if record.is_none() && name == Path::new("last") {
-            record = self.records().into_iter().next();
+            record = self.records().into_iter().find(|path| !of_sets || path.ends_with(SET_FILE));
         }
         let missing = || {
             let problem = Diagnostic::new(
@@ -110,7 +110,7 @@ fn record_in(folder: &Path) -> Option<PathBuf> {
 
 impl Kept {
     /// The scenario as it was run, which needs no other file.
-    pub fn scenario_file(&self) -> PathBuf {
+    pub(crate) fn scenario_file(&self) -> PathBuf {
         self.folder.join(SCENARIO_FILE)
     }
 
@@ -125,6 +125,13 @@ impl Kept {
 }
 
 impl Record {
+    pub(crate) fn verdict(&self) -> Option<&Verdict> {
+        match self {
+            Self::Run(run) => run.expect.as_ref(),
+            Self::Set(set) => set.expect.as_ref(),
+        }
+    }
+
     pub fn passed(&self) -> bool {
         match self {
             Self::Run(run) => run.passed,

@@ -21,7 +21,7 @@ pub(crate) fn with_progress<T>(
 ) -> T {
     let bar = ProgressBar::hidden().with_prefix(name.to_owned());
     let style = |count: &str| {
-        let template = format!("{{prefix:.bold}} {{wide_bar:.cyan/dim}} {count}, {{eta}} left");
+        let template = format!("{{prefix:.bold}} {{bar:30.cyan/dim}} {count}, {{eta}} left");
         ProgressStyle::with_template(&template)
             .expect("the template is well formed")
             .progress_chars("━╸─")

@@ -24,7 +24,7 @@ impl Section for Measure {}
 section! {
     /// The series over time.
     pub struct Series {
-        /// The width of a bin.
+        /// How long each bin of the series lasts, such as `250ms`.
         bin: Time => at_least(Time::from_millis(1)).or(Time::from_secs(1)),
     }
 }

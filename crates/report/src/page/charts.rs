@@ -81,7 +81,7 @@ pub(super) fn backlog(run: &RunRecord, queue: &QueueRecord) -> Option<Chart> {
 fn disturbed(mut chart: Chart, disturbances: &Disturbances) -> Chart {
     let outages = disturbances.outages.iter();
     let outages = outages.map(|it| it.start.as_secs_f64()..it.end.as_secs_f64());
-    chart = chart.columns(Ink::Outage, "outage", outages);
+    chart = chart.columns(Ink::Outage, "link out", outages);
     if disturbances.marks.len() <= MARKS {
         for step in &disturbances.marks {
             let tip = format!("{}, {}: {}", time(step.applied_ns), step.link, step_text(step));

@@ -9,7 +9,7 @@ mod screen;
 mod set;
 mod sparkline;
 
-use wiretrial_base::Diagnostic;
+use wiretrial_base::{Diagnostic, Seed};
 
 pub use self::replay::replay;
 pub use self::run::run;
@@ -24,9 +24,18 @@ pub struct Context {
     /// Where the result is kept, if it is.
     pub folder: Option<String>,
     /// The command that made the result, without a seed: `wiretrial run call.yaml -p rtt=80ms`.
-    pub repeat: String,
+    /// Without one, the result is repeated by a replay.
+    pub repeat: Option<String>,
     /// The command that replays it: `wiretrial replay DIR`.
     pub replay: String,
+}
+
+impl Context {
+    fn repeat_with(&self, seed: Seed) -> String {
+        self.repeat
+            .as_ref()
+            .map_or_else(|| self.replay.clone(), |run| format!("{run} --seed {seed}"))
+    }
 }
 
 /// Each problem with its marked line, the uses that led there and its help.

@@ -39,7 +39,7 @@ pub fn run(run: &RunRecord, context: &Context) -> String {
     ranked(&mut screen, "Recovery", &udp::recoveries(run, ROWS_SHOWN));
     screen.notes("Notes", &run.notes);
     screen.checks(&run.expect);
-    let repeat = format!("{} --seed {}", context.repeat, run.seed.value);
+    let repeat = context.repeat_with(run.seed.value);
     screen.problems(&verdict::run_problems(run, &repeat));
     screen.finish(context.folder.as_deref(), &run.scenario.name, &Conclusion::of_run(run))
 }
@@ -134,7 +134,7 @@ fn axis(disturbances: &Disturbances, end: Time, width: usize) -> String {
         line[column(outage.start)..=column(outage.end.max(outage.start))].fill('╳');
     }
     let key =
-        [('┴', "change"), ('╳', "outage")].into_iter().filter(|(sign, _)| line.contains(sign));
+        [('┴', "change"), ('╳', "link out")].into_iter().filter(|(sign, _)| line.contains(sign));
     let key: String = key.map(|(sign, meaning)| format!("   {sign} {meaning}")).collect();
     format!("{}  {}{key}", String::from_iter(&line), time(end))
 }

@@ -34,7 +34,7 @@ pub fn set(set: &SetRecord, context: &Context) -> String {
     screen.checks(&set.expect);
 
     let mut problems = verdict::set_problems(set, &context.replay);
-    let repeat = format!("{} --seed {}", context.repeat, set.seed.value);
+    let repeat = context.repeat_with(set.seed.value);
     for problem in &mut problems {
         problem.command.get_or_insert_with(|| ("repeat this set".to_owned(), repeat.clone()));
     }

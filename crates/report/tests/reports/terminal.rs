@@ -12,7 +12,7 @@ fn context(width: usize) -> Context {
     Context {
         width,
         folder: Some("out".into()),
-        repeat: "wiretrial run call.yaml -p rtt=40ms".into(),
+        repeat: Some("wiretrial run call.yaml -p rtt=40ms".into()),
         replay: "wiretrial replay out".into(),
     }
 }

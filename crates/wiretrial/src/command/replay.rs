@@ -53,7 +53,7 @@ impl Replay {
                 .with_help("`--param` and `--allow-outside-files` say how to read `--scenario`")
                 .into());
         }
-        let kept = store.open(&self.result)?;
+        let kept = store.open(&self.result, self.run.is_some())?;
         let expected = self.scenario.as_deref().map(|file| self.loading.load(file)).transpose()?;
         let destination = self
             .out

@@ -42,7 +42,7 @@ impl Report {
         self.out.as_deref().map(check_target).transpose()?;
         let format =
             self.format.or(self.out.as_deref().and_then(Format::of_file)).unwrap_or(Format::Md);
-        let text = format.render(&store.open(&self.result)?.record)?;
+        let text = format.render(&store.open(&self.result, false)?.record)?;
         match &self.out {
             Some(path) => write_atomically(path, text.as_bytes())?,
             None => console.emit(&text),

@@ -323,8 +323,6 @@ impl Run {
 /// `repeat` is the command that made it; without one, it is repeated by a replay.
 pub(super) fn print_kept(kept: &Kept, repeat: Option<String>, console: &Console) {
     let folder = kept.folder.display().to_string();
-    let repeat = repeat
-        .unwrap_or_else(|| command_line(&["run", &kept.scenario_file().display().to_string()]));
     let context = Context {
         width: console.width,
         repeat,
