@@ -90,12 +90,13 @@ pub struct World<'a> {
     noted: Vec<(Time, Frame)>,
     /// Events to go until the next sweep.
     until_sweep: u64,
+    held_frames: u64,
 }
 
 impl<'a> World<'a> {
     pub fn new(setup: Setup<'a>) -> Self {
         let Setup { topology, timeline, duration, seed, .. } = setup;
-        let disturbances = Disturbances::new(topology, timeline);
+        let disturbances = Disturbances::new(&setup);
         let captured: Vec<_> =
             topology.link_ids().map(|link| setup.captures.contains(&link)).collect();
         let mut echoes = vec![false; topology.nodes().len()];
@@ -146,6 +147,7 @@ impl<'a> World<'a> {
             frame_bytes: Vec::new(),
             noted: Vec::new(),
             until_sweep: 0,
+            held_frames: 0,
             setup,
         };
         world.plan_sweep(0);
@@ -155,6 +157,11 @@ impl<'a> World<'a> {
     /// The time of the last thing that happened.
     pub fn now(&self) -> Time {
         self.now
+    }
+
+    /// How many frames were on the links at the last sweep.
+    pub fn held_frames(&self) -> u64 {
+        self.held_frames
     }
 
     /// Whether no frame is on any link.
@@ -293,8 +300,9 @@ impl<'a> World<'a> {
     /// Sweeps are far enough apart that their fixed costs vanish, and no farther, so that the
     /// noted packets stay in the cache.
     fn plan_sweep(&mut self, held_frames: u64) {
+        self.held_frames = held_frames;
         self.until_sweep = 2048
-            + 4 * held_frames
+            + (4 * held_frames).min(4_000_000)
             + 8 * self.first_flows.len() as u64
             + 64 * self.flows.len() as u64;
     }

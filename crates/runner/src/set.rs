@@ -166,6 +166,8 @@ impl Gathered {
             Metric { unit: Unit::Ratio, nature: Nature::YesNo, value: Ok(trial.passed.into()) },
         );
         self.table.append(POINT, entry.index, metrics).expect("each run of one plan is made once");
+        // The thread fills the same metrics again, and a run by itself has no `passed`.
+        metrics.pop();
         self.used_seed |= trial.simulated.findings.used_seed;
         for failure in &trial.failures {
             if !self.failures.contains(failure) {

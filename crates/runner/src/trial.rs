@@ -10,7 +10,7 @@ use wiretrial_format::plan::SpanSubject;
 use wiretrial_format::{Plan, Scenario};
 use wiretrial_network::{DirectionId, Observer, Setup};
 use wiretrial_record::{Event, Provenance, RunRecord};
-use wiretrial_sim::{Simulated, simulate};
+use wiretrial_sim::{FRAME_LIMIT, Simulated, simulate};
 use wiretrial_stats::Metrics;
 
 use crate::evidence::{Evidence, FileNames, NoEvidence};
@@ -163,9 +163,13 @@ impl<'a> Bench<'a> {
         let completed = simulated.interrupted_at.is_none();
         let idle =
             completed && simulated.findings.counters.iter().all(|counters| counters.sent == 0);
-        let failures = Vec::from_iter(idle.then(|| {
+        let mut failures = Vec::from_iter(idle.then(|| {
             let problem = Diagnostic::new("run.no_traffic", "nothing was offered to any link, so the run shows nothing");
             problem.with_help("check that a workload sends while its first link is up, and that its packets may be fragmented or fit the MTU")
+        }));
+        failures.extend(simulated.overfull_at.map(|_| {
+            let problem = Diagnostic::new("run.too_many_frames", format!("over {FRAME_LIMIT} frames were on the links at once, so the senders were stopped"));
+            problem.with_help("lower the packet rate, the delay or the queue limits")
         }));
         let passed = completed
             && failures.is_empty()

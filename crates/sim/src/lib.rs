@@ -9,11 +9,16 @@ use wiretrial_network::{Findings, Observer, Setup, World};
 /// How long a run waits for its links to empty, unless the caller gives a time.
 pub const SETTLE_LIMIT: Time = Time::from_secs(120);
 
+/// With more frames than this on the links the senders stop, before memory runs out.
+pub const FRAME_LIMIT: u64 = 10_000_000;
+
 pub struct Simulated {
     pub findings: Findings,
     /// How long the run went on after the senders had stopped.
     pub settled_for: Time,
     pub interrupted_at: Option<Time>,
+    /// When it reached [`FRAME_LIMIT`].
+    pub overfull_at: Option<Time>,
 }
 
 /// Runs the measured phase, then settles: for `settle`, or until the links are empty.
@@ -26,13 +31,14 @@ pub fn simulate(
     watch: &mut dyn FnMut(Time) -> ControlFlow<()>,
 ) -> Simulated {
     let mut phase_end = setup.duration;
-    let mut interrupted_at = None;
+    let (mut interrupted_at, mut overfull_at) = (None, None);
     let mut world = World::new(setup);
     while !world.advance(phase_end + Time(1), observer) {
-        if watch(world.now()).is_break() {
+        interrupted_at = watch(world.now()).is_break().then(|| world.now());
+        overfull_at = (world.held_frames() > FRAME_LIMIT).then(|| world.now());
+        if let Some(now) = interrupted_at.or(overfull_at) {
             world.stop_sending();
-            phase_end = world.now();
-            interrupted_at = Some(phase_end);
+            phase_end = now;
             break;
         }
     }
@@ -44,5 +50,6 @@ pub fn simulate(
         findings: world.finish(end, observer),
         settled_for: end - phase_end,
         interrupted_at,
+        overfull_at,
     }
 }

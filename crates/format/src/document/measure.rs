@@ -37,7 +37,7 @@ section! {
         /// Whether a packet belongs to the bin in which it was sent or in which it arrived.
         basis: RecoveryBasis => or(RecoveryBasis::Send),
         /// The bins before the event whose median is the baseline.
-        baseline_bins: u64 => within(1, u32::MAX.into()).or(5),
+        baseline_bins: u64 => within(1, 10_000).or(5),
         /// The bins in a row that must reach the target together.
         window_bins: u64 => within(1, u32::MAX.into()).or(3),
         /// The target, as a part of the baseline.

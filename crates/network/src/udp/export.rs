@@ -24,6 +24,9 @@ impl Export {
         self.first_send = self.first_send.or(batch.sends.first().copied());
         let Some(origin) = self.first_send else { return };
         self.pending.extend(&batch.arrivals);
+        if settled == self.next_sequence {
+            return;
+        }
         self.pending.sort_by_key(|arrival| arrival.sequence);
         let ready = self.pending.partition_point(|arrival| u64::from(arrival.sequence) < settled);
         let mut arrivals = self.pending.drain(..ready).peekable();

@@ -5,7 +5,7 @@ use std::ops::Range;
 use wiretrial_base::Time;
 
 use super::{Recovery, RecoveryBasis, RecoveryRule, SlowestRecovery, StepKind};
-use crate::{DirectionId, ModelKind, Step, StepSource, Topology};
+use crate::{DirectionId, ModelKind, Setup, Step, StepSource, Topology};
 
 const LISTED: usize = 1000;
 
@@ -31,11 +31,13 @@ pub(crate) struct Disturbance {
 
 /// The disturbances of a run, by direction. The rows of a trace are none: the link never rests.
 pub(crate) struct Disturbances {
+    bin: Time,
     directions: Vec<DirectionLog>,
 }
 
 #[derive(Clone, Default)]
 struct DirectionLog {
+    /// A flow can use it, and a step can change it.
     may_change: bool,
     outage_since: Time,
     down_since: Time,
@@ -43,7 +45,8 @@ struct DirectionLog {
 }
 
 impl Disturbances {
-    pub(crate) fn new(topology: &Topology, timeline: &[Step]) -> Self {
+    pub(crate) fn new(setup: &Setup) -> Self {
+        let Setup { topology, timeline, .. } = setup;
         let has_states = |id: DirectionId| {
             topology
                 .link(id.link())
@@ -57,7 +60,10 @@ impl Disturbances {
             .iter()
             .flat_map(Step::directions)
             .for_each(|id| directions[id.index()].may_change = true);
-        Self { directions }
+        let mut used = vec![false; directions.len()];
+        setup.flow_directions.iter().flatten().for_each(|id| used[id.index()] = true);
+        directions.iter_mut().zip(used).for_each(|(log, used)| log.may_change &= used);
+        Self { bin: setup.bin, directions }
     }
 
     pub(crate) fn may_touch(&self, directions: &[DirectionId]) -> bool {
@@ -81,13 +87,19 @@ impl Disturbances {
                 StepKind::OutageEnd => log.outage_since,
                 StepKind::Up => log.down_since,
             };
-            log.disturbances.push(Disturbance {
-                at,
-                since,
-                event: step.source.event(),
-                direction,
-                kind,
-            });
+            // Past those that are listed, a step in the same bins as an earlier one can only
+            // recover sooner. Leaving it out keeps memory from growing with a busy model.
+            let bins = |at: Time, since: Time| (at.0 / self.bin.0, since.0 / self.bin.0);
+            let mut recent = log.disturbances.iter().skip(LISTED).rev().take(4);
+            if log.may_change && !recent.any(|it| bins(it.at, it.since) == bins(at, since)) {
+                log.disturbances.push(Disturbance {
+                    at,
+                    since,
+                    event: step.source.event(),
+                    direction,
+                    kind,
+                });
+            }
         }
     }
 
@@ -195,8 +207,10 @@ impl<'a> Recoveries<'a> {
         let end = self.bin_of(disturbance.since);
         let bins = end.saturating_sub(self.rule.baseline_bins as usize)..end;
         let mut levels: Vec<_> = bins.filter_map(|bin| self.level(bin..bin + 1)).collect();
-        levels.sort_by(f64::total_cmp);
-        Some(levels.get(levels.len() / 2)?.midpoint(levels[(levels.len() - 1) / 2]))
+        let (count, middle) = (levels.len(), levels.len().checked_sub(1)? / 2);
+        let (_, &mut low, higher) = levels.select_nth_unstable_by(middle, f64::total_cmp);
+        let high = higher.iter().copied().filter(|_| count % 2 == 0).reduce(f64::min);
+        Some(low.midpoint(high.unwrap_or(low)))
     }
 
     /// The start and the level of the first window that reaches the target.

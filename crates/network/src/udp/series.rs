@@ -10,6 +10,9 @@ use super::overview::OverviewBuilder;
 use super::recovery::Level;
 use super::{Bin, ByArrival, BySend, Overview};
 
+/// From this long after the phase, which only a fixed wait reaches, empty bins are left out.
+const LONG_AFTER: Time = Time::from_secs(120);
+
 #[derive(Clone, Copy)]
 pub(crate) struct SeriesPlan {
     pub bin: Time,
@@ -27,7 +30,9 @@ pub(super) struct Series {
     /// The bins in which something was sent or arrived, in rising order.
     by_send: VecDeque<Tally>,
     by_arrival: VecDeque<Tally>,
+    /// The index of the next bin to close, and how many were.
     closed: u64,
+    count: u64,
     levels: Vec<Level>,
     overview: OverviewBuilder,
 }
@@ -46,7 +51,15 @@ struct Tally {
 impl Series {
     pub(super) fn new(plan: SeriesPlan) -> Self {
         let (by_send, by_arrival, levels) = Default::default();
-        Self { plan, by_send, by_arrival, closed: 0, levels, overview: OverviewBuilder::new(&plan) }
+        Self {
+            plan,
+            by_send,
+            by_arrival,
+            closed: 0,
+            count: 0,
+            levels,
+            overview: OverviewBuilder::new(&plan),
+        }
     }
 
     /// Takes a batch that holds only first, intact arrivals. Nothing will happen before `now`
@@ -87,6 +100,9 @@ impl Series {
                 break;
             }
             while self.closed <= next {
+                if self.plan.bin.times(self.closed) > self.plan.duration + LONG_AFTER {
+                    self.closed = next;
+                }
                 self.close_bin(&mut emit);
             }
         }
@@ -96,7 +112,7 @@ impl Series {
     pub(super) fn finish(self, all_delays: &mut Histogram) -> (u64, Vec<Level>, Overview) {
         let overview =
             if self.plan.detailed { self.overview.finish(all_delays) } else { Overview::default() };
-        (self.closed, self.levels, overview)
+        (self.count, self.levels, overview)
     }
 
     pub(super) fn bin(&self) -> Time {
@@ -106,6 +122,7 @@ impl Series {
     fn close_bin(&mut self, emit: &mut impl FnMut(&Bin)) {
         let index = self.closed;
         self.closed += 1;
+        self.count += 1;
         let take = |bins: &mut VecDeque<Tally>| {
             bins.pop_front_if(|tally| tally.index == index).unwrap_or_default()
         };

@@ -85,7 +85,6 @@ fn a_crawl_does_not_outlast_its_step() {
 }
 
 #[test]
-#[ignore = "hangs: the end of the phase equals the time that stands for never"]
 fn the_longest_duration_ends() {
     let run = Rig::link(LONGEST, "")
         .sending(&[(0, PAYLOAD)], "")
@@ -95,10 +94,18 @@ fn the_longest_duration_ends() {
 }
 
 #[test]
-#[ignore = "every empty bin of a long settling is kept and written"]
 fn a_long_settling_keeps_to_the_limit_on_bins() {
     let run = Rig::forward("1s", "delay: 600h").steady(1).settle(700 * 3600 * S).run();
     assert_eq!(run.measures().received, 1);
     // The phase may have a million bins, and settling as many again.
     assert!(run.flow("w").series.bins <= 2_000_000);
+}
+
+#[test]
+fn too_many_frames_in_flight_fail_the_run_before_memory_does() {
+    let run = Rig::forward("10ms", "delay: 1s")
+        .flow("w", "kind: udp-cbr, rate: 1tbit, packet-size: 16b")
+        .run();
+    assert_eq!(run.record().failures[0].code, "run.too_many_frames");
+    assert!(!run.record().passed && run.measures().sent < 15_000_000);
 }

@@ -129,14 +129,15 @@ fn from_and_to_limit_a_check_to_what_was_sent_then() {
 }
 
 #[test]
-#[ignore = "a link's counters in a span go by when things happened, not by when frames were sent"]
-fn from_and_to_limit_a_links_counters_to_what_was_sent_then() {
+fn from_and_to_limit_a_links_counters_to_what_happened_then() {
+    let check = |span| format!("{{ metric: link.l.forward.dropped, {span}, value: '< 1' }}");
     let run = Rig::forward("3s", "delay: 700ms")
         .steady(100)
         .timeline(&["at: 1200ms, link: l, outage: 100ms"])
-        .with("expect: { checks: [{ metric: link.l.forward.dropped, to: 1s, value: '< 1' }] }")
+        .with(&format!("expect: {{ checks: [{}, {}] }}", check("to: 1s"), check("from: 1s")))
         .run();
-    assert_eq!(run.record().expect.as_ref().unwrap().checks[0].actual, Some(10.0));
+    let checks = &run.record().expect.as_ref().unwrap().checks;
+    assert_eq!([checks[0].actual, checks[1].actual], [Some(0.0), Some(10.0)]);
 }
 
 #[test]

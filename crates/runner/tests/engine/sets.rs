@@ -55,7 +55,6 @@ fn one_job_and_two_write_the_same_bytes() {
 }
 
 #[test]
-#[ignore = "a run's metrics keep the `passed` of the run before it on the same thread"]
 fn one_job_and_two_write_the_same_bytes_when_all_runs_are_kept() {
     let files = contents(&set_of(Rig::link("1s", "").steady(1), 5, 1, Keep::All).folder);
     let [first, second] = ["run-001/result.json", "run-002/result.json"]
