@@ -1,5 +1,6 @@
 //! A scenario that has been checked. The engine takes nothing else, and never changes it.
 
+use std::net::SocketAddr;
 use std::ops::Range;
 
 use indexmap::IndexMap;
@@ -34,6 +35,7 @@ pub struct Plan {
     pub flows: Vec<FlowSpec>,
     pub tcp: Vec<TcpWorkload>,
     pub programs: Vec<Program>,
+    pub doors: Vec<Door>,
     pub measure: Measure,
     pub expect: Expect,
 }
@@ -138,4 +140,29 @@ pub enum ReadySign {
     TcpPort(u16),
     StdoutLine(String),
     File(String),
+}
+
+/// A way for traffic to cross between the lab and this machine.
+#[derive(Clone, Debug)]
+pub struct Door {
+    pub id: String,
+    /// Where its `kind` is written.
+    pub location: Option<Location>,
+    pub node: NodeId,
+    pub protocol: Protocol,
+    pub way: Way,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Protocol {
+    Tcp,
+    Udp,
+}
+
+#[derive(Clone, Debug)]
+pub enum Way {
+    /// `port` of the node leads to `to`, a `host:port` as this machine resolves it.
+    Forward { port: u16, to: String },
+    /// `listen`, on this machine's loopback, leads from the node to `to` in the lab.
+    Expose { listen: SocketAddr, to: (NodeId, u16) },
 }

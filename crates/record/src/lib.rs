@@ -5,17 +5,23 @@
 
 pub mod catalogue;
 mod event;
+mod lab;
 mod layout;
+mod program;
 mod replay;
 mod run;
 mod set;
+mod tcp;
 pub mod tree;
 
 pub use event::Event;
+pub use lab::{LabHealth, Lateness};
 pub use layout::{AddressRecord, Layout, NodeRecord, PathRecord, RouteRecord};
+pub use program::{Ending, PrintedMetric, ProgramOutput, ProgramRecord};
 pub use replay::{
     LossDifference, ProvenanceDifference, ReplayComparison, ReplayRecord, ReplayVerdict,
 };
 pub use run::*;
 pub use set::{RunEntry, SetRecord};
+pub use tcp::{DoorRecord, Goodput, Requests, TcpMeasures, TcpRecord, Transfer};
 pub use wiretrial_network::{Counters, DropCause, Family, QueueSample, Role, Side, udp};

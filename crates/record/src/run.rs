@@ -9,7 +9,7 @@ use wiretrial_network::udp::{Measures, Overview, Recovery, SlowestRecovery, Step
 use wiretrial_network::{Counters, QueueSample, Side};
 use wiretrial_stats::Verdict;
 
-use crate::{Layout, PathRecord};
+use crate::{DoorRecord, LabHealth, Layout, PathRecord, ProgramRecord, TcpRecord};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct RunRecord {
@@ -34,9 +34,14 @@ pub struct RunRecord {
     /// A hash of the main figures and of which packets were lost: equal when two runs went alike.
     pub digest: String,
     pub timing: Timing,
+    /// Of a run in real time.
+    pub lab: Option<LabHealth>,
     #[serde(flatten)]
     pub layout: Layout,
     pub workloads: Vec<UdpRecord>,
+    pub tcp: Vec<TcpRecord>,
+    pub programs: Vec<ProgramRecord>,
+    pub doors: Vec<DoorRecord>,
     /// The first ten thousand steps.
     pub events: Vec<StepRecord>,
     pub events_omitted: u64,
@@ -131,6 +136,8 @@ pub struct Timing {
     /// That wait was given by the caller.
     pub settle_fixed: bool,
     pub interrupted_ns: Option<Time>,
+    /// When the program that `until` names ended the phase.
+    pub ended_early_ns: Option<Time>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use wiretrial_base::{Diagnostic, Seed, Time};
 use wiretrial_stats::{Confidence, MetricSummary, Outcome, PartialMetric, Verdict};
 
-use crate::{Backend, Provenance, RunSeed, ScenarioFacts};
+use crate::{Backend, LabHealth, Provenance, RunSeed, ScenarioFacts};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct SetRecord {
@@ -31,6 +31,8 @@ pub struct SetRecord {
     pub duration_ns: Time,
     /// The fixed wait after each run, if the caller gave one.
     pub settle_ns: Option<Time>,
+    /// Of a set in real time: the worst lateness of any run, and all their drops and tries.
+    pub lab: Option<LabHealth>,
     pub confidence: Confidence,
     /// The ids of the workloads.
     pub workloads: Vec<String>,

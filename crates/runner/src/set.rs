@@ -149,6 +149,7 @@ impl SetPlan {
             interrupted,
             duration_ns: plan.duration,
             settle_ns: bench.settle,
+            lab: None,
             confidence: self.confidence,
             workloads: plan.flows.iter().map(|flow| flow.id.clone()).collect(),
             failing_seeds: runs.iter().filter(|run| !run.passed).map(|run| run.seed).collect(),

@@ -61,6 +61,7 @@ pub(crate) fn plan(document: &Document, locate: Locate, findings: &mut Findings)
     let profiles =
         links.filter_map(|link| Some((link.id.get()?.to_string(), link.profile.get()?.clone())));
     let mut plan = Plan {
+        doors: Vec::new(),
         name: document.name.get()?.to_string(),
         hash: String::new(),
         hash_without_seed: String::new(),

@@ -3,7 +3,6 @@
 use serde::{Deserialize, Serialize};
 use wiretrial_base::Time;
 
-use super::RecoveryBasis;
 use crate::Side;
 
 /// The figures of a flow, or of what it sent in a span of time. Only a packet's first arrival
@@ -206,7 +205,8 @@ pub struct Recovery {
     pub link: String,
     /// Absent for `down` and `up`.
     pub direction: Option<Side>,
-    pub basis: RecoveryBasis,
+    /// `send`, `arrival` or, for TCP, `goodput`, whose levels are in bits per second.
+    pub basis: String,
     /// The step's time.
     pub from_ns: Time,
     /// When the trouble began: the outage's start, the `down` before an `up`, or the step.

@@ -158,7 +158,8 @@ impl<'a> Recoveries<'a> {
                 kind: disturbance.kind,
                 link: topology.link(disturbance.direction.link()).name.clone(),
                 direction: (!whole_link).then(|| disturbance.direction.side()),
-                basis: self.rule.basis,
+                basis: if self.rule.basis == RecoveryBasis::Send { "send" } else { "arrival" }
+                    .to_owned(),
                 from_ns: disturbance.at,
                 disturbance_ns: disturbance.since,
                 baseline,

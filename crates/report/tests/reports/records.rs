@@ -188,6 +188,7 @@ pub(crate) fn run(checks: &[Check]) -> RunRecord {
             settle_ns: Time::from_millis(300),
             settle_fixed: false,
             interrupted_ns: None,
+            ended_early_ns: None,
         },
         layout: Layout::default(),
         workloads: vec![media],
@@ -207,6 +208,10 @@ pub(crate) fn run(checks: &[Check]) -> RunRecord {
         }],
         queues: Vec::new(),
         captures: Vec::new(),
+        tcp: Vec::new(),
+        programs: Vec::new(),
+        doors: Vec::new(),
+        lab: None,
     }
 }
 
@@ -270,6 +275,7 @@ pub(crate) fn set(losses: impl IntoIterator<Item = u64>, checks: &[Check]) -> Se
         interrupted: false,
         duration_ns: Time::from_secs(10),
         settle_ns: None,
+        lab: None,
         confidence,
         workloads: vec!["media".into()],
         failing_seeds: runs.iter().filter(|run| !run.passed).map(|run| run.seed).collect(),

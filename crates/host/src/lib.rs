@@ -1,0 +1,1 @@
+//! The clock, tasks and sockets that wiretrial's workloads run on.

@@ -1,0 +1,1 @@
+//! The real-time backend of wiretrial: namespaces, programs and the pump.

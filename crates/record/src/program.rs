@@ -1,0 +1,59 @@
+//! How a user's program ran.
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ProgramRecord {
+    pub id: String,
+    pub node: String,
+    pub run: Vec<String>,
+    /// Negative before the measured phase. Absent if the run ended before its `start`.
+    pub started_ns: Option<i64>,
+    pub ready_ns: Option<i64>,
+    pub ended_ns: Option<i64>,
+    pub ended: Option<Ending>,
+    pub exit_code: Option<i32>,
+    pub exit_signal: Option<i32>,
+    pub succeeded: bool,
+    pub stdout_file: Option<String>,
+    pub stderr_file: Option<String>,
+    /// The last lines of its standard error.
+    pub stderr_tail: Vec<String>,
+    pub output: ProgramOutput,
+    /// Lines that did not fit the logs.
+    pub lines_dropped: u64,
+    pub metrics: Vec<PrintedMetric>,
+    pub metrics_file: Option<String>,
+    pub bad_metric_lines: u64,
+    /// The first five.
+    pub bad_metric_examples: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Ending {
+    OnItsOwn,
+    /// After our shutdown signal.
+    Stopped,
+    /// It outlasted `shutdown.within`.
+    Killed,
+}
+
+/// All that it wrote, of which the logs keep the start.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ProgramOutput {
+    pub stdout_bytes: u64,
+    pub stderr_bytes: u64,
+}
+
+/// The readings that a program printed under one name.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct PrintedMetric {
+    pub name: String,
+    pub unit: Option<String>,
+    pub count: u64,
+    pub first: f64,
+    pub last: f64,
+    pub min: f64,
+    pub max: f64,
+}

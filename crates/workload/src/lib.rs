@@ -1,0 +1,1 @@
+//! TCP traffic and doors of wiretrial, written on Host.
