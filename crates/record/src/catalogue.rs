@@ -7,6 +7,8 @@ use wiretrial_network::udp::{BriefSpread, Extent, Measures, SlowestRecovery, Spr
 use wiretrial_network::{Counters, Side};
 use wiretrial_stats::{Metric, Nature, Unit};
 
+use crate::{DoorRecord, Requests, TcpMeasures};
+
 /// Something that has metrics.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Subject {
@@ -15,6 +17,8 @@ pub enum Subject {
     },
     TcpBulk,
     RequestResponse,
+    /// A `forward` or an `expose`.
+    Door,
     /// Besides its own, a program has `<name>.last`, `.min` and `.max` for each metric it prints.
     Program,
     /// One direction of a link.
@@ -30,25 +34,11 @@ pub fn names(subject: Subject) -> Vec<(String, Unit)> {
         }
         Subject::Direction => direction(&Counters::default(), &mut list.sink()),
         Subject::TcpBulk | Subject::RequestResponse => {
-            list.add(Unit::BitsPerSecond, &["goodput.mean"]);
-            list.add(Unit::Seconds, &["completion", "recovery.max"]);
-            list.add(
-                Unit::Number,
-                &[
-                    "bytes_sent",
-                    "bytes_received",
-                    "connections",
-                    "failed_connections",
-                    "retransmitted_segments",
-                ],
-            );
-            spread("rtt", None, "", &mut list.sink());
-            if subject == Subject::RequestResponse {
-                list.add(Unit::Number, &["sent", "answered", "failed"]);
-                spread("latency", None, "", &mut list.sink());
-                spread("round_trip", None, "", &mut list.sink());
-            }
+            let requests = (subject == Subject::RequestResponse).then(Requests::default);
+            let measures = TcpMeasures { requests, ..TcpMeasures::default() };
+            tcp(&measures, SlowestRecovery::NoStep, &mut list.sink())
         }
+        Subject::Door => door(&DoorRecord::default(), &mut list.sink()),
         Subject::Program => {
             list.add(Unit::Number, &["exit_code"]);
             list.add(Unit::Ratio, &["succeeded"]);
@@ -150,14 +140,47 @@ pub fn udp(measures: &Measures, echo: bool, recovery: SlowestRecovery, sink: &mu
         );
     }
 
-    let recovery = match recovery {
-        SlowestRecovery::NoStep => Err("its links did not change while it was sending"),
-        SlowestRecovery::NotShown => {
-            Err("after one of the changes to its links, it was not seen to recover")
-        }
-        SlowestRecovery::Took(time) => Ok(time.as_secs_f64()),
-    };
-    sink(&["recovery.max"], magnitude(Unit::Seconds, recovery));
+    slowest_recovery(recovery, sink);
+}
+
+/// Gives every metric of a TCP workload; those of requests if it makes any.
+pub fn tcp(measures: &TcpMeasures, recovery: SlowestRecovery, sink: &mut Sink) {
+    const NO_SUCCESS: &str = "no connection succeeded";
+    const NO_REQUEST: &str = "no request was made";
+
+    let goodput = measures.goodput.mean_bits_per_second;
+    sink(&["goodput.mean"], magnitude(Unit::BitsPerSecond, goodput.ok_or(NO_SUCCESS)));
+    let completion = measures.completion_ns.map(Time::as_secs_f64);
+    sink(&["completion"], magnitude(Unit::Seconds, completion.ok_or(NO_SUCCESS)));
+    slowest_recovery(recovery, sink);
+    let counts = [
+        ("bytes_sent", measures.bytes_sent),
+        ("bytes_received", measures.bytes_received),
+        ("connections", measures.connections),
+        ("failed_connections", measures.failed_connections),
+        ("sent_segments", measures.sent_segments),
+        ("retransmitted_segments", measures.retransmitted_segments),
+    ];
+    for (name, value) in counts {
+        sink(&[name], count(value));
+    }
+    spread("rtt", measures.rtt, "no connection was open", sink);
+
+    if let Some(requests) = measures.requests {
+        sink(&["sent"], count(requests.sent));
+        sink(&["answered"], count(requests.answered));
+        sink(&["failed"], count(requests.failed));
+        spread("latency", requests.latency, NO_REQUEST, sink);
+        spread("round_trip", requests.round_trip, NO_REQUEST, sink);
+    }
+}
+
+/// Gives every metric of a `forward` or an `expose`.
+pub fn door(record: &DoorRecord, sink: &mut Sink) {
+    sink(&["connections"], count(record.connections));
+    sink(&["failed_connections"], count(record.failed_connections));
+    sink(&["bytes_sent"], count(record.bytes_sent));
+    sink(&["bytes_received"], count(record.bytes_received));
 }
 
 /// Gives every metric of one direction of a link.
@@ -175,6 +198,17 @@ fn magnitude(unit: Unit, value: Result<f64, &'static str>) -> Metric {
 
 fn count(value: u64) -> Metric {
     magnitude(Unit::Number, Ok(value as f64))
+}
+
+fn slowest_recovery(recovery: SlowestRecovery, sink: &mut Sink) {
+    let recovery = match recovery {
+        SlowestRecovery::NoStep => Err("its links did not change while it was sending"),
+        SlowestRecovery::NotShown => {
+            Err("after one of the changes to its links, it was not seen to recover")
+        }
+        SlowestRecovery::Took(time) => Ok(time.as_secs_f64()),
+    };
+    sink(&["recovery.max"], magnitude(Unit::Seconds, recovery));
 }
 
 fn loss_ratio(lost: u64, sent: u64) -> Metric {

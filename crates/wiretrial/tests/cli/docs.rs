@@ -67,6 +67,7 @@ fn every_metric_is_defined() {
         Subject::Direction,
         Subject::TcpBulk,
         Subject::RequestResponse,
+        Subject::Door,
         Subject::Program,
     ];
     let names = subjects.into_iter().flat_map(catalogue::names).map(|(name, _)| name);
