@@ -175,11 +175,15 @@ impl Check {
 
     /// Orders runs by how well they serve the check: the lowest is the worst.
     pub(crate) fn merit(&self, value: Option<f64>) -> f64 {
+        let sign = if self.larger_is_better() { 1.0 } else { -1.0 };
+        value.map_or(f64::NEG_INFINITY, |value| sign * value)
+    }
+
+    pub(crate) fn larger_is_better(&self) -> bool {
         let wants_more = self.bound.comparison.wants_more();
-        let larger_is_better = match &self.aspect {
+        match &self.aspect {
             Aspect::Share { each } => each.comparison.wants_more() == wants_more,
             _ => wants_more,
-        };
-        value.map_or(f64::NEG_INFINITY, |value| if larger_is_better { value } else { -value })
+        }
     }
 }

@@ -2,9 +2,10 @@
 
 use crate::quantile::first_that;
 use crate::sample::Sample;
+use crate::verdict::joined;
 use crate::{
     Aspect, Bound, Check, CheckResult, Confidence, Interval, Metrics, Nature, Outcome, SetTable,
-    Unit, Verdict,
+    Statistic, Unit, Verdict,
 };
 
 /// The most runs that a set may have.
@@ -19,7 +20,7 @@ pub fn judge_run(checks: &[Check], metrics: &Metrics) -> Verdict {
         };
         finding.into_result(check, check.misses(metrics).into(), None)
     });
-    verdict(1, results.collect())
+    Verdict::new(1, results.collect())
 }
 
 /// Judges every check on the runs of one point of `table`.
@@ -30,12 +31,7 @@ pub fn judge_set(
     confidence: Confidence,
 ) -> Verdict {
     let results = checks.iter().map(|check| judge_over_runs(table, point, check, confidence));
-    verdict(table.runs(point), results.collect())
-}
-
-fn verdict(runs: u64, checks: Vec<CheckResult>) -> Verdict {
-    let outcome = checks.iter().map(|check| check.outcome).max().unwrap_or(Outcome::Passed);
-    Verdict { passed: outcome == Outcome::Passed, outcome, runs, checks }
+    Verdict::new(table.runs(point), results.collect())
 }
 
 fn judge_over_runs(
@@ -52,11 +48,14 @@ fn judge_over_runs(
             let counts = runs().map(|(_, value)| check.is_missed_by(value) != wants_more);
             Sample::new(counts.map(f64::from).collect(), Nature::YesNo)
         }
-        _ => table.sample(point, &check.metric),
+        _ if check.larger_is_better() => table.sample(point, &check.metric, f64::NEG_INFINITY),
+        _ => table.sample(point, &check.metric, f64::INFINITY),
     };
-    let (absent, reason) = table.absence(point, &check.metric);
-    let absence = (absent > 0)
-        .then(|| format!("no value in {absent} of {} runs: {reason}", table.runs(point)));
+    let absences = table.absences(point, &check.metric).map(|(absent, reason)| {
+        (absent > 0)
+            .then(|| format!("no value in {absent} of {} runs: {reason}", table.runs(point)))
+    });
+    let absence = absences.into_iter().fold(None, joined);
     let finding = match sample {
         Some(sample) => Finding::of_sample(check, &sample, confidence).noting(absence),
         None => Finding::no_data(absence.unwrap_or_else(|| "no run was made".to_owned())),
@@ -88,7 +87,13 @@ impl Finding {
     }
 
     fn of_number(bound: &Bound, actual: f64) -> Self {
-        Self::new(if bound.holds(actual) { Outcome::Passed } else { Outcome::Failed }, Some(actual))
+        let outcome = if bound.holds(actual) { Outcome::Passed } else { Outcome::Failed };
+        Self::new(outcome, Some(actual).filter(|actual| actual.is_finite()))
+    }
+
+    fn of_unknown_mean() -> Self {
+        Self::new(Outcome::Undecided, None)
+            .noting(Some("a mean needs every run's value, but a median does not".to_owned()))
     }
 
     fn of_sample(check: &Check, sample: &Sample, confidence: Confidence) -> Self {
@@ -99,6 +104,7 @@ impl Finding {
         match (&check.aspect, check.bound.comparison.wants_more()) {
             (Aspect::Min, _) | (Aspect::Value, true) => number(sample.min()),
             (Aspect::Max, _) | (Aspect::Value, false) => number(sample.max()),
+            (Aspect::Mean, _) if !sample.has_mean() => Self::of_unknown_mean(),
             (Aspect::Mean, _) => number(sample.mean()),
             (Aspect::Median, _) => number(sample.median()),
             (Aspect::CiLow, _) | (Aspect::Share { .. }, true) => low(confidence),
@@ -114,12 +120,15 @@ impl Finding {
         confidence: Confidence,
         end: fn(&Interval) -> f64,
     ) -> Self {
+        if !sample.has_mean() && sample.statistic(confidence) == Statistic::Mean {
+            return Self::of_unknown_mean();
+        }
         let bound = &check.bound;
         let Some(interval) = sample.interval(confidence) else {
             let outcome = Self::of_number(bound, sample.mean()).outcome.max(Outcome::Undecided);
             return Self::new(outcome, None).noting(Some("one run gives no interval".to_owned()));
         };
-        let actual = Some(end(&interval));
+        let actual = Some(end(&interval)).filter(|end| end.is_finite());
         let finding = match (bound.holds(end(&interval)), bound.holds(interval.estimate)) {
             (true, true) => Self::new(Outcome::Passed, actual),
             (false, false) => Self::new(Outcome::Failed, actual),
@@ -136,12 +145,15 @@ impl Finding {
                 Self { runs_to_settle, note, ..Self::new(Outcome::Undecided, actual) }
             }
         };
-        Self { interval: Some(interval), ..finding }
+        if interval.low.is_finite() && interval.high.is_finite() {
+            Self { interval: Some(interval), ..finding }
+        } else {
+            finding.noting(Some("the interval reaches runs that have no value".to_owned()))
+        }
     }
 
     fn noting(self, more: Option<String>) -> Self {
-        let note = self.note.into_iter().chain(more).reduce(|note, more| format!("{note}; {more}"));
-        Self { note, ..self }
+        Self { note: joined(self.note, more), ..self }
     }
 
     fn into_result(self, check: &Check, runs_missed: u64, example_run: Option<u64>) -> CheckResult {

@@ -57,6 +57,10 @@ impl Nature {
 }
 
 impl Metric {
+    /// The reason to give when a value is missing or cut short because the run's workload failed
+    /// or timed out. Any other absence fails a check on a set; such a run ranks worst in it.
+    pub const CUT_SHORT: &str = "its workload failed or did not finish";
+
     /// The value as it is judged: what is not finite is absent.
     pub(crate) fn reading(&self) -> Result<f64, &'static str> {
         match self.value? {

@@ -6,6 +6,7 @@ use crate::{Confidence, Interval, Nature, Statistic};
 
 /// The values are held sorted, so nothing here depends on the order of the runs.
 pub(crate) struct Sample {
+    /// Runs that were cut short stand at one end, as infinities.
     sorted: Vec<f64>,
     /// A proportion's counts are those of all the runs together.
     nature: Nature,
@@ -17,6 +18,23 @@ impl Sample {
     pub(crate) fn new(mut values: Vec<f64>, nature: Nature) -> Option<Self> {
         values.sort_unstable_by(f64::total_cmp);
         (!values.is_empty()).then(|| Self { moments: Moments::of(&values), sorted: values, nature })
+    }
+
+    /// Adds `runs` runs that have a rank but no value. `worst` is the infinity on their side.
+    pub(crate) fn with_cut_short(mut self, runs: u64, worst: f64) -> Self {
+        let end = if worst < 0.0 { 0 } else { self.sorted.len() };
+        self.sorted.splice(end..end, std::iter::repeat_n(worst, runs as usize));
+        self
+    }
+
+    /// Whether every run has a value. If not, only ranks mean anything.
+    pub(crate) fn has_mean(&self) -> bool {
+        self.min().is_finite() && self.max().is_finite()
+    }
+
+    /// What an interval surrounds. The median of yes and no says only which is commoner.
+    pub(crate) fn statistic(&self, confidence: Confidence) -> Statistic {
+        if self.nature == Nature::YesNo { Statistic::Mean } else { confidence.statistic }
     }
 
     pub(crate) fn runs(&self) -> u64 {
@@ -53,9 +71,7 @@ impl Sample {
     /// The interval that `runs` runs would give if they were spread as these are.
     pub(crate) fn projected_interval(&self, confidence: Confidence, runs: u64) -> Interval {
         let level = confidence.level;
-        // The median of yes and no says only which is commoner.
-        let statistic =
-            if self.nature == Nature::YesNo { Statistic::Mean } else { confidence.statistic };
+        let statistic = self.statistic(confidence);
         let (estimate, ((low, high), method)) = match statistic {
             Statistic::Mean => (self.mean(), self.around_mean(runs, level)),
             Statistic::Median => (self.median(), self.around_median(runs, level)),
@@ -93,7 +109,9 @@ impl Sample {
                 ((self.ranked(rank, runs), self.ranked(runs + 1 - rank, runs)), "order-statistics")
             }
             None => {
-                (hull((self.min(), self.max()), self.around_mean(runs, level).0), "range-and-mean")
+                let unknown = (f64::NEG_INFINITY, f64::INFINITY);
+                let mean = if self.has_mean() { self.around_mean(runs, level).0 } else { unknown };
+                (hull((self.min(), self.max()), mean), "range-and-mean")
             }
         }
     }
@@ -103,7 +121,8 @@ impl Sample {
         let count = self.sorted.len() as f64;
         let place = ((rank as f64 - 0.5) * count / runs as f64 - 0.5).clamp(0.0, count - 1.0);
         let (below, above) = (self.sorted[place as usize], self.sorted[place.ceil() as usize]);
-        below + (above - below) * place.fract()
+        let cut_short = [below, above].into_iter().find(|value| value.is_infinite());
+        cut_short.unwrap_or(below + (above - below) * place.fract())
     }
 }
 

@@ -42,9 +42,11 @@ struct Column {
     kind: Option<(Unit, Nature)>,
     /// How many runs have a value.
     present: u64,
+    /// How many lack one for the reason [`Metric::CUT_SHORT`].
+    cut_short: u64,
     /// The lowest index that names this metric, and where in its row. Columns are shown by it.
     first_named: (u64, usize),
-    /// The lowest index that says why it has no value, and what it says.
+    /// The lowest index that says why else it has no value, and what it says.
     first_reason: Option<(u64, &'static str)>,
 }
 
@@ -118,6 +120,7 @@ impl SetTable {
             .map(|(name, column)| PartialMetric {
                 name: name.clone(),
                 present_in: column.present,
+                cut_short_in: column.cut_short,
                 of,
             })
             .collect()
@@ -136,18 +139,25 @@ impl SetTable {
         })
     }
 
-    /// The values of `metric`, if every run has one.
-    pub(crate) fn sample(&self, point: u32, metric: &str) -> Option<Sample> {
-        let (_, nature) = self.column(point, metric)?.kind?;
-        Sample::new(self.values(point, metric).map(|run| run.1).collect::<Option<_>>()?, nature)
+    /// The values of `metric`, with `worst` for each run that was cut short. There is none if a
+    /// run lacks a value for another reason, or if no run has one.
+    pub(crate) fn sample(&self, point: u32, metric: &str, worst: f64) -> Option<Sample> {
+        let column = self.column(point, metric)?;
+        if column.present + column.cut_short < self.runs(point) {
+            return None;
+        }
+        let values = self.values(point, metric).filter_map(|run| run.1).collect();
+        Some(Sample::new(values, column.kind?.1)?.with_cut_short(column.cut_short, worst))
     }
 
-    /// How many runs lack `metric`, and why the first that gives a reason does.
-    pub(crate) fn absence(&self, point: u32, metric: &str) -> (u64, &'static str) {
+    /// How many runs lack `metric` and why: those that were cut short, and the others, for which
+    /// the first that gives a reason speaks.
+    pub(crate) fn absences(&self, point: u32, metric: &str) -> [(u64, &'static str); 2] {
         let column = self.column(point, metric);
         let reason = column.and_then(|column| column.first_reason);
-        let present = column.map_or(0, |column| column.present);
-        (self.runs(point) - present, reason.map_or(NOT_MEASURED, |(_, reason)| reason))
+        let (present, cut_short) = column.map_or((0, 0), |it| (it.present, it.cut_short));
+        let others = self.runs(point) - present - cut_short;
+        [(cut_short, Metric::CUT_SHORT), (others, reason.map_or(NOT_MEASURED, |it| it.1))]
     }
 
     fn column(&self, point: u32, metric: &str) -> Option<&Column> {
@@ -176,6 +186,7 @@ impl Column {
             cells: Cells::default(),
             kind: None,
             present: 0,
+            cut_short: 0,
             first_named: (u64::MAX, usize::MAX),
             first_reason: None,
         }
@@ -197,6 +208,7 @@ impl Column {
                 let nature = self.kind.map_or(metric.nature, |kind| kind.1.pooled(metric.nature));
                 self.kind = Some((metric.unit, nature));
             }
+            Err(Metric::CUT_SHORT) => self.cut_short += 1,
             Err(reason) if self.first_reason.is_none_or(|(first, _)| index < first) => {
                 self.first_reason = Some((index, reason));
             }

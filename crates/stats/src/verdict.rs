@@ -10,7 +10,8 @@ use crate::{Comparison, Statistic, Unit};
 #[serde(rename_all = "kebab-case")]
 pub enum Outcome {
     Passed,
-    /// The estimate meets the bound, but the runs are too few to show it.
+    /// Shown neither to hold nor to fail: the runs are too few, some of them were cut short, or
+    /// the miss may be the lab's own.
     Undecided,
     Failed,
 }
@@ -23,6 +24,18 @@ pub struct Verdict {
     pub outcome: Outcome,
     pub runs: u64,
     pub checks: Vec<CheckResult>,
+}
+
+impl Verdict {
+    pub(crate) fn new(runs: u64, checks: Vec<CheckResult>) -> Self {
+        let outcome = checks.iter().map(|check| check.outcome).max().unwrap_or(Outcome::Passed);
+        Self { passed: outcome == Outcome::Passed, outcome, runs, checks }
+    }
+}
+
+/// Two notes on a check as one.
+pub(crate) fn joined(note: Option<String>, more: Option<String>) -> Option<String> {
+    note.into_iter().chain(more).reduce(|note, more| format!("{note}; {more}"))
 }
 
 /// One bound, judged.
@@ -91,5 +104,8 @@ pub struct MetricSummary {
 pub struct PartialMetric {
     pub name: String,
     pub present_in: u64,
+    /// The runs that lack it because their workload failed or did not finish.
+    #[serde(default)]
+    pub cut_short_in: u64,
     pub of: u64,
 }

@@ -1,15 +1,18 @@
 //! The set table and the judging of runs and sets, through the public interface.
 
 use proptest::prelude::*;
+use wiretrial_base::Time;
 use wiretrial_stats::Outcome::{Failed, Passed, Undecided};
 use wiretrial_stats::{
     Aspect, Bound, Check, CheckResult, Comparison, Confidence, Metric, Metrics, Nature,
-    PartialMetric, SetTable, Statistic, TableError, Unit, judge_run, judge_set,
+    PartialMetric, SetTable, Statistic, TableError, Unit, allow_for_lateness, judge_run, judge_set,
 };
 
 const ONE_TO_FIVE: [f64; 5] = [3.0, 1.0, 5.0, 2.0, 4.0];
 /// Stands for a run without the metric.
 const ABSENT: f64 = f64::NAN;
+/// Stands for a run whose workload failed.
+const CUT: f64 = -1.0;
 
 fn bound(text: &str) -> Bound {
     let (sign, number) = text.split_once(' ').unwrap();
@@ -33,7 +36,11 @@ fn share(each: &str) -> Aspect {
 }
 
 fn seconds(value: f64) -> Metric {
-    let value = if value.is_nan() { Err("no packet arrived") } else { Ok(value) };
+    let value = match value {
+        CUT => Err(Metric::CUT_SHORT),
+        _ if value.is_nan() => Err("no packet arrived"),
+        _ => Ok(value),
+    };
     Metric { unit: Unit::Seconds, nature: Nature::Magnitude, value }
 }
 
@@ -246,7 +253,8 @@ fn a_summary_lists_values_by_index_and_pools_counts() {
     assert_eq!(delay.stddev, 2.5f64.sqrt());
     let none_of_5000 = 1.0 - 0.025f64.powf(1.0 / 5000.0);
     assert!((loss.interval.as_ref().unwrap().high - none_of_5000).abs() < 1e-14);
-    let recovery = PartialMetric { name: "recovery".to_owned(), present_in: 2, of: 5 };
+    let recovery =
+        PartialMetric { name: "recovery".to_owned(), present_in: 2, cut_short_in: 0, of: 5 };
     assert_eq!(table.partial(2), [recovery]);
     assert_eq!((table.runs(2), table.runs(0)), (5, 0));
 }
@@ -298,5 +306,100 @@ proptest! {
         let mut in_order = rows.clone();
         in_order.sort_by_key(|(index, _)| *index);
         prop_assert_eq!(read(&rows), read(&in_order));
+    }
+}
+
+#[test]
+fn runs_that_were_cut_short_rank_worst_on_either_side() {
+    let runs = [2.0, CUT, 1.0, CUT, 3.0];
+    for (aspect, text, outcome, actual) in [
+        (Aspect::Median, "<= 3", Passed, Some(3.0)),
+        (Aspect::Median, "< 3", Failed, Some(3.0)),
+        (Aspect::Median, ">= 2", Failed, Some(1.0)),
+        (Aspect::Value, "< 9", Failed, None),
+        (Aspect::Value, "> 0", Failed, None),
+        (Aspect::Max, "< 9", Failed, None),
+        (Aspect::Min, "> 0", Failed, None),
+        (Aspect::Min, "< 2", Passed, Some(1.0)),
+        (Aspect::Max, "> 2", Passed, Some(3.0)),
+        (Aspect::Mean, "< 9", Undecided, None),
+        (Aspect::Ci95High, "< 9", Undecided, None),
+        (Aspect::CiLow, "> 0", Undecided, None),
+    ] {
+        let result = judge(&runs, aspect.clone(), text);
+        assert_eq!((result.outcome, result.actual), (outcome, actual), "{aspect:?} {text}");
+        assert_eq!(result.runs_missed, 2);
+        assert!(result.note.unwrap().contains("no value in 2 of 5 runs: its workload failed"));
+    }
+    assert_eq!(judge(&runs, share("< 9"), ">= 1").interval.unwrap().estimate, 0.6);
+}
+
+#[test]
+fn a_median_fails_when_half_the_runs_were_cut_short_or_one_is_simply_absent() {
+    assert_eq!(judge(&[1.0, 1.0, CUT, CUT], Aspect::Median, "< 9").outcome, Failed);
+    assert_eq!(judge(&[1.0, 1.0, 1.0, CUT, ABSENT], Aspect::Median, "< 9").outcome, Failed);
+    assert_eq!(judge(&[CUT; 5], Aspect::Mean, "< 9").outcome, Failed);
+}
+
+#[test]
+fn a_medians_interval_counts_runs_that_were_cut_short() {
+    let median = Confidence { statistic: Statistic::Median, level: 0.95 };
+    // Of 100 runs, the ends are the 40th and the 61st.
+    let judge = |finished: u32, aspect, text| {
+        let runs: Vec<_> =
+            (1..=100).map(|run| if run <= finished { run.into() } else { CUT }).collect();
+        judge_at(&runs, aspect, text, median)
+    };
+    assert_eq!(judge(61, Aspect::CiHigh, "< 99").actual, Some(61.0));
+    assert_eq!(judge(90, Aspect::CiLow, "> 0").actual, Some(30.0));
+    for open in [judge(60, Aspect::CiHigh, "< 99"), judge(60, Aspect::CiLow, "> 0")] {
+        assert_eq!((open.outcome, open.actual, &open.interval), (Undecided, None, &None));
+        assert!(open.runs_to_settle.is_some_and(|runs| (101..130).contains(&runs)), "{open:?}");
+    }
+    assert_eq!(judge(50, Aspect::CiHigh, "< 99").outcome, Failed);
+    let few = judge_at(&[1.0, 1.0, 1.0, 1.0, CUT], Aspect::CiHigh, "< 9", median);
+    assert_eq!(few.outcome, Undecided);
+}
+
+#[test]
+fn a_metric_that_was_cut_short_has_no_summary() {
+    let table = table(&[1.0, CUT, ABSENT, CUT, 2.0]);
+    assert_eq!(table.summaries(0, Confidence::default()).count(), 0);
+    let partial = PartialMetric { name: "delay".into(), present_in: 2, cut_short_in: 2, of: 5 };
+    assert_eq!(table.partial(0), [partial]);
+}
+
+#[test]
+fn a_time_bound_missed_by_less_than_the_lateness_is_undecided() {
+    let half_a_second = Time::from_millis(500);
+    let of_run = |delay, check| {
+        allow_for_lateness(half_a_second, &[check], |checks| judge_run(checks, &run(delay)))
+    };
+    for (delay, text, outcome) in [
+        (1.0, "<= 2", Passed),
+        (2.25, "<= 2", Undecided),
+        (2.5, "<= 2", Failed),
+        (1.75, ">= 2", Failed),
+        (CUT, "<= 2", Failed),
+    ] {
+        assert_eq!(of_run(delay, check(Aspect::Value, text)).outcome, outcome, "{delay} {text}");
+    }
+    let excused = of_run(2.25, check(Aspect::Value, "< 2")).checks.remove(0);
+    assert_eq!((excused.passed, excused.margin), (false, Some(-0.25)));
+    assert!(excused.note.unwrap().contains("500ms late"));
+    let count = Check { unit: Unit::Number, ..check(Aspect::Value, "< 2") };
+    assert_eq!(of_run(2.25, count).outcome, Failed);
+
+    for (delay, outcome) in [(2.25, Undecided), (2.75, Failed)] {
+        let table = table(&[delay; 50]);
+        let checks = [
+            check(Aspect::Ci95High, "< 2"),
+            check(share("< 2"), ">= 0.9"),
+            check(share("> 2"), "< 0.1"),
+        ];
+        let verdict = allow_for_lateness(half_a_second, &checks, |checks| {
+            judge_set(&table, 0, checks, Confidence::default())
+        });
+        assert_eq!(verdict.checks.iter().map(|it| it.outcome).collect::<Vec<_>>(), [outcome; 3]);
     }
 }
