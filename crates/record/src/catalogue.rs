@@ -9,6 +9,10 @@ use wiretrial_stats::{Metric, Nature, Unit};
 
 use crate::{DoorRecord, Requests, TcpMeasures};
 
+mod program;
+
+pub use program::{checks_count_failures, printed, program};
+
 /// Something that has metrics.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Subject {
@@ -39,11 +43,7 @@ pub fn names(subject: Subject) -> Vec<(String, Unit)> {
             tcp(&measures, SlowestRecovery::NoStep, &mut list.sink())
         }
         Subject::Door => door(&DoorRecord::default(), &mut list.sink()),
-        Subject::Program => {
-            list.add(Unit::Number, &["exit_code"]);
-            list.add(Unit::Ratio, &["succeeded"]);
-            list.add(Unit::Seconds, &["elapsed"]);
-        }
+        Subject::Program => program(&Default::default(), &[], &mut list.sink()),
     }
     list.0
 }
@@ -247,10 +247,6 @@ fn group<const N: usize>(
 struct Lister(Vec<(String, Unit)>);
 
 impl Lister {
-    fn add(&mut self, unit: Unit, names: &[&str]) {
-        self.0.extend(names.iter().map(|name| (name.to_string(), unit)));
-    }
-
     fn sink(&mut self) -> impl FnMut(&[&str], Metric) {
         |parts, metric| self.0.push((parts.join("."), metric.unit))
     }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct ProgramRecord {
     pub id: String,
     pub node: String,
@@ -14,7 +14,10 @@ pub struct ProgramRecord {
     pub ended: Option<Ending>,
     pub exit_code: Option<i32>,
     pub exit_signal: Option<i32>,
+    /// It exited with 0, or it was meant to run until it was stopped and then went in good order.
     pub succeeded: bool,
+    /// It is the `until` program, and was still running at `duration`.
+    pub timed_out: bool,
     pub stdout_file: Option<String>,
     pub stderr_file: Option<String>,
     /// The last lines of its standard error.
@@ -27,6 +30,13 @@ pub struct ProgramRecord {
     pub bad_metric_lines: u64,
     /// The first five.
     pub bad_metric_examples: Vec<String>,
+}
+
+impl ProgramRecord {
+    /// Its exit code as a shell gives it: 128 and the number of a signal that ended it.
+    pub fn shell_exit_code(&self) -> Option<i32> {
+        self.exit_code.or(self.exit_signal.map(|signal| 128 + signal))
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
