@@ -10,7 +10,7 @@ use wiretrial_network::{
 };
 
 use crate::document::{Routing, Topology};
-use crate::plan::Plan;
+use crate::plan::{Plan, Way};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 pub struct Feature {
@@ -61,6 +61,8 @@ features! {
     TraceReplay = "trace-replay": "packets replayed from a CSV file or a capture",
     TcpWorkloads = "tcp-workloads": "TCP transfers and requests",
     Program = "program": "your own programs on the nodes",
+    Forward = "forward": "services outside the lab that answer at a node",
+    Expose = "expose": "clients outside the lab that send from a node",
     PacketCapture = "packet-capture": "pcap files of a link's frames",
     FastRateSteps = "fast-rate-steps": "rate changes from 20 ms to under 100 ms apart",
     VeryFastRateSteps = "very-fast-rate-steps": "rate changes under 20 ms apart",
@@ -101,6 +103,10 @@ pub(crate) fn needed(plan: &Plan, written: &Topology) -> Vec<&'static str> {
     }
     needs.add(Id::TcpWorkloads, !plan.tcp.is_empty());
     needs.add(Id::Program, !plan.programs.is_empty());
+    for door in &plan.doors {
+        let is_forward = matches!(door.way, Way::Forward { .. });
+        needs.add(if is_forward { Id::Forward } else { Id::Expose }, true);
+    }
     needs.add(Id::PacketCapture, !plan.measure.capture.is_empty());
     FEATURES.iter().zip(needs.0).filter(|(_, needed)| *needed).map(|(it, _)| it.id).collect()
 }

@@ -4,6 +4,7 @@
 //! shorthands are written out, and the content of data files is embedded.
 
 mod data;
+mod endpoint;
 mod expect;
 mod impairments;
 mod measure;
@@ -14,6 +15,7 @@ mod topology;
 mod workload;
 
 pub use data::*;
+pub use endpoint::*;
 pub use expect::*;
 pub use impairments::*;
 pub use measure::*;

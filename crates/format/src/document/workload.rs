@@ -1,9 +1,10 @@
-//! Generated traffic and users' programs.
+//! Generated traffic, users' programs and doors.
 
 use wiretrial_base::{BitRate, Size, Time};
 use wiretrial_network::Family;
 
-use super::PacketTrace;
+use super::{Loopback, PacketTrace, Target};
+use crate::plan::Protocol;
 use crate::section::{List, Name, Section, Table, choice, section, words};
 
 choice! {
@@ -17,6 +18,8 @@ choice! {
         TcpBulk = "tcp-bulk",
         RequestResponse = "request-response",
         Command = "command",
+        Forward = "forward",
+        Expose = "expose",
     }
     refusing &[("container", "there are no containers; run the program with `kind: command`")];
 }
@@ -29,11 +32,12 @@ const UDP: &[WorkloadKind] = &[UdpCbr, UdpPoisson, UdpOnOff, UdpBursty, TraceRep
 const TCP: &[WorkloadKind] = &[TcpBulk, RequestResponse];
 const GENERATED: &[WorkloadKind] =
     &[UdpCbr, UdpPoisson, UdpOnOff, UdpBursty, TraceReplay, TcpBulk, RequestResponse];
+const DOORS: &[WorkloadKind] = &[Forward, Expose];
 
 const LARGEST_MESSAGE: Size = Size(1 << 30);
 
 section! {
-    /// Traffic from one node to another, or a program on a node.
+    /// Traffic from one node to another, a program on a node, or a door to this machine.
     pub struct Workload by kind {
         /// The workload's name, with which the paths of its metrics begin.
         id: Name => required(),
@@ -41,14 +45,21 @@ section! {
         kind: WorkloadKind => required(),
         /// The node that sends, or connects.
         from: Name => only(GENERATED).required(),
-        /// The node that receives, or listens.
-        to: Name => only(GENERATED).required(),
-        /// The node that the program runs on.
-        node: Name => only(&[Command]).required(),
+        /// The node that receives, or listens. For `forward`, a `host:port` outside the lab; for
+        /// `expose`, a `node:port` in it.
+        to: Target => only(GENERATED).only(DOORS).required(),
+        /// The node that the program runs on, or that has the door.
+        node: Name => only(&[Command]).only(DOORS).required(),
+        /// The node's port at which the service answers.
+        port: u64 => only(&[Forward]).required().within(1, 65_535),
+        /// The port, or loopback `address:port`, at which this machine's clients come in.
+        listen: Loopback => only(&[Expose]).required(),
+        /// What the door carries.
+        protocol: Protocol => only(DOORS).or(Protocol::Tcp),
         /// When the workload starts.
-        start: Time => or_for(GENERATED, Time::ZERO),
+        start: Time => only(GENERATED).only(&[Command]).or_for(GENERATED, Time::ZERO),
         /// When the workload stops; if absent, at the end of the run.
-        stop: Time,
+        stop: Time => only(GENERATED).only(&[Command]),
         /// The IP version; if absent, 4 where the network has it.
         ip: Family => only(GENERATED),
         /// The rate of payload, without headers; for `udp-onoff`, while it is on.
@@ -112,6 +123,7 @@ impl Workload {
 }
 
 words!(Family { V4 = "v4", V6 = "v6", });
+words!(Protocol { Tcp = "tcp", Udp = "udp", });
 
 choice! {
     /// Whether a length of time is exact, or the mean of draws.

@@ -85,23 +85,23 @@ impl Checker<'_, '_> {
         let name = path.split_once('.')?.1;
         let is_about_exit = matches!(name, "exit_code" | "succeeded");
         let is_of_whole_run =
-            matches!(subject, SpanSubject::Program(_)) && !metric::is_reading(name);
+            matches!(subject, Some(SpanSubject::Program(_))) && !metric::is_reading(name);
         match subject {
-            SpanSubject::Program(position) if is_about_exit => {
+            Some(SpanSubject::Program(position)) if is_about_exit => {
                 self.workloads.programs[position].iter_mut().for_each(|it| it.may_fail = true);
             }
-            SpanSubject::Direction(direction) if !expect.directions.contains(&direction) => {
+            Some(SpanSubject::Direction(direction)) if !expect.directions.contains(&direction) => {
                 expect.directions.push(direction);
             }
             _ => {}
         }
         let limit = check.from.or(&check.to);
         if limit.is_written() {
-            if is_of_whole_run {
+            if is_of_whole_run || subject.is_none() {
                 let message = format!("`{path}` cannot be limited to a span of time");
                 findings.add(limit.span(), "check.span", message).help("remove `from` and `to`");
             }
-            let span = Span { subject, time: time? };
+            let span = Span { subject: subject?, time: time? };
             path = spanned_path(&path, &span.time);
             if !expect.spans.contains(&span) {
                 expect.spans.push(span);

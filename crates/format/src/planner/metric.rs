@@ -14,7 +14,8 @@ use crate::plan::SpanSubject;
 const LONGEST_READING: usize = 128;
 
 pub(super) struct Metric {
-    pub(super) subject: SpanSubject,
+    /// `None` for a door, which is only counted over the whole run.
+    pub(super) subject: Option<SpanSubject>,
     pub(super) unit: Unit,
 }
 
@@ -39,7 +40,7 @@ pub(super) fn resolve(
     let (kind, subject, name) = match (head, of_direction) {
         ("link", Some((link, side, name))) => {
             let link = LinkId(network.link_names.resolve_text(link, span, findings)? as u16);
-            (Subject::Direction, SpanSubject::Direction(link.direction(side)), name)
+            (Subject::Direction, Some(SpanSubject::Direction(link.direction(side))), name)
         }
         // A workload may be called `link` too.
         ("link", None) if workloads.names.position(head).is_none() => {

@@ -6,6 +6,7 @@
 mod bound;
 mod contents;
 mod direction;
+mod door;
 mod expect;
 mod link;
 mod measure;
@@ -61,7 +62,6 @@ pub(crate) fn plan(document: &Document, locate: Locate, findings: &mut Findings)
     let profiles =
         links.filter_map(|link| Some((link.id.get()?.to_string(), link.profile.get()?.clone())));
     let mut plan = Plan {
-        doors: Vec::new(),
         name: document.name.get()?.to_string(),
         hash: String::new(),
         hash_without_seed: String::new(),
@@ -81,6 +81,7 @@ pub(crate) fn plan(document: &Document, locate: Locate, findings: &mut Findings)
         flows: all(workloads.flows)?,
         tcp: all(workloads.tcp)?,
         programs: all(workloads.programs)?,
+        doors: all(workloads.doors)?,
         measure,
         expect,
     };

@@ -86,6 +86,12 @@ impl<'a> Paths<'a> {
         answered: bool,
         findings: &mut Findings,
     ) -> Option<()> {
+        if from == to {
+            findings
+                .add(workload.to.span(), "workload.loop", "both ends are the same node")
+                .help("traffic must cross a link, so name two different nodes");
+            return None;
+        }
         let topology = self.network.topology.as_ref()?;
         let name = |node| &topology.node(node).name;
         for (ends, what) in [([from, to], "traffic"), ([to, from], "answers")] {

@@ -10,7 +10,7 @@ use wiretrial_network::{Family, IpMode, NodeId};
 use super::contents::{Contents, Packets};
 use super::network::Network;
 use super::paths::{Datagrams, Paths};
-use crate::document::{Spread, Workload, WorkloadKind};
+use crate::document::{Field, Spread, Target, Workload, WorkloadKind};
 use crate::findings::Findings;
 use crate::plan::{TcpPattern, TcpWorkload};
 use crate::source::Span;
@@ -33,16 +33,21 @@ impl Common {
         findings: &mut Findings,
     ) -> Self {
         let Workload { from, to, start, stop, .. } = workload;
-        let mut ends =
-            network.node(from, findings).zip(network.node(to, findings)).map(<[_; 2]>::from);
-        if ends.take_if(|[from, to]| from == to).is_some() {
-            findings
-                .add(to.span(), "workload.loop", "`from` and `to` are the same node")
-                .help("traffic must cross a link, so name two different nodes");
-        }
+        let ends = network.node(from, findings).zip(receiver(to, network, findings));
+        let ends = ends.map(<[_; 2]>::from);
         let time = super::time_span(["start", "stop"], start, stop, duration, findings);
         Self { ends, time, family: family(workload, network.ip, findings) }
     }
+}
+
+fn receiver(to: &Field<Target>, network: &Network, findings: &mut Findings) -> Option<NodeId> {
+    let Target::Node(name) = to.get()? else {
+        findings
+            .add(to.span(), "workload.target", "generated traffic goes to a node, not to a port")
+            .help("write only the node's name");
+        return None;
+    };
+    Some(NodeId(network.nodes.resolve_text(name, to.span(), findings)? as u16))
 }
 
 pub(super) fn default_family(ip: IpMode) -> Family {

@@ -61,8 +61,10 @@ impl<T: Written + Clone + PartialEq> Key<T> {
         Self { required: true, ..self }
     }
 
-    pub(crate) fn only(self, kinds: &[impl Choice]) -> Self {
-        Self { kinds: kinds.iter().map(|kind| kind.word()).collect(), ..self }
+    /// Limits the key to these kinds, and to those that it was limited to before.
+    pub(crate) fn only(mut self, kinds: &[impl Choice]) -> Self {
+        self.kinds.extend(kinds.iter().map(|kind| kind.word()));
+        self
     }
 
     /// The default.

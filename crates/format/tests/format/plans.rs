@@ -1,7 +1,7 @@
 //! What valid files mean.
 
 use wiretrial_base::{BitRate, Probability, Seed, Time};
-use wiretrial_format::plan::SpanSubject;
+use wiretrial_format::plan::{Protocol, SpanSubject, Way};
 use wiretrial_format::{Plan, features, profiles};
 use wiretrial_network::{
     Action, Discipline, Loss, ModelKind, QueueLimit, Role, Script, Setting, Side, TraceData,
@@ -215,7 +215,7 @@ fn each_bound_becomes_a_labelled_check_in_its_metrics_unit() {
 
 #[test]
 fn features_follow_from_what_is_written() {
-    assert_eq!(features().len(), 34);
+    assert_eq!(features().len(), 36);
     assert_eq!(plan(&[]).features, ["point-to-point", "ipv4", "udp-generators"]);
     let busy = plan(&[
         "link: forward: { loss: 1% }, model: { kind: trace, reverse: { file: stall.csv } }",
@@ -247,6 +247,28 @@ fn written_out_events_make_the_same_steps_as_the_model() {
     assert!(written_out.plan().topology.links()[0].model.is_none());
     assert!(written_out.plan().timeline.len() > 100);
     assert_eq!(steps(written_out.plan()), steps(scenario.plan()));
+}
+
+#[test]
+fn doors_mean_the_same_in_each_of_their_spellings() {
+    let doors = |to: &str, target: &str, listen: &str| {
+        plan(&[&format!(
+            "workloads: [{{ id: db, kind: forward, node: b, port: 5432, to: {to} }},
+              {{ id: dns, kind: forward, node: b, port: 5432, to: \"[::1]:53\", protocol: udp }},
+              {{ id: in, kind: expose, node: a, to: {target}, listen: {listen} }}]"
+        )])
+    };
+    let short = doors("6543", "b:5432", "15432");
+    let long = doors("localhost:6543, protocol: tcp", "{ node: b, port: 5432 }", "127.0.0.1:15432");
+    assert_eq!(short.hash, long.hash);
+    assert_eq!(short.features, ["point-to-point", "ipv4", "forward", "expose"]);
+    let [db, dns, door_in] = &short.doors[..] else { panic!("three doors") };
+    assert!(matches!(&db.way, Way::Forward { port: 5432, to } if to == "localhost:6543"));
+    assert!(matches!(&dns.way, Way::Forward { to, .. } if to == "[::1]:53"));
+    assert_eq!([db.protocol, dns.protocol], [Protocol::Tcp, Protocol::Udp]);
+    let Way::Expose { listen, to } = door_in.way else { panic!("an expose") };
+    assert_eq!((listen, to), (([127, 0, 0, 1], 15432).into(), (db.node, 5432)));
+    assert_ne!(door_in.node, db.node);
 }
 
 #[test]

@@ -65,7 +65,7 @@ impl Validate {
 
     fn print(&self, file: &str, plan: &Plan, console: &Console) {
         let (nodes, links) = (plan.topology.nodes().len(), plan.topology.links().len());
-        let workloads = plan.flows.len() + plan.tcp.len() + plan.programs.len();
+        let workloads = plan.flows.len() + plan.tcp.len() + plan.programs.len() + plan.doors.len();
         if self.json {
             return console.emit_json(&json!({
                 "valid": true,

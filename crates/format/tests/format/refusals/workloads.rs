@@ -105,6 +105,75 @@ fn programs() {
 }
 
 #[test]
+fn doors() {
+    refuse_in(
+        "workloads: [{ id: f, kind: forward, node: b, @ }]",
+        &[
+            ("value.range", "port: ^0, to: 80"),
+            ("value.address", "port: 80, to: ^0"),
+            ("value.address", "port: 80, to: ^65536"),
+            ("value.address", "port: 80, to: ^db.example"),
+            ("value.address", "port: 80, to: ^\"http://localhost:80\""),
+            ("value.address", "port: 80, to: ^\"::1:80\""),
+            ("workload.target", "port: 80, to: ^localhost"),
+            ("workload.target", "port: 80, ^to: { node: a, port: 80 }"),
+            ("value.unknown", "port: 80, to: 80, protocol: ^sctp"),
+            ("key.other-kind", "port: 80, to: 80, start: ^1s"),
+            ("key.other-kind", "port: 80, to: 80, listen: ^81"),
+            (
+                "check.span",
+                "port: 80, to: 80 }] | expect: { checks: [{ metric: f.connections, to: ^1s, value: < 1 }] } #",
+            ),
+            ("until.kind", "port: 80, to: 80 }] | until: ^f #"),
+        ],
+    );
+    refuse_in(
+        "workloads: [{ id: e, kind: expose, node: a, @ }]",
+        &[
+            ("value.address", "to: b:80, listen: ^0.0.0.0:80"),
+            ("value.address", "to: b:80, listen: ^\"[::]:80\""),
+            ("value.address", "to: b:80, listen: ^192.0.2.1:80"),
+            ("value.address", "to: b:80, listen: ^example.org:80"),
+            ("workload.target", "to: ^b, listen: 80"),
+            ("workload.target", "to: ^80, listen: 80"),
+            ("node.unknown", "to: ^c:80, listen: 80"),
+            ("node.unknown", "to: { node: ^c, port: 80 }, listen: 80"),
+            ("key.missing", "^to: { node: b }, listen: 80"),
+            ("workload.loop", "to: ^a:80, listen: 80"),
+        ],
+    );
+    refuse_in(
+        "workloads: [{ id: f, kind: forward, node: b, port: 80, to: 8080 }, \
+            { id: e, kind: expose, node: a, to: b:80, listen: 9090 }, { id: x, @ }]",
+        &[
+            ("port.taken", "kind: forward, node: b, port: ^80, to: 81"),
+            ("port.taken", "kind: expose, node: b, to: a:81, listen: ^localhost:9090"),
+            (
+                "port.taken",
+                "kind: command, node: b, run: [x], ready: { tcp-port: ^80, within: 1s }",
+            ),
+            ("workload.target", "kind: tcp-bulk, from: a, to: ^b:80"),
+        ],
+    );
+    refuse_in(
+        "@",
+        &[
+            (
+                "door.circle",
+                "workloads: [{ id: f, kind: forward, node: b, port: 80, to: ^8080 }, \
+                    { id: e, kind: expose, node: a, to: b:80, listen: 8080 }]",
+            ),
+            (
+                "path.none",
+                "topology: { nodes: [a, b], links: [{ id: l, between: [a, b] }], routing: manual, \
+                    routes: [{ node: a, to: b, via: l }] } | \
+                 workloads: [{ id: e, kind: expose, node: a, to: ^b:80, listen: 80, protocol: udp }]",
+            ),
+        ],
+    );
+}
+
+#[test]
 fn checks() {
     refuse_in(
         "expect: { checks: [{ @ }] }",
