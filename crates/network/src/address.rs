@@ -2,7 +2,7 @@
 
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 
-use crate::{DirectionId, Family, NodeId};
+use crate::{DirectionId, Family, LinkId, NodeId, Side, Topology};
 
 impl NodeId {
     /// The source and target of all the node's traffic. Node k, from 1, has `10.200.0.k` and
@@ -37,10 +37,60 @@ impl DirectionId {
     }
 }
 
+/// What an address of the plan belongs to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Owner {
+    Node(NodeId),
+    /// The interface that sends into this direction.
+    Interface(DirectionId),
+}
+
+impl Family {
+    /// The two networks, with their prefix lengths, that all node and all link addresses lie in.
+    pub fn networks(self) -> [(IpAddr, u8); 2] {
+        let v6 = |group| Ipv6Addr::new(0xfd00, group, 0, 0, 0, 0, 0, 0).into();
+        match self {
+            Self::V4 => [
+                (Ipv4Addr::new(10, 200, 0, 0).into(), 16),
+                (Ipv4Addr::new(10, 96, 0, 0).into(), 11),
+            ],
+            Self::V6 => [(v6(0x200), 64), (v6(0x100), 32)],
+        }
+    }
+
+    pub fn of(address: IpAddr) -> Self {
+        if address.is_ipv4() { Self::V4 } else { Self::V6 }
+    }
+}
+
+impl Topology {
+    pub fn owner(&self, address: IpAddr) -> Option<Owner> {
+        let (is_node, link, last) = match address {
+            IpAddr::V4(address) => match address.octets() {
+                [_, 200, high, low] => (true, 0, u16::from_be_bytes([high, low])),
+                [_, high, low, host] => {
+                    (false, u16::from_be_bytes([high.wrapping_sub(100), low]), host.into())
+                }
+            },
+            IpAddr::V6(address) => {
+                (address.segments()[1] == 0x200, address.segments()[2], address.segments()[7])
+            }
+        };
+        let (family, position) = (Family::of(address), last.checked_sub(1)?);
+        if is_node {
+            let node = NodeId(position);
+            return (node.index() < self.nodes().len() && node.address(family) == address)
+                .then_some(Owner::Node(node));
+        }
+        self.links().get(usize::from(link))?;
+        let direction = LinkId(link).direction(*Side::BOTH.get(usize::from(position))?);
+        (direction.address(family) == address).then_some(Owner::Interface(direction))
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{LinkId, Side};
 
     #[test]
     fn the_plan_extends_past_255() {

@@ -1,12 +1,15 @@
 //! One direction of a link: its stages, joined in their fixed order.
 
-use wiretrial_base::{Seed, Time};
+use wiretrial_base::{BitRate, Seed, Time};
 
 use crate::queue::{Queue, Waiting};
 use crate::stage::{Delay, DelayLine, Hazards, Shaper};
 use crate::{
     Action, Counters, DropCause, Impairments, Packet, QueueSample, QueueSettings, Setting,
 };
+
+/// A super-packet that the rate would take longer than this to send is split.
+const WHOLE_WITHIN: Time = Time::from_micros(100);
 
 /// After [`handle_packet`](Self::handle_packet) or [`handle_action`](Self::handle_action), wait
 /// until [`poll_timeout`](Self::poll_timeout), then drain [`poll_delivery`](Self::poll_delivery).
@@ -23,8 +26,8 @@ pub struct Direction<P> {
     down: bool,
     /// Frames up to this number meet no hazard, and need not ask.
     calm_until: u64,
-    /// The frame that is being sent, which is staged in `line`.
-    sending: Option<Waiting<()>>,
+    /// The frame that is being sent, which is staged in `line`, with its count of frames.
+    sending: Option<Waiting<u64>>,
     /// When it will have been sent; never, if there is none.
     finish: Time,
     /// No frame that waits or is being sent has a shorter delay.
@@ -73,7 +76,16 @@ impl<P: Packet> Direction<P> {
 
     #[inline(always)]
     pub fn handle_packet(&mut self, now: Time, packet: P) {
-        self.counters.sent += 1;
+        if packet.frames() > 1 && !self.can_carry_whole(now, &packet) {
+            packet.split().for_each(|frame| self.offer(now, frame));
+        } else {
+            self.offer(now, packet);
+        }
+    }
+
+    #[inline(always)]
+    fn offer(&mut self, now: Time, packet: P) {
+        self.counters.sent += packet.frames();
         if self.counters.sent <= self.calm_until && packet.ip_length() <= self.mtu.into() {
             self.admit(now, packet);
         } else {
@@ -87,11 +99,11 @@ impl<P: Packet> Direction<P> {
         loop {
             let packet = self.line.pop(now)?;
             if self.outage {
-                self.counters.count_drops(DropCause::Outage, 1);
+                self.counters.count_drops(DropCause::Outage, packet.frames());
             } else if packet.is_ruined() {
                 self.counters.count_drops(DropCause::Corrupted, 1);
             } else {
-                self.counters.delivered += 1;
+                self.counters.delivered += packet.frames();
                 self.counters.delivered_bytes += u64::from(packet.frame_length());
                 return Some(packet);
             }
@@ -129,16 +141,18 @@ impl<P: Packet> Direction<P> {
     }
 
     /// Takes back a delivery that the far node could not pass on.
-    pub fn revoke_delivery(&mut self, frame_length: u32, cause: DropCause) {
-        self.counters.delivered -= 1;
-        self.counters.delivered_bytes -= u64::from(frame_length);
-        self.counters.count_drops(cause, 1);
+    #[inline]
+    pub fn revoke_delivery(&mut self, packet: &P, cause: DropCause) {
+        self.counters.delivered -= packet.frames();
+        self.counters.delivered_bytes -= u64::from(packet.frame_length());
+        self.counters.count_drops(cause, packet.frames());
     }
 
     /// Loses every frame that the direction holds.
     pub fn discard_all(&mut self, now: Time, cause: DropCause) {
         self.catch_up(now);
-        let frames = self.queue.clear(now) + self.line.clear();
+        let frames = self.queue.clear(now) + self.line.items().map(P::frames).sum::<u64>();
+        self.line = DelayLine::default();
         (self.sending, self.finish) = (None, Time::NEVER);
         self.counters.count_drops(cause, frames);
     }
@@ -162,6 +176,11 @@ impl<P: Packet> Direction<P> {
     #[inline]
     pub fn mtu(&self) -> u16 {
         self.mtu
+    }
+
+    /// Its rate now, or a trace's mean rate.
+    pub fn rate(&self) -> Option<BitRate> {
+        self.shaper.mean_rate()
     }
 
     pub fn counters(&mut self, now: Time) -> Counters {
@@ -203,6 +222,17 @@ impl<P: Packet> Direction<P> {
         self.finish = finish.unwrap_or(Time::NEVER);
         self.queue.set_rate(self.shaper.mean_rate());
         self.catch_up(now);
+    }
+
+    /// Whether all the frames of a super-packet would fare alike, and leave almost together.
+    fn can_carry_whole(&mut self, now: Time, packet: &P) -> bool {
+        self.catch_up(now);
+        self.counters.sent + packet.frames() <= self.calm_until
+            && packet.ip_length() <= self.mtu.into()
+            && self.delay.is_fixed()
+            && self.shaper.sends_within(packet.frame_length(), WHOLE_WITHIN)
+            && self.queue.is_plain()
+            && (self.sending.is_none() || self.queue.has_room_for(packet))
     }
 
     /// Tells the hazards of the frames up to `frame` that passed in the calm.
@@ -265,7 +295,7 @@ impl<P: Packet> Direction<P> {
             let finish = std::mem::replace(&mut self.finish, Time::NEVER);
             let Some(frame) = self.sending.take() else { return };
             if self.line.release(finish + frame.delay, frame.keep_order) {
-                self.counters.overtook += 1;
+                self.counters.overtook += frame.packet;
             }
             if !self.queue.is_plain() || self.queue.backlog().0 > 0 {
                 self.send_next(finish);
@@ -286,10 +316,10 @@ impl<P: Packet> Direction<P> {
         now: Time,
         Waiting { packet, since, delay, keep_order }: Waiting<P>,
     ) {
-        self.transmitted.0 += 1;
+        self.transmitted.0 += packet.frames();
         self.transmitted.1 += u64::from(packet.frame_length());
         self.finish = self.shaper.transmit(now, packet.frame_length(), since < now);
-        self.sending = Some(Waiting { packet: (), since, delay, keep_order });
+        self.sending = Some(Waiting { packet: packet.frames(), since, delay, keep_order });
         self.line.stage(packet);
     }
 }

@@ -23,11 +23,12 @@ mod trace;
 pub mod udp;
 mod world;
 
+pub use address::Owner;
 pub use counters::{Counters, DropCause};
 pub use direction::Direction;
 pub use model::{Fault, LinkModel, ModelKind, ModelSteps, State};
-pub use network::{Happening, Network};
-pub use packet::{ETHERNET_HEADER, Packet};
+pub use network::{Happening, Network, Obstacle};
+pub use packet::{Cargo, ETHERNET_HEADER, Packet, SOURCE_MAC_BITS};
 pub use probe::QueueSample;
 pub use routing::{Choice, ListedRoute, PathError, Route, RoutingRules};
 pub use settings::{
@@ -36,4 +37,4 @@ pub use settings::{
 pub use timeline::{Action, Script, Step, StepSource};
 pub use topology::{DirectionId, Family, IpMode, Link, LinkId, Node, NodeId, Role, Side, Topology};
 pub use trace::{Offset, Opportunities, Trace, TraceData, TraceRow};
-pub use world::{AppliedStep, Findings, Observer, Setup, World};
+pub use world::{AppliedStep, Findings, Handover, NoObserver, Observer, Setup, World};

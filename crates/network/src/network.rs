@@ -21,6 +21,7 @@ pub struct Network<'a, P> {
     deadlines: Deadlines,
     timers: usize,
     scheduled: Vec<DirectionId>,
+    passive: Vec<DirectionId>,
     /// What reached passive nodes, and when; in order for each node.
     noted: Vec<(Time, P)>,
 }
@@ -44,8 +45,20 @@ pub enum Happening<P> {
     Timer(usize),
     /// A frame reached its destination.
     Arrived(P),
+    /// This node could not pass a frame on.
+    Stuck(NodeId, P, Obstacle),
     /// A frame was forwarded or lost, or a direction woke early.
     Nothing,
+}
+
+/// What a router would tell the sender of.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Obstacle {
+    NoRoute,
+    Expired,
+    /// It exceeds the MTU of this direction. Unlike the others this is not counted as a drop
+    /// yet: the driver sends fragments in its place, or else the frame, which is then dropped.
+    TooBig(DirectionId),
 }
 
 impl<'a, P: Packet> Network<'a, P> {
@@ -78,7 +91,9 @@ impl<'a, P: Packet> Network<'a, P> {
             );
             Lane { due: Time::NEVER, slot, far_end, far_end_forwards, direction }
         };
-        let lanes = topology.direction_ids().map(lane).collect();
+        let lanes: Vec<_> = topology.direction_ids().map(lane).collect();
+        let passive =
+            topology.direction_ids().filter(|id| lanes[id.index()].slot.is_none()).collect();
         Self {
             lanes,
             forwarding: Forwarding::new(topology),
@@ -86,6 +101,7 @@ impl<'a, P: Packet> Network<'a, P> {
             deadlines: Deadlines::new(salts),
             timers,
             scheduled,
+            passive,
             noted: Vec::new(),
         }
     }
@@ -150,15 +166,17 @@ impl<'a, P: Packet> Network<'a, P> {
         if packet.destination() == lane.far_end {
             return Happening::Arrived(packet);
         }
-        self.forward(now, id, packet);
-        Happening::Nothing
+        self.forward(now, id, packet)
     }
 
     /// Fills the empty `arrivals` with what reached passive nodes before `end`, with the times. Gives the time
     /// of the last thing that happened on the way to them.
     pub fn take_noted(&mut self, end: Time, arrivals: &mut Vec<(Time, P)>) -> Time {
-        let passive = self.lanes.iter_mut().filter(|lane| lane.slot.is_none());
-        let last = passive.map(|lane| lane.note_arrivals(end, &mut self.noted)).max();
+        let last = self
+            .passive
+            .iter()
+            .map(|id| self.lanes[id.index()].note_arrivals(end, &mut self.noted))
+            .max();
         std::mem::swap(arrivals, &mut self.noted);
         last.unwrap_or_default()
     }
@@ -183,19 +201,26 @@ impl<'a, P: Packet> Network<'a, P> {
     }
 
     #[inline(always)]
-    fn forward(&mut self, now: Time, came_by: DirectionId, mut packet: P) {
+    fn forward(&mut self, now: Time, came_by: DirectionId, mut packet: P) -> Happening<P> {
         let Lane { far_end, far_end_forwards, .. } = self.lanes[came_by.index()];
         let via = if far_end_forwards {
             self.next_hop(far_end, packet.destination(), packet.flow())
         } else {
             None
         };
-        let cause = match via {
-            Some(via) if packet.spend_hop() => return self.send(now, via, packet),
-            Some(_) => DropCause::Ttl,
-            None => DropCause::NoRoute,
+        let (cause, obstacle) = match via {
+            None => (DropCause::NoRoute, Obstacle::NoRoute),
+            Some(_) if !packet.spend_hop() => (DropCause::Ttl, Obstacle::Expired),
+            Some(via) if packet.ip_length() > self.lanes[via.index()].direction.mtu().into() => {
+                return Happening::Stuck(far_end, packet, Obstacle::TooBig(via));
+            }
+            Some(via) => {
+                self.send(now, via, packet);
+                return Happening::Nothing;
+            }
         };
-        self.lanes[came_by.index()].direction.revoke_delivery(packet.frame_length(), cause);
+        self.lanes[came_by.index()].direction.revoke_delivery(&packet, cause);
+        Happening::Stuck(far_end, packet, obstacle)
     }
 }
 
@@ -218,9 +243,7 @@ impl<P: Packet> Lane<P> {
             last = self.direction.poll_timeout();
             match self.direction.poll_delivery(last) {
                 Some(packet) if packet.destination() == self.far_end => noted.push((last, packet)),
-                Some(packet) => {
-                    self.direction.revoke_delivery(packet.frame_length(), DropCause::NoRoute)
-                }
+                Some(packet) => self.direction.revoke_delivery(&packet, DropCause::NoRoute),
                 None => {}
             }
         }

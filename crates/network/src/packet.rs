@@ -1,13 +1,17 @@
 //! All that the network asks of what it carries.
 
 use crate::NodeId;
+use crate::udp::Frame;
 
 /// Two addresses and a type. Rates count neither preamble nor frame check sequence.
 pub const ETHERNET_HEADER: u32 = 14;
+/// Nothing checks the sender's MAC address, so a flipped bit here is harmless.
+pub const SOURCE_MAC_BITS: std::ops::Range<u32> = 48..96;
 
-/// One frame on the wire. Each fragment of an IP packet is one.
+/// One frame on the wire; each fragment of an IP packet is one. Or a *super-packet*, which stands
+/// for several frames of one flow, and is split wherever their fates might differ.
 pub trait Packet: Clone {
-    /// Bytes from the IP header on.
+    /// Bytes from the IP header on, of the largest frame.
     fn ip_length(&self) -> u32;
 
     /// Equal for all packets of one flow.
@@ -27,8 +31,34 @@ pub trait Packet: Clone {
     /// Whether a flipped bit makes the next node discard it.
     fn is_ruined(&self) -> bool;
 
+    /// Bytes from the Ethernet header on, of all its frames.
     #[inline]
     fn frame_length(&self) -> u32 {
         self.ip_length() + ETHERNET_HEADER
+    }
+
+    #[inline]
+    fn frames(&self) -> u64 {
+        1
+    }
+
+    /// Its frames, in order.
+    fn split(self) -> impl Iterator<Item = Self> {
+        std::iter::once(self)
+    }
+}
+
+/// What a [`World`](crate::World) carries: its own generated frames, and perhaps its driver's.
+pub trait Cargo: Packet + From<Frame> {
+    fn as_generated(&self) -> Option<Frame>;
+
+    /// Appends the Ethernet frame of one of the driver's, for a capture.
+    fn write(&self, _out: &mut Vec<u8>) {}
+}
+
+impl Cargo for Frame {
+    #[inline(always)]
+    fn as_generated(&self) -> Option<Frame> {
+        Some(*self)
     }
 }

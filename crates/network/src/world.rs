@@ -5,6 +5,7 @@
 //! what is older is settled, and is handed on and forgotten. So no drop needs to be reported to
 //! its flow, and memory does not grow with the length of the run.
 
+use std::collections::VecDeque;
 use std::ops::Range;
 
 use wiretrial_base::{Seed, Time};
@@ -14,8 +15,8 @@ use crate::udp::{
     Bin, Disturbances, Flow, FlowFindings, FlowSpec, Frame, PacketFate, RecoveryRule, SeriesPlan,
 };
 use crate::{
-    Counters, DirectionId, DropCause, Happening, LinkId, Network, QueueSample, Script, Step,
-    Topology,
+    Cargo, Counters, DirectionId, DropCause, Happening, LinkId, Network, NodeId, Obstacle,
+    QueueSample, Script, Step, Topology,
 };
 
 const LISTED_STEPS: usize = 10_000;
@@ -42,6 +43,8 @@ pub struct Setup<'a> {
     pub packets: bool,
     /// Tell the observer of every frame on these links.
     pub captures: &'a [LinkId],
+    /// The driver sends frames of its own, and wants each back on time.
+    pub driver_sends: bool,
 }
 
 /// Takes what is too long to keep in memory. Flows are named by position.
@@ -50,6 +53,17 @@ pub trait Observer {
     fn packet(&mut self, flow: usize, fate: &PacketFate);
     /// An Ethernet frame that reached the end of a link.
     fn frame(&mut self, link: LinkId, at: Time, bytes: &[u8]);
+}
+
+/// For a run that keeps only its findings.
+pub struct NoObserver;
+
+impl Observer for NoObserver {
+    fn bin(&mut self, _: usize, _: &Bin) {}
+
+    fn packet(&mut self, _: usize, _: &PacketFate) {}
+
+    fn frame(&mut self, _: LinkId, _: Time, _: &[u8]) {}
 }
 
 /// All that a run found.
@@ -62,6 +76,7 @@ pub struct Findings {
     pub queues: Vec<(DirectionId, Vec<QueueSample>)>,
     pub steps: Vec<AppliedStep>,
     pub steps_omitted: u64,
+    pub disturbances: Disturbances,
     /// If not, every seed gives these findings.
     pub used_seed: bool,
 }
@@ -72,10 +87,19 @@ pub struct AppliedStep {
     pub packet: Option<u64>,
 }
 
-pub struct World<'a> {
+/// One of the driver's frames, at the end of its way.
+pub struct Handover<P> {
+    pub at: Time,
+    pub node: NodeId,
+    pub packet: P,
+    /// Absent if the node is its destination.
+    pub obstacle: Option<Obstacle>,
+}
+
+pub struct World<'a, P = Frame> {
     setup: Setup<'a>,
     now: Time,
-    network: Network<'a, Frame>,
+    network: Network<'a, P>,
     flows: Vec<Flow<'a>>,
     script: Script<'a>,
     probes: Probes,
@@ -87,13 +111,14 @@ pub struct World<'a> {
     /// By link.
     captured: Vec<bool>,
     frame_bytes: Vec<u8>,
-    noted: Vec<(Time, Frame)>,
+    noted: Vec<(Time, P)>,
+    handovers: VecDeque<Handover<P>>,
     /// Events to go until the next sweep.
     until_sweep: u64,
     held_frames: u64,
 }
 
-impl<'a> World<'a> {
+impl<'a, P: Cargo> World<'a, P> {
     pub fn new(setup: Setup<'a>) -> Self {
         let Setup { topology, timeline, duration, seed, .. } = setup;
         let disturbances = Disturbances::new(&setup);
@@ -101,8 +126,11 @@ impl<'a> World<'a> {
             topology.link_ids().map(|link| setup.captures.contains(&link)).collect();
         let mut echoes = vec![false; topology.nodes().len()];
         setup.flows.iter().for_each(|flow| echoes[flow.to.index()] |= flow.echo);
-        let is_urgent =
-            |id: DirectionId| captured[id.link().index()] || echoes[topology.far_end(id).index()];
+        let is_urgent = |id: DirectionId| {
+            setup.driver_sends
+                || captured[id.link().index()]
+                || echoes[topology.far_end(id).index()]
+        };
         let mut network = Network::new(
             topology,
             seed,
@@ -146,6 +174,7 @@ impl<'a> World<'a> {
             captured,
             frame_bytes: Vec::new(),
             noted: Vec::new(),
+            handovers: VecDeque::new(),
             until_sweep: 0,
             held_frames: 0,
             setup,
@@ -195,10 +224,24 @@ impl<'a> World<'a> {
         false
     }
 
-    /// No flow sends after [`Self::now`].
-    pub fn stop_sending(&mut self) {
+    /// When [`Self::advance`] next has something to do that a driver's frame could depend on.
+    pub fn poll_timeout(&self) -> Time {
+        self.network.poll_timeout().min(self.script.next_time())
+    }
+
+    /// The driver sends through this, at the time that it last advanced to.
+    pub fn network(&mut self) -> &mut Network<'a, P> {
+        &mut self.network
+    }
+
+    pub fn poll_handover(&mut self) -> Option<Handover<P>> {
+        self.handovers.pop_front()
+    }
+
+    /// No flow sends after `now`, which is no earlier than [`Self::now`].
+    pub fn stop_sending(&mut self, now: Time) {
         for (index, flow) in self.flows.iter_mut().enumerate() {
-            flow.stop_at(self.now);
+            flow.stop_at(now);
             self.network.set_timer(index, Time::NEVER);
         }
     }
@@ -220,7 +263,7 @@ impl<'a> World<'a> {
         let (queues, span_counters) = self.probes.finish(end, &mut self.network);
         let flows = self.flows.into_iter().zip(self.setup.flow_directions);
         let flows = flows.map(|(flow, directions)| {
-            flow.finish(&self.disturbances.on(directions), topology, self.setup.recovery)
+            flow.finish(self.disturbances.on(directions), topology, self.setup.recovery)
         });
         Findings {
             flows: flows.collect(),
@@ -229,6 +272,7 @@ impl<'a> World<'a> {
             queues,
             steps: self.steps,
             steps_omitted: self.steps_omitted,
+            disturbances: self.disturbances,
             used_seed,
         }
     }
@@ -236,7 +280,7 @@ impl<'a> World<'a> {
     /// The hot loop: sends and deliveries before `end`.
     #[inline(never)]
     fn carry_frames(&mut self, end: Time, observer: &mut dyn Observer) {
-        let Self { network, flows, captured, frame_bytes, setup, .. } = self;
+        let Self { network, flows, captured, frame_bytes, setup, handovers, .. } = self;
         while self.until_sweep > 0 {
             let now = network.poll_timeout();
             if now >= end {
@@ -244,24 +288,38 @@ impl<'a> World<'a> {
             }
             self.now = now;
             self.until_sweep -= 1;
-            let capture = |direction: DirectionId, frame: &Frame| {
+            let capture = |direction: DirectionId, packet: &P| {
                 if captured[direction.link().index()] {
-                    frame.write(&setup.flows[frame.flow_index()], direction, frame_bytes);
-                    observer.frame(direction.link(), now, frame_bytes);
+                    for frame in packet.clone().split() {
+                        write_frame(frame, direction, setup.flows, frame_bytes);
+                        observer.frame(direction.link(), now, frame_bytes);
+                    }
                 }
             };
-            match network.poll(capture) {
-                Happening::Timer(flow) => flows[flow].send(now, network),
-                Happening::Arrived(frame) => flows[frame.flow_index()].receive(now, frame, network),
-                Happening::Nothing => {}
+            let (node, packet, obstacle) = match network.poll(capture) {
+                Happening::Timer(flow) => {
+                    flows[flow].send(now, network);
+                    continue;
+                }
+                Happening::Nothing => continue,
+                Happening::Arrived(packet) => (packet.destination(), packet, None),
+                Happening::Stuck(node, packet, obstacle) => (node, packet, Some(obstacle)),
+            };
+            match (packet.as_generated(), obstacle) {
+                (Some(frame), None) => flows[frame.flow_index()].receive(now, frame, network),
+                (Some(_), Some(Obstacle::TooBig(via))) => network.send(now, via, packet),
+                (Some(_), Some(_)) => {}
+                (None, _) => handovers.push_back(Handover { at: now, node, packet, obstacle }),
             }
         }
     }
 
     fn take_noted(&mut self, end: Time) {
         self.now = self.now.max(self.network.take_noted(end, &mut self.noted));
-        for (at, frame) in self.noted.drain(..) {
-            self.flows[frame.flow_index()].receive(at, frame, &mut self.network);
+        for (at, packet) in self.noted.drain(..) {
+            if let Some(frame) = packet.as_generated() {
+                self.flows[frame.flow_index()].receive(at, frame, &mut self.network);
+            }
         }
     }
 
@@ -284,10 +342,12 @@ impl<'a> World<'a> {
     fn sweep(&mut self, now: Time, observer: &mut dyn Observer) {
         let mut oldest = vec![u64::MAX; self.flows.len()];
         let mut held = 0;
-        for direction in self.network.directions() {
-            direction.visit(&mut |frame| {
-                let oldest = &mut oldest[frame.flow_index()];
-                *oldest = frame.sequence().min(*oldest);
+        for direction in self.network.directions().filter(|_| !self.flows.is_empty()) {
+            direction.visit(&mut |packet| {
+                if let Some(frame) = packet.as_generated() {
+                    let oldest = &mut oldest[frame.flow_index()];
+                    *oldest = frame.sequence().min(*oldest);
+                }
                 held += 1;
             });
         }
@@ -306,4 +366,14 @@ impl<'a> World<'a> {
             + 8 * self.first_flows.len() as u64
             + 64 * self.flows.len() as u64;
     }
+}
+
+#[cold]
+fn write_frame(packet: impl Cargo, via: DirectionId, flows: &[FlowSpec], out: &mut Vec<u8>) {
+    out.clear();
+    match packet.as_generated() {
+        Some(frame) => frame.write_generated(&flows[frame.flow_index()], out),
+        None => packet.write(out),
+    }
+    out[..12].copy_from_slice([via.opposite().mac(), via.mac()].as_flattened());
 }

@@ -204,14 +204,3 @@ impl Write for Appender<'_> {
         Ok(())
     }
 }
-
-/// For a run that keeps no folder.
-pub(crate) struct NoEvidence;
-
-impl Observer for NoEvidence {
-    fn bin(&mut self, _: usize, _: &Bin) {}
-
-    fn packet(&mut self, _: usize, _: &PacketFate) {}
-
-    fn frame(&mut self, _: LinkId, _: Time, _: &[u8]) {}
-}

@@ -8,12 +8,12 @@ use std::path::Path;
 use wiretrial_base::{Diagnostic, Seed, Time};
 use wiretrial_format::plan::SpanSubject;
 use wiretrial_format::{Plan, Scenario};
-use wiretrial_network::{DirectionId, Observer, Setup};
+use wiretrial_network::{DirectionId, NoObserver, Observer, Setup};
 use wiretrial_record::{Event, Provenance, RunRecord};
 use wiretrial_sim::{FRAME_LIMIT, Simulated, simulate};
 use wiretrial_stats::Metrics;
 
-use crate::evidence::{Evidence, FileNames, NoEvidence};
+use crate::evidence::{Evidence, FileNames};
 use crate::staging::write_json;
 use crate::store::{RUN_FILE, SCENARIO_FILE};
 use crate::{Control, Error, Events, metrics, record};
@@ -149,6 +149,7 @@ impl<'a> Bench<'a> {
             flow_spans: &self.flow_spans,
             direction_spans: &self.direction_spans,
             detailed,
+            driver_sends: false,
             packets: detailed && plan.measure.packets,
             captures: if detailed { &plan.measure.capture } else { &[] },
         };
@@ -156,7 +157,7 @@ impl<'a> Bench<'a> {
             |now| if should_stop(now) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) };
         let simulated = match evidence {
             Some(evidence) => simulate(setup, self.settle, evidence, &mut watch),
-            None => simulate(setup, self.settle, &mut NoEvidence, &mut watch),
+            None => simulate(setup, self.settle, &mut NoObserver, &mut watch),
         };
 
         metrics::collect(self, &simulated.findings, metrics);

@@ -32,12 +32,12 @@ pub fn simulate(
 ) -> Simulated {
     let mut phase_end = setup.duration;
     let (mut interrupted_at, mut overfull_at) = (None, None);
-    let mut world = World::new(setup);
+    let mut world: World = World::new(setup);
     while !world.advance(phase_end + Time(1), observer) {
         interrupted_at = watch(world.now()).is_break().then(|| world.now());
         overfull_at = (world.held_frames() > FRAME_LIMIT).then(|| world.now());
         if let Some(now) = interrupted_at.or(overfull_at) {
-            world.stop_sending();
+            world.stop_sending(now);
             phase_end = now;
             break;
         }

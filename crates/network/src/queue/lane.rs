@@ -37,20 +37,21 @@ impl<P: Packet> Waiting<P> {
 
 #[derive(Clone, Debug)]
 pub(super) struct Lane<P> {
-    frames: VecDeque<Waiting<P>>,
+    waiting: VecDeque<Waiting<P>>,
+    frames: u64,
     bytes: u64,
 }
 
 impl<P> Default for Lane<P> {
     fn default() -> Self {
-        Self { frames: VecDeque::new(), bytes: 0 }
+        Self { waiting: VecDeque::new(), frames: 0, bytes: 0 }
     }
 }
 
 impl<P: Packet> Lane<P> {
     #[inline]
     pub(super) fn frames(&self) -> u64 {
-        self.frames.len() as u64
+        self.frames
     }
 
     #[inline]
@@ -60,23 +61,25 @@ impl<P: Packet> Lane<P> {
 
     /// When the frame at the head came.
     pub(super) fn oldest(&self) -> Option<Time> {
-        self.frames.front().map(|frame| frame.since)
+        self.waiting.front().map(|frame| frame.since)
     }
 
     #[inline]
     pub(super) fn push(&mut self, frame: Waiting<P>) {
+        self.frames += frame.packet.frames();
         self.bytes += frame.bytes();
-        self.frames.push_back(frame);
+        self.waiting.push_back(frame);
     }
 
     #[inline]
     pub(super) fn pop(&mut self) -> Option<Waiting<P>> {
-        let frame = self.frames.pop_front()?;
+        let frame = self.waiting.pop_front()?;
+        self.frames -= frame.packet.frames();
         self.bytes -= frame.bytes();
         Some(frame)
     }
 
     pub(super) fn visit(&self, visitor: &mut impl FnMut(&P)) {
-        self.frames.iter().for_each(|frame| visitor(&frame.packet));
+        self.waiting.iter().for_each(|frame| visitor(&frame.packet));
     }
 }

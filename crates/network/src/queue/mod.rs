@@ -84,6 +84,12 @@ impl<P: Packet> Queue<P> {
         self.manager.is_none()
     }
 
+    /// Of a plain queue.
+    pub(crate) fn has_room_for(&self, packet: &P) -> bool {
+        self.lane.frames() + packet.frames() <= self.max_frames
+            && self.lane.bytes() + u64::from(packet.frame_length()) <= self.max_bytes
+    }
+
     /// Frames and their bytes.
     #[inline]
     pub(crate) fn backlog(&self) -> (u64, u64) {

@@ -68,6 +68,13 @@ impl Delay {
         self.varied.as_mut().map_or((self.fixed, false), |varied| varied.draw(self.fixed))
     }
 
+    /// Whether every frame gets the same delay.
+    pub fn is_fixed(&self) -> bool {
+        self.varied
+            .as_ref()
+            .is_none_or(|varied| varied.jitter.is_none() && varied.skipping.is_none())
+    }
+
     pub fn used_seed(&self) -> bool {
         self.varied
             .as_ref()

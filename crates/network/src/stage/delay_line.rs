@@ -88,12 +88,6 @@ impl<T> DelayLine<T> {
             .chain(self.overtakers.iter().map(|overtaker| &overtaker.item))
     }
 
-    /// Discards everything, and says how many items that was.
-    pub fn clear(&mut self) -> u64 {
-        let old = std::mem::take(self);
-        (old.in_order.len() + old.overtakers.len()) as u64
-    }
-
     #[inline(never)]
     fn release_overtaker(&mut self, due: Time) {
         self.overtaker_count += 1;

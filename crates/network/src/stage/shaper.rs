@@ -44,6 +44,14 @@ impl Shaper {
         self.replay.as_ref().map(|replay| replay.trace.mean_rate()).or(self.rate)
     }
 
+    /// Whether sending `bytes` takes no longer than `time`, whenever it starts.
+    pub fn sends_within(&self, bytes: u32, time: Time) -> bool {
+        self.replay.is_none()
+            && self.rate.is_none_or(|rate| {
+                u64::from(bytes) * WORK_PER_BYTE <= rate.0.saturating_mul(time.0)
+            })
+    }
+
     /// When a frame of `bytes` that starts at `start` is sent; [`Time::NEVER`] in a stall.
     /// `waited` says that it follows the previous frame without a pause.
     #[inline(always)]

@@ -12,7 +12,7 @@ use super::recovery::{Disturbance, Recoveries};
 use super::schedule::Schedule;
 use super::series::Series;
 use super::{FlowSpec, Measures, Overview, Recovery, RecoveryRule, SeriesPlan, SlowestRecovery};
-use crate::{DirectionId, Family, Network, NodeId, Observer, Packet, Topology};
+use crate::{Cargo, DirectionId, Family, Network, NodeId, Observer, Packet, Topology};
 
 pub(crate) struct Flow<'a> {
     /// What all its packets have in common.
@@ -110,7 +110,7 @@ impl<'a> Flow<'a> {
 
     /// Sends the packet that is due `now`, and sets the timer for the next.
     #[inline(always)]
-    pub(crate) fn send(&mut self, now: Time, network: &mut Network<Frame>) {
+    pub(crate) fn send(&mut self, now: Time, network: &mut Network<impl Cargo>) {
         let packet = self
             .template
             .with_sent_ns(now.0)
@@ -129,7 +129,7 @@ impl<'a> Flow<'a> {
     }
 
     #[inline(always)]
-    pub(crate) fn receive(&mut self, now: Time, frame: Frame, network: &mut Network<Frame>) {
+    pub(crate) fn receive(&mut self, now: Time, frame: Frame, network: &mut Network<impl Cargo>) {
         if frame.has(Flags::FRAGMENT) {
             self.receive_fragment(now, frame, network);
         } else {
@@ -138,14 +138,14 @@ impl<'a> Flow<'a> {
     }
 
     #[inline(never)]
-    fn receive_fragment(&mut self, now: Time, fragment: Frame, network: &mut Network<Frame>) {
+    fn receive_fragment(&mut self, now: Time, fragment: Frame, network: &mut Network<impl Cargo>) {
         if let Some(packet) = self.analysis.reassembly.add(fragment) {
             self.receive_packet(now, packet, network);
         }
     }
 
     #[inline(always)]
-    fn receive_packet(&mut self, now: Time, packet: Frame, network: &mut Network<Frame>) {
+    fn receive_packet(&mut self, now: Time, packet: Frame, network: &mut Network<impl Cargo>) {
         let arrival = Arrival {
             sent_at: packet.sent_at(),
             at: now,
@@ -192,7 +192,7 @@ impl<'a> Flow<'a> {
     /// Everything must have been digested.
     pub(crate) fn finish(
         self,
-        disturbances: &[Disturbance],
+        disturbances: Vec<Disturbance>,
         topology: &Topology,
         rule: RecoveryRule,
     ) -> FlowFindings {
@@ -230,7 +230,7 @@ impl<'a> Flow<'a> {
     }
 
     #[inline(never)]
-    fn reply(&mut self, now: Time, packet: Frame, network: &mut Network<Frame>) {
+    fn reply(&mut self, now: Time, packet: Frame, network: &mut Network<impl Cargo>) {
         // Swapping the halves makes the way back a flow of its own.
         let reply = packet
             .with_target(self.from.0)
@@ -250,11 +250,11 @@ impl<'a> Flow<'a> {
         now: Time,
         route: Option<(DirectionId, u16)>,
         packet: Frame,
-        network: &mut Network<Frame>,
+        network: &mut Network<impl Cargo>,
     ) -> bool {
         let Some((via, mtu)) = route else { return false };
         match fragment_size(packet.family(), packet.payload(), mtu) {
-            None => network.send(now, via, packet.whole()),
+            None => network.send(now, via, packet.whole().into()),
             Some(_) if self.dont_fragment => return false,
             Some(size) => send_fragments(now, via, packet, size, network),
         }
@@ -268,7 +268,7 @@ fn send_fragments(
     via: DirectionId,
     packet: Frame,
     size: u32,
-    network: &mut Network<Frame>,
+    network: &mut Network<impl Cargo>,
 ) {
-    packet.fragments(size).for_each(|fragment| network.send(now, via, fragment));
+    packet.fragments(size).for_each(|fragment| network.send(now, via, fragment.into()));
 }

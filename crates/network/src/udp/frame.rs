@@ -4,16 +4,14 @@ use std::ops::Range;
 
 use wiretrial_base::Time;
 
-use crate::{ETHERNET_HEADER, Family, NodeId, Packet, Topology};
+use crate::{ETHERNET_HEADER, Family, NodeId, Packet, SOURCE_MAC_BITS, Topology};
 
 pub(super) const UDP_HEADER: u32 = 8;
-/// Nothing checks the sender's MAC address.
-const SOURCE_MAC: Range<u32> = 6..12;
 
 /// Four whole words, which the compiler keeps in registers. As a dozen narrow fields it is
 /// copied through the stack in overlapping pieces, which doubles the cost of a frame.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Frame(u64, u64, u64, u64);
+pub struct Frame(u64, u64, u64, u64);
 
 /// Gives each field a getter and a method that makes a copy with another value.
 macro_rules! fields {
@@ -185,7 +183,7 @@ impl Packet for Frame {
         let byte = bit / 8;
         let headers = ETHERNET_HEADER + ip_header(self.family(), self.has(Flags::FRAGMENT));
         match byte.checked_sub(headers).map(|into_part| into_part + u32::from(self.offset())) {
-            None if SOURCE_MAC.contains(&byte) => self,
+            None if SOURCE_MAC_BITS.contains(&bit) => self,
             Some(position @ UDP_HEADER..) if self.has(Flags::NO_CHECKSUM) => {
                 self.with_damaged_byte(position as u16).flagged(Flags::DAMAGED)
             }

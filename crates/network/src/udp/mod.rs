@@ -16,9 +16,8 @@ mod wire;
 
 pub(crate) use flow::Flow;
 pub use flow::FlowFindings;
-pub(crate) use frame::Frame;
-pub use frame::{frames_per_packet, largest_frame};
+pub use frame::{Frame, frames_per_packet, largest_frame};
 pub use measures::*;
-pub(crate) use recovery::Disturbances;
+pub use recovery::{Disturbances, Recoveries};
 pub(crate) use series::SeriesPlan;
 pub use spec::{FlowSpec, Pattern, RecoveryBasis, RecoveryRule, ReplayedPacket};

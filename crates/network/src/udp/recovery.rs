@@ -30,7 +30,7 @@ pub(crate) struct Disturbance {
 }
 
 /// The disturbances of a run, by direction. The rows of a trace are none: the link never rests.
-pub(crate) struct Disturbances {
+pub struct Disturbances {
     bin: Time,
     directions: Vec<DirectionLog>,
 }
@@ -60,7 +60,8 @@ impl Disturbances {
             .iter()
             .flat_map(Step::directions)
             .for_each(|id| directions[id.index()].may_change = true);
-        let mut used = vec![false; directions.len()];
+        // Where the driver's own traffic goes is not known here.
+        let mut used = vec![setup.driver_sends; directions.len()];
         setup.flow_directions.iter().flatten().for_each(|id| used[id.index()] = true);
         directions.iter_mut().zip(used).for_each(|(log, used)| log.may_change &= used);
         Self { bin: setup.bin, directions }
@@ -111,25 +112,32 @@ impl Disturbances {
             .copied()
             .collect();
         found.sort_by_key(|disturbance| disturbance.at);
+        // A link goes down or up once, though both its directions tell of it.
+        let whole = |it: &Disturbance| {
+            matches!(it.kind, StepKind::Down | StepKind::Up)
+                .then(|| (it.at, it.kind, it.direction.link()))
+        };
+        found.dedup_by(|one, other| whole(one).is_some() && whole(one) == whole(other));
         found
     }
 }
 
 /// Finds recoveries in one flow's series.
-pub(super) struct Recoveries<'a> {
+pub struct Recoveries {
+    basis: &'static str,
     rule: RecoveryRule,
     bin: Time,
     /// Running totals before each bin and after the last: sent, delivered, and bins without sends.
     totals: Vec<[u64; 3]>,
-    disturbances: &'a [Disturbance],
+    disturbances: Vec<Disturbance>,
 }
 
-impl<'a> Recoveries<'a> {
+impl Recoveries {
     pub(super) fn new(
         rule: RecoveryRule,
         bin: Time,
         levels: &[Level],
-        disturbances: &'a [Disturbance],
+        disturbances: Vec<Disturbance>,
     ) -> Self {
         let mut total = [0; 3];
         let mut totals = vec![total];
@@ -145,10 +153,37 @@ impl<'a> Recoveries<'a> {
             ];
             totals.push(total);
         }
-        Self { rule, bin, totals, disturbances }
+        let basis = if rule.basis == RecoveryBasis::Send { "send" } else { "arrival" };
+        Self { basis, rule, bin, totals, disturbances }
     }
 
-    pub(super) fn list(&self, topology: &Topology) -> Vec<Recovery> {
+    /// For a transfer over `directions` that read `bytes` in each bin. The level of a bin that
+    /// lies wholly within `transfer` is its goodput.
+    pub fn of_goodput(
+        rule: RecoveryRule,
+        bytes: &[u64],
+        transfer: &Range<Time>,
+        disturbances: &Disturbances,
+        directions: &[DirectionId],
+    ) -> Self {
+        let bin = disturbances.bin;
+        let level = |index: u64| {
+            let inside = bin.times(index) >= transfer.start && bin.times(index + 1) <= transfer.end;
+            let goodput = bytes
+                .get(index as usize)
+                .map_or(0.0, |&bytes| bytes as f64 * 8.0 / bin.as_secs_f64());
+            Level {
+                sent: inside.into(),
+                received: if inside { goodput as u64 } else { 0 },
+                arrived: 0,
+            }
+        };
+        let levels: Vec<_> = (0..transfer.end.0 / bin.0).map(level).collect();
+        let rule = RecoveryRule { basis: RecoveryBasis::Send, ..rule };
+        Self { basis: "goodput", ..Self::new(rule, bin, &levels, disturbances.on(directions)) }
+    }
+
+    pub fn list(&self, topology: &Topology) -> Vec<Recovery> {
         let describe = |disturbance: &Disturbance| {
             let baseline = self.baseline(disturbance);
             let found = self.search(disturbance, baseline);
@@ -158,8 +193,7 @@ impl<'a> Recoveries<'a> {
                 kind: disturbance.kind,
                 link: topology.link(disturbance.direction.link()).name.clone(),
                 direction: (!whole_link).then(|| disturbance.direction.side()),
-                basis: if self.rule.basis == RecoveryBasis::Send { "send" } else { "arrival" }
-                    .to_owned(),
+                basis: self.basis.to_owned(),
                 from_ns: disturbance.at,
                 disturbance_ns: disturbance.since,
                 baseline,
@@ -176,7 +210,7 @@ impl<'a> Recoveries<'a> {
     }
 
     /// Over the disturbances in `span` that the flow met while it was `sending`.
-    pub(super) fn slowest(&self, sending: &Range<Time>, span: &Range<Time>) -> SlowestRecovery {
+    pub fn slowest(&self, sending: &Range<Time>, span: &Range<Time>) -> SlowestRecovery {
         let counts = |it: &&Disturbance| {
             it.at > sending.start
                 && it.since < sending.end

@@ -9,7 +9,6 @@ use etherparse::{
 
 use super::FlowSpec;
 use super::frame::{Flags, Frame, UDP_HEADER};
-use crate::DirectionId;
 
 /// The start of Linux's range of ephemeral ports.
 const SOURCE_PORT: u16 = 32768;
@@ -17,10 +16,10 @@ const TIME_TO_LIVE: u16 = 64;
 const IN_RANGE: &str = "a frame's lengths were checked against the MTU";
 
 impl Frame {
-    /// Replaces `out` by the Ethernet frame. The payload begins with the sequence number and the
+    /// Appends the Ethernet frame. The payload begins with the sequence number and the
     /// send time in nanoseconds, eight big-endian bytes each; the rest is zeros.
     #[cold]
-    pub(crate) fn write(self, spec: &FlowSpec, via: DirectionId, out: &mut Vec<u8>) {
+    pub(crate) fn write_generated(self, spec: &FlowSpec, out: &mut Vec<u8>) {
         let mut ends =
             [(spec.from, SOURCE_PORT), (spec.to, FlowSpec::FIRST_PORT + self.flow_number())];
         if self.has(Flags::REPLY) {
@@ -43,11 +42,8 @@ impl Frame {
             checksum: 0,
         };
 
-        out.clear();
-        let ethernet = |ether_type| {
-            Ethernet2Header { source: via.mac(), destination: via.opposite().mac(), ether_type }
-                .to_bytes()
-        };
+        let ethernet =
+            |ether_type| Ethernet2Header { ether_type, ..Ethernet2Header::default() }.to_bytes();
         if let [IpAddr::V4(source), IpAddr::V4(destination)] = addresses {
             let mut ip = Ipv4Header {
                 total_len: self.length(),
