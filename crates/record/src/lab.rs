@@ -18,6 +18,13 @@ pub struct LabHealth {
     pub tcp_buffer_bytes: u64,
 }
 
+impl LabHealth {
+    /// Why it is not valid, if it is not.
+    pub fn fault(&self) -> Option<&str> {
+        (!self.valid).then(|| self.cause.as_deref().unwrap_or("the lab did not keep up"))
+    }
+}
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Lateness {
     pub p50: Time,

@@ -39,6 +39,22 @@ impl ProgramRecord {
     }
 }
 
+impl ProgramRecord {
+    /// Such as `exit code 1` or `stopped`.
+    pub fn end_in_words(&self) -> String {
+        match (self.ended, self.exit_code, self.exit_signal) {
+            (None, ..) => "not started".to_owned(),
+            _ if self.timed_out => "ran out of time".to_owned(),
+            (Some(Ending::Stopped), None | Some(0), _) => "stopped".to_owned(),
+            (Some(Ending::Stopped), Some(code), _) => format!("stopped, with exit code {code}"),
+            (Some(Ending::Killed), ..) => "killed, since it did not stop in time".to_owned(),
+            (_, Some(code), None) => format!("exit code {code}"),
+            (_, _, Some(signal)) => format!("signal {signal}"),
+            (_, None, None) => "ended".to_owned(),
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Ending {

@@ -114,7 +114,9 @@ impl Account {
         let mut ty = node.result.to_string();
         let mut problems: Vec<_> = node.diagnostics.iter().map(Problem::from).collect();
         let mut message = node.reason.clone().or(node.diagnostics.first().map(ToString::to_string));
-        if let Kind::Check(check) = &node.kind {
+        if let Kind::Check(check) = &node.kind
+            && node.result != Status::Skipped
+        {
             let (finding, margin) = (checks::finding(check), checks::margin(check));
             message = Some(format!("{finding} (bound {}: {margin})", check.bound));
             problems.extend((!check.passed).then(|| checks::problem(check)));

@@ -1,15 +1,15 @@
 //! What the links did: their steps, their losses and their queues.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use wiretrial_base::Time;
-use wiretrial_record::udp::StepKind;
-use wiretrial_record::{DropCause, PathRecord, RunRecord, Side, StepRecord, UdpRecord};
+use wiretrial_record::udp::{Recovery, StepKind};
+use wiretrial_record::{DropCause, PathRecord, RunRecord, Side, StepRecord, TcpRecord, UdpRecord};
 
 use super::worst;
-use crate::{Table, number};
+use crate::{Table, Tone, number};
 
 pub(crate) fn step_name(kind: StepKind) -> &'static str {
     match kind {
@@ -102,6 +102,43 @@ pub(crate) fn steps(run: &RunRecord, limit: usize) -> Table {
     table.out_of(groups.len().saturating_add(run.events_omitted as usize), "step")
 }
 
+/// How long workloads took to deliver as before. The worst are those that did not.
+pub(crate) fn recoveries(run: &RunRecord, limit: usize) -> Table {
+    let all = || {
+        let udp = run.workloads.iter().map(|it| (&it.id, &it.recoveries));
+        let workloads = udp.chain(run.tcp.iter().map(|it| (&it.id, &it.recoveries)));
+        workloads.flat_map(|(id, recoveries)| recoveries.iter().map(move |it| (id, it)))
+    };
+    let badness = |(_, it): &(_, &Recovery)| match it.baseline {
+        Some(_) => it.time_ns.unwrap_or(Time::NEVER),
+        None => Time::ZERO,
+    };
+    let changes: BTreeMap<_, _> = (run.events.iter())
+        .filter(|step| step.kind == StepKind::Set)
+        .map(|step| ((&step.link, step.direction, step.applied_ns), step))
+        .collect();
+    let mut table = Table::new(["workload", "at", "after", "recovered"]).numeric([1]);
+    for (id, it) in worst(all(), limit, badness) {
+        let levels = it.level.zip(it.baseline).filter(|_| it.basis == "goodput");
+        let levels = levels.map_or(String::new(), |(level, baseline)| {
+            format!(", {} ({} before)", number::rate(level), number::rate(baseline))
+        });
+        let recovered = match (it.time_ns, &it.reason) {
+            (Some(Time::ZERO), _) => format!("at once{levels}").into(),
+            (Some(took), _) => format!("in {}{levels}", number::time(took)).into(),
+            (None, Some(reason)) => Tone::Doubtful.cell(format!("not seen: {reason}")),
+            (None, None) => Tone::Doubtful.cell("not seen"),
+        };
+        let what = match changes.get(&(&it.link, it.direction, it.from_ns)) {
+            Some(step) if it.kind == StepKind::Set => step_text(step),
+            _ => step_name(it.kind).to_owned(),
+        };
+        let after = format!("{}: {what}", it.link);
+        table.row([id.into(), number::time(it.from_ns).into(), after.into(), recovered]);
+    }
+    table.out_of(all().count(), "step")
+}
+
 /// The steps that some traffic met, as a plot marks them.
 pub(crate) struct Disturbances<'a> {
     /// Changes other than a trace's, one for each instant.
@@ -121,6 +158,12 @@ impl<'a> Disturbances<'a> {
         Self::among(run, |step| {
             sides.get(&step.link).is_some_and(|&side| and_back || touches(step, side))
         })
+    }
+
+    /// Those on the links from whose steps the workload had to recover.
+    pub(crate) fn met_by(run: &'a RunRecord, workload: &TcpRecord) -> Self {
+        let links: BTreeSet<_> = workload.recoveries.iter().map(|it| &it.link).collect();
+        Self::among(run, |step| links.contains(&step.link))
     }
 
     pub(crate) fn on(run: &'a RunRecord, link: &str, side: Side) -> Self {

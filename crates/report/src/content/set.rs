@@ -5,14 +5,23 @@ use std::collections::{BTreeMap, BTreeSet};
 use wiretrial_record::{RunEntry, SetRecord};
 use wiretrial_stats::{MetricSummary, Statistic};
 
-use super::{ABSENT, checks, or_absent, worst};
+use super::{ABSENT, checks, lab, or_absent, worst};
 use crate::number::{apart, count, percent, quantity, range};
 use crate::plot::Span;
 use crate::{Table, Tone};
 
-/// Of each workload.
-const HEADLINES: [&str; 5] =
-    ["loss_ratio", "delay.p50", "delay.p95", "delay.p99", "throughput.mean"];
+/// A set does not name its workloads' kinds, so each list of headlines follows a metric that its
+/// kind always has and no later kind does.
+const HEADLINES: [(&str, &[&str]); 4] = [
+    ("answered", &["latency.p50", "latency.p95", "latency.p99", "answered", "failed"]),
+    ("sent_segments", &["goodput.mean", "completion", "rtt.p50", "retransmitted_segments"]),
+    ("connections", &["connections", "bytes_sent", "bytes_received"]),
+    ("succeeded", &["succeeded", "elapsed"]),
+];
+const UDP_HEADLINES: &[&str] =
+    &["loss_ratio", "delay.p50", "delay.p95", "delay.p99", "throughput.mean"];
+/// Of the metrics that a program printed.
+const READINGS_HEADLINED: usize = 3;
 
 /// The headline metrics of at most `limit` workloads, then a few others that checks name.
 pub(crate) fn headlines(set: &SetRecord, limit: usize) -> Vec<&MetricSummary> {
@@ -24,7 +33,15 @@ pub(crate) fn headlines(set: &SetRecord, limit: usize) -> Vec<&MetricSummary> {
         let mean = |metric| of(id, metric).map(|it| it.mean);
         (suspects.contains(id.as_str()), mean("loss_ratio"), mean("delay.p99"))
     });
-    let usual = workloads.into_iter().flat_map(|id| HEADLINES.map(|metric| of(id, metric)));
+    let usual = workloads.into_iter().flat_map(|id| {
+        let kind = HEADLINES.iter().find(|(sign, _)| of(id, sign).is_some());
+        let names = kind.map_or(UDP_HEADLINES, |(_, names)| names);
+        let (prefix, is_program) = (format!("{id}."), of(id, "succeeded").is_some());
+        let readings = (set.metrics.iter())
+            .filter(move |it| it.name.starts_with(&prefix) && it.name.ends_with(".last"))
+            .take(if is_program { READINGS_HEADLINED } else { 0 });
+        names.iter().map(move |metric| of(id, metric)).chain(readings.map(Some))
+    });
     let checked = checks::shown(checks, 2 * limit).into_iter();
     let checked = checked.map(|check| by_name.get(check.metric.as_str()).copied());
     let mut seen = BTreeSet::new();
@@ -80,7 +97,8 @@ pub(crate) fn partial(set: &SetRecord, limit: usize) -> Table {
 pub(crate) fn failing_count(set: &SetRecord) -> Option<String> {
     let (failing, of) = (set.failing_seeds.len() as u64, set.runs.len() as u64);
     let allowed = if set.passed { ", which the checks allow" } else { "" };
-    (failing > 0).then(|| format!("{} of {} runs missed{allowed}", count(failing), count(of)))
+    (failing > 0 && lab::fault(&set.lab).is_none())
+        .then(|| format!("{} of {} runs missed{allowed}", count(failing), count(of)))
 }
 
 pub(crate) fn failing_runs(set: &SetRecord, limit: usize) -> Table {

@@ -1,10 +1,10 @@
 //! How a run or a set came out, and what stood in its way.
 
 use wiretrial_base::Diagnostic;
-use wiretrial_record::{RunRecord, RunSeed, SetRecord};
-use wiretrial_stats::{CheckResult, Outcome};
+use wiretrial_record::{LabHealth, RunRecord, RunSeed, SetRecord};
+use wiretrial_stats::{CheckResult, Outcome, Verdict};
 
-use super::{checks, worst_first};
+use super::{checks, lab, worst_first};
 use crate::problem::Problem;
 use crate::{Tone, number};
 
@@ -23,7 +23,16 @@ impl Conclusion {
             let (at, of) = (number::time(at), number::time(run.timing.duration_ns));
             return Self::interrupted(&format!("{at} of {of}"));
         }
-        let outcome = if run.passed { Outcome::Passed } else { Outcome::Failed };
+        if let Some(cause) = lab::fault(&run.lab) {
+            return Self::invalid(cause);
+        }
+        let is_undecided = run.failures.is_empty()
+            && run.expect.as_ref().is_some_and(|it| it.outcome == Outcome::Undecided);
+        let outcome = match (run.passed, is_undecided) {
+            (true, _) => Outcome::Passed,
+            (false, true) => Outcome::Undecided,
+            (false, false) => Outcome::Failed,
+        };
         Self::judged(outcome, &run.failures, checks::all(&run.expect), "")
     }
 
@@ -35,12 +44,20 @@ impl Conclusion {
                 number::count(set.runs.len() as _)
             ));
         }
+        if let Some(cause) = lab::fault(&set.lab) {
+            return Self::invalid(cause);
+        }
         Self::judged(set.outcome, &set.failures, checks::all(&set.expect), &format!(" in {asked}"))
     }
 
     fn interrupted(progress: &str) -> Self {
         let detail = format!("stopped after {progress}, so nothing was judged");
         Self { word: "INTERRUPTED", tone: Tone::Doubtful, detail }
+    }
+
+    fn invalid(cause: &str) -> Self {
+        let detail = format!("{cause}, so nothing was judged");
+        Self { word: "INVALID", tone: Tone::Doubtful, detail }
     }
 
     fn judged(
@@ -79,6 +96,14 @@ impl Conclusion {
     }
 }
 
+/// Checks on what an overloaded lab measured say nothing of the network, and are not shown.
+pub(crate) fn if_valid<'a>(
+    verdict: &'a Option<Verdict>,
+    lab: &Option<LabHealth>,
+) -> Option<&'a Verdict> {
+    verdict.as_ref().filter(|_| lab::fault(lab).is_none())
+}
+
 pub(crate) fn seed(seed: &RunSeed) -> String {
     format!("{}{}", seed.value, if seed.drawn { " (drawn)" } else { "" })
 }
@@ -89,7 +114,7 @@ pub(crate) fn run_problems(run: &RunRecord, command: &str) -> Vec<Problem> {
         command: Some(("repeat this run".to_owned(), command.to_owned())),
         ..problem
     };
-    problems(&run.failures, checks::all(&run.expect)).map(repeated).collect()
+    problems(&run.failures, if_valid(&run.expect, &run.lab)).map(repeated).collect()
 }
 
 /// The same for a set, where `replay` begins the command that repeats one of its runs.
@@ -100,14 +125,15 @@ pub(crate) fn set_problems(set: &SetRecord, replay: &str) -> Vec<Problem> {
         }),
         ..problem
     };
-    problems(&set.failures, checks::all(&set.expect)).map(replayed).collect()
+    problems(&set.failures, if_valid(&set.expect, &set.lab)).map(replayed).collect()
 }
 
 fn problems<'a>(
     failures: &[Diagnostic],
-    checks: &'a [CheckResult],
+    verdict: Option<&'a Verdict>,
 ) -> impl Iterator<Item = (Problem, Option<&'a CheckResult>)> {
-    let missed = worst_first(checks.iter().filter(|it| !it.passed), |it| checks::badness(it));
+    let checks = verdict.into_iter().flat_map(|verdict| &verdict.checks);
+    let missed = worst_first(checks.filter(|it| !it.passed), |it| checks::badness(it));
     let failures = failures.iter().map(|failure| (Problem::from(failure), None));
     failures.chain(missed.map(|check| (checks::problem(check), Some(check))))
 }

@@ -2,11 +2,11 @@
 
 use wiretrial_base::Time;
 use wiretrial_record::udp::{BriefSpread, OverviewPoint};
-use wiretrial_record::{QueueRecord, RunRecord, SetRecord, UdpRecord};
+use wiretrial_record::{QueueRecord, RunRecord, SetRecord, TcpRecord, UdpRecord};
 use wiretrial_stats::{MetricSummary, Unit};
 
 use crate::content::network::{Disturbances, step_text};
-use crate::content::{checks, or_absent, set};
+use crate::content::{checks, or_absent, phase_end, set, tcp};
 use crate::number::{count, counted, percent, quantity, range, rate, time};
 use crate::plot::{Axis, Chart, Ink, Span};
 
@@ -15,6 +15,8 @@ const MARKS: usize = 40;
 /// More runs than this are counted in bins.
 const DOTS: usize = 500;
 const BINS: usize = 25;
+/// A longer series is averaged down to this many points.
+const POINTS: usize = 500;
 
 pub(super) fn udp(run: &RunRecord, flow: &UdpRecord) -> Vec<Chart> {
     let (it, points) = (&flow.measures, &flow.overview.points);
@@ -29,7 +31,7 @@ pub(super) fn udp(run: &RunRecord, flow: &UdpRecord) -> Vec<Chart> {
     };
     let over_time = |title, figure: String, unit, tallest: &[Span]| {
         let y = Axis::from_zero(tallest.iter().map(|(_, value)| *value), unit);
-        let x = Axis::exact(0.0..run.timing.duration_ns.as_secs_f64(), Unit::Seconds);
+        let x = Axis::exact(0.0..phase_end(run).as_secs_f64(), Unit::Seconds);
         disturbed(Chart::new(title, &figure, x, y), &disturbances)
     };
 
@@ -61,6 +63,24 @@ pub(super) fn udp(run: &RunRecord, flow: &UdpRecord) -> Vec<Chart> {
     charts
 }
 
+pub(super) fn goodput(run: &RunRecord, workload: &TcpRecord) -> Option<Chart> {
+    let goodput = &workload.measures.goodput;
+    let bins = tcp::goodput_bins(workload, phase_end(run));
+    let merged = bins.len().div_ceil(POINTS).max(1);
+    let edge = |bin: usize| bin.min(bins.len()) as f64 * goodput.bin_ns.as_secs_f64();
+    let span =
+        |(at, bins)| Some((edge(at * merged)..edge((at + 1) * merged), tcp::mean_level(bins)?));
+    let bits: Vec<Span> = bins.chunks(merged).enumerate().filter_map(span).collect();
+    if bits.is_empty() {
+        return None;
+    }
+    let x = Axis::exact(0.0..edge(bins.len()), Unit::Seconds);
+    let y = Axis::from_zero(bits.iter().map(|(_, bits)| *bits), Unit::BitsPerSecond);
+    let mean = format!("mean {}", or_absent(goodput.mean_bits_per_second, rate));
+    let chart = disturbed(Chart::new("Goodput", &mean, x, y), &Disturbances::met_by(run, workload));
+    Some(chart.area(Ink::Throughput, &bits))
+}
+
 /// None where no sample found a frame waiting.
 pub(super) fn backlog(run: &RunRecord, queue: &QueueRecord) -> Option<Chart> {
     let samples = queue.samples.iter();
@@ -69,7 +89,7 @@ pub(super) fn backlog(run: &RunRecord, queue: &QueueRecord) -> Option<Chart> {
     if curve.iter().all(|(_, frames)| *frames == 0.0) {
         return None;
     }
-    let end = curve.last()?.0.max(run.timing.duration_ns.as_secs_f64());
+    let end = curve.last()?.0.max(phase_end(run).as_secs_f64());
     let x = Axis::exact(0.0..end, Unit::Seconds);
     let y = Axis::from_zero(curve.iter().map(|(_, frames)| *frames), Unit::Number);
     let title = format!("Backlog of {} {}", queue.link, queue.direction);

@@ -4,11 +4,11 @@ mod charts;
 mod run;
 mod set;
 
-use wiretrial_record::{Provenance, ScenarioFacts};
+use wiretrial_record::{LabHealth, Provenance, ScenarioFacts};
 use wiretrial_stats::Verdict;
 
-use crate::content::checks;
 use crate::content::verdict::Conclusion;
+use crate::content::{checks, lab};
 use crate::plot::Chart;
 use crate::problem::Problem;
 use crate::table::more;
@@ -60,7 +60,14 @@ impl Page {
         }
     }
 
-    fn judgement(&mut self, verdict: &Option<Verdict>, problems: &[Problem], notes: &[String]) {
+    fn warn_if_invalid(&mut self, lab: &Option<LabHealth>) {
+        self.section(
+            "Lab",
+            [Block::Notes(lab::warning(lab).iter().map(|it| printable(it)).collect())],
+        );
+    }
+
+    fn judgement(&mut self, verdict: Option<&Verdict>, problems: &[Problem], notes: &[String]) {
         let listings = problems.iter().take(PROBLEMS_SHOWN).map(|problem| {
             Block::Listing(
                 problem.plain(),
@@ -69,13 +76,19 @@ impl Page {
         });
         let rest = (problems.len() > PROBLEMS_SHOWN)
             .then(|| Block::remark(&more(problems.len() - PROBLEMS_SHOWN, "problem")));
-        self.section("Checks", verdict.iter().map(|it| Block::table(check_table(it), "checks")));
+        self.section("Checks", verdict.map(|it| Block::table(check_table(it), "checks")));
         self.section("Problems", listings.chain(rest));
         self.section("Notes", [Block::Notes(notes.iter().map(|note| printable(note)).collect())]);
     }
 
     /// Where the result comes from, after the `first` facts.
-    fn facts(&mut self, first: &[(&str, String)], scenario: &ScenarioFacts, made: &Provenance) {
+    fn facts(
+        &mut self,
+        first: &[(&str, String)],
+        lab: &Option<LabHealth>,
+        scenario: &ScenarioFacts,
+        made: &Provenance,
+    ) {
         let mut table = Table::new([""; 2]);
         let mut fact = |name: &str, value: &str| table.row([Tone::Faint.cell(name), value.into()]);
         first.iter().for_each(|(name, value)| fact(name, value));
@@ -86,6 +99,10 @@ impl Page {
             fact(&format!("profile of {link}"), profile);
         }
         fact("backend", made.backend.name());
+        if let Some(lab) = lab {
+            fact("lab", &lab::health(lab));
+            fact("TCP buffers", &format!("up to {}", crate::number::bytes(lab.tcp_buffer_bytes)));
+        }
         fact("started", &made.started_at);
         fact("made by", &format!("wiretrial {} on {}", made.wiretrial, made.platform));
         fact("scenario hash", &scenario.hash);

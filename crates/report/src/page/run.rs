@@ -2,11 +2,11 @@
 
 use wiretrial_record::{ReproducibilityClass, RunRecord};
 
-use super::{Block, Page, REPLAY, ROWS, charts};
-use crate::Table;
+use super::{Block, PROBLEMS_SHOWN, Page, REPLAY, ROWS, charts};
 use crate::content::verdict::{self, Conclusion};
-use crate::content::{network, udp, worst};
+use crate::content::{self, network, programs, tcp, udp, worst};
 use crate::number::{bytes, count, counted, time};
+use crate::{Table, Tone, printable};
 
 /// With more workloads than this, each has a row in place of a column.
 const COLUMNS: usize = 6;
@@ -15,23 +15,28 @@ const CHARTED: usize = 8;
 
 impl Page {
     pub(crate) fn of_run(run: &RunRecord) -> Self {
-        let (duration, backend) = (time(run.timing.duration_ns), run.backend.name());
+        let (duration, backend) = (content::length(run), run.backend.name());
         let subtitle = format!("One run of {duration} on {backend}, seed {}", run.seed.value);
         let mut page = Self::new(&run.scenario, subtitle, Conclusion::of_run(run));
-        page.judgement(&run.expect, &verdict::run_problems(run, REPLAY), &run.notes);
+        page.warn_if_invalid(&run.lab);
+        let judged = verdict::if_valid(&run.expect, &run.lab);
+        page.judgement(judged, &verdict::run_problems(run, REPLAY), &run.notes);
 
         for flow in udp::shown(run, CHARTED) {
-            let mut about = udp::description(flow);
-            if run.workloads.len() > CHARTED {
-                let all = counted(run.workloads.len() as u64, "workload");
-                about += &format!("; among the {CHARTED} worst of {all}");
-            }
-            let blocks = [Block::remark(&about), Block::Charts(charts::udp(run, flow))];
-            page.section(&flow.id, blocks);
+            let about = about(udp::description(flow), run.workloads.len());
+            page.section(&flow.id, [about, Block::Charts(charts::udp(run, flow))]);
+        }
+        for workload in tcp::shown(run, CHARTED) {
+            let about = about(tcp::description(workload), run.tcp.len());
+            let goodput = charts::goodput(run, workload).into_iter().collect();
+            page.section(&workload.id, [about, Block::Charts(goodput)]);
         }
         page.section("Workloads", [Block::table(workloads(run), "workloads")]);
+        page.section("TCP", [Block::table(tcp_workloads(run), "workloads")]);
+        page.section("Programs", program_blocks(run));
+        page.section("Doors", [Block::table(tcp::doors(run, ROWS), "doors")]);
         page.section("Losses", [Block::table(network::losses(run, ROWS), "losses")]);
-        page.section("Recovery", [Block::table(udp::recoveries(run, ROWS), "recoveries")]);
+        page.section("Recovery", [Block::table(network::recoveries(run, ROWS), "recoveries")]);
         page.section("Steps", [Block::table(network::steps(run, ROWS), "steps")]);
 
         let used = run.queues.iter().filter(|queue| queue.last.packets > 0);
@@ -51,13 +56,38 @@ impl Page {
             ("repeats", repeatability(run)),
             ("duration", format!("{duration}, and {} to settle", time(run.timing.settle_ns))),
         ];
-        page.facts(&facts, &run.scenario, &run.provenance);
+        page.facts(&facts, &run.lab, &run.scenario, &run.provenance);
         page
     }
 }
 
+fn about(mut description: String, workloads: usize) -> Block {
+    if workloads > CHARTED {
+        let all = counted(workloads as u64, "workload");
+        description += &format!("; among the {CHARTED} worst of {all}");
+    }
+    Block::remark(&description)
+}
+
 fn workloads(run: &RunRecord) -> Table {
     if run.workloads.len() <= COLUMNS { udp::columns(&run.workloads) } else { udp::rows(run, ROWS) }
+}
+
+fn tcp_workloads(run: &RunRecord) -> Table {
+    if run.tcp.len() <= COLUMNS { tcp::columns(&run.tcp) } else { tcp::rows(run, ROWS) }
+}
+
+fn program_blocks(run: &RunRecord) -> Vec<Block> {
+    let mut blocks = vec![
+        Block::table(programs::rows(run, ROWS), "programs"),
+        Block::table(programs::readings(run, ROWS), "printed metrics"),
+    ];
+    for program in programs::with_last_words(run).take(PROBLEMS_SHOWN) {
+        let lines: Vec<_> = program.stderr_tail.iter().map(|line| printable(line)).collect();
+        blocks.push(Block::remark(&format!("The end of {}'s standard error:", program.id)));
+        blocks.push(Block::Listing(lines.join("\n"), Tone::Plain));
+    }
+    blocks
 }
 
 fn captures(run: &RunRecord) -> Table {

@@ -4,7 +4,7 @@ use wiretrial_record::SetRecord;
 
 use super::{Block, Page, REPLAY, ROWS, ROWS_UNFOLDED, charts};
 use crate::content::verdict::{self, Conclusion};
-use crate::content::{checks, set};
+use crate::content::{checks, lab, set};
 use crate::number::{count, counted, percent, time};
 
 /// The most workloads whose metrics are headlines.
@@ -16,7 +16,9 @@ impl Page {
         let (backend, seed) = (set.backend.name(), set.seed.value);
         let subtitle = format!("{runs} of {duration} on {backend}, seed {seed}");
         let mut page = Self::new(&set.scenario, subtitle, Conclusion::of_set(set));
-        page.judgement(&set.expect, &verdict::set_problems(set, REPLAY), &set.notes);
+        page.warn_if_invalid(&set.lab);
+        let judged = verdict::if_valid(&set.expect, &set.lab);
+        page.judgement(judged, &verdict::set_problems(set, REPLAY), &set.notes);
 
         let headlines = set::headlines(set, HEADLINED);
         let choice = (set.workloads.len() > HEADLINED).then(|| {
@@ -40,7 +42,9 @@ impl Page {
             Block::remark(&format!("`{REPLAY} --run N` repeats any one run.")),
             Block::folded(set::runs(set, ROWS), "runs"),
         ];
-        page.section("Seeds", failing.into_iter().chain(blocks));
+        if lab::fault(&set.lab).is_none() {
+            page.section("Seeds", failing.into_iter().chain(blocks));
+        }
 
         let statistic = checks::statistic_name(set.confidence.statistic);
         let facts = [
@@ -48,7 +52,7 @@ impl Page {
             ("repetitions", count(set.repetitions)),
             ("intervals", format!("{}, of the {statistic}", percent(set.confidence.level))),
         ];
-        page.facts(&facts, &set.scenario, &set.provenance);
+        page.facts(&facts, &set.lab, &set.scenario, &set.provenance);
         page
     }
 }

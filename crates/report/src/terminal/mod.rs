@@ -8,11 +8,13 @@ mod run;
 mod screen;
 mod set;
 mod sparkline;
+mod timeline;
+mod workloads;
 
 use wiretrial_base::{Diagnostic, Seed};
 
 pub use self::replay::replay;
-pub use self::run::run;
+pub use self::run::{carried, run};
 pub use self::set::set;
 use crate::problem::Problem;
 

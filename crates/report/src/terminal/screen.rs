@@ -1,10 +1,10 @@
 //! The parts that the output of runs, sets and replays has in common.
 
-use wiretrial_record::ScenarioFacts;
+use wiretrial_record::{LabHealth, ScenarioFacts};
 use wiretrial_stats::Verdict;
 
-use crate::content::checks;
 use crate::content::verdict::Conclusion;
+use crate::content::{checks, lab};
 use crate::problem::Problem;
 use crate::table::more;
 use crate::text::wrapped;
@@ -14,6 +14,8 @@ const CHECKS_SHOWN: usize = 12;
 const PROBLEMS_SHOWN: usize = 3;
 const NOTES_SHOWN: usize = 5;
 const PARAMS_SHOWN: usize = 6;
+/// The most lines of the screen that one line of a program takes.
+const QUOTED_WRAPS: usize = 3;
 const INDENT: &str = "  ";
 
 pub(super) struct Screen {
@@ -41,6 +43,29 @@ impl Screen {
         params.extend(left_out(scenario.params.len(), PARAMS_SHOWN, "parameter"));
         if !params.is_empty() {
             self.sentence("", &params.join(" "), Tone::Faint);
+        }
+    }
+
+    pub(super) fn warn_if_invalid(&mut self, lab: &Option<LabHealth>) {
+        if let Some(warning) = lab::warning(lab) {
+            self.gap();
+            self.sentence("! ", &warning, Tone::Bad);
+        }
+    }
+
+    pub(super) fn lab(&mut self, lab: &Option<LabHealth>) {
+        if let Some(lab) = lab {
+            self.heading("Lab", "");
+            self.sentence("", &lab::health(lab), Tone::Plain);
+        }
+    }
+
+    /// Lines that a program wrote, each marked so that none can pass for ours.
+    pub(super) fn quote(&mut self, lines: &[String]) {
+        for line in lines {
+            for piece in wrapped(line, self.width - INDENT.len()).iter().take(QUOTED_WRAPS) {
+                self.indented(&format!("{} {piece}", Tone::Faint.paint("│")));
+            }
         }
     }
 
@@ -78,7 +103,7 @@ impl Screen {
     }
 
     /// A line for each check's figures, under its name if it was given one.
-    pub(super) fn checks(&mut self, verdict: &Option<Verdict>) {
+    pub(super) fn checks(&mut self, verdict: Option<&Verdict>) {
         let Some(Verdict { checks: all, runs, .. }) = verdict else { return };
         if all.is_empty() {
             return;
@@ -144,6 +169,10 @@ impl Screen {
         let style = end.tone.style().bold();
         let detail = printable(&format!("{name}: {}", end.detail));
         self.line(&format!("{style}{}{style:#} {detail}", end.word));
+        self.text
+    }
+
+    pub(super) fn into_text(self) -> String {
         self.text
     }
 

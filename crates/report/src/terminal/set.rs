@@ -21,6 +21,7 @@ pub fn set(set: &SetRecord, context: &Context) -> String {
     let (runs, duration) = (counted(set.runs.len() as u64, "run"), time(set.duration_ns));
     let (backend, seed) = (set.backend.name(), verdict::seed(&set.seed));
     screen.title(&set.scenario, &format!("{runs} of {duration} on {backend}, seed {seed}"));
+    screen.warn_if_invalid(&set.lab);
 
     screen.table("Metrics", "", &headlines(set, screen.width));
     screen.rest(set.workloads.len(), WORKLOADS_SHOWN, "workload");
@@ -30,8 +31,9 @@ pub fn set(set: &SetRecord, context: &Context) -> String {
         screen.table("Failing seeds", &failing, &content::set::failing_runs(set, RUNS_SHOWN));
         screen.indented(&Tone::Faint.paint(&format!("{} --run N", context.replay)));
     }
+    screen.lab(&set.lab);
     screen.notes("Notes", &set.notes);
-    screen.checks(&set.expect);
+    screen.checks(verdict::if_valid(&set.expect, &set.lab));
 
     let mut problems = verdict::set_problems(set, &context.replay);
     let repeat = context.repeat_with(set.seed.value);

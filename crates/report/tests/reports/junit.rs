@@ -7,7 +7,7 @@ use wiretrial_stats::{Aspect, Outcome};
 use crate::records::{self, HOSTILE, loss_below, mostly_clean};
 
 /// Each case's name and the tags in it, once the XML's own counts are seen to agree with them.
-fn cases(trees: &[Node]) -> Vec<(String, String)> {
+pub(crate) fn cases(trees: &[Node]) -> Vec<(String, String)> {
     let xml = junit::render(trees).unwrap();
     let document = Document::parse(&xml).unwrap();
     let tagged = |tag| document.descendants().filter(move |it| it.has_tag_name(tag));
@@ -26,7 +26,7 @@ fn cases(trees: &[Node]) -> Vec<(String, String)> {
     tagged("testcase").map(case).collect()
 }
 
-fn failed(tree: impl Into<Node>) -> Vec<String> {
+pub(crate) fn failed(tree: impl Into<Node>) -> Vec<String> {
     let cases = cases(&[tree.into()]).into_iter();
     cases.filter(|(_, tags)| tags.starts_with("failure")).map(|(name, _)| name).collect()
 }

@@ -2,5 +2,6 @@
 
 mod documents;
 mod junit;
+mod real_time;
 mod records;
 mod terminal;

@@ -1,42 +1,19 @@
 //! The result tree: one shape for whatever was run, from which JUnit and summaries are made.
 
+mod workloads;
+
 use std::fmt;
 
 use serde::Serialize;
 use wiretrial_base::{Diagnostic, Time};
 use wiretrial_stats::{CheckResult, Outcome, Verdict};
 
-use crate::{Backend, RunEntry, RunRecord, SetRecord};
+use crate::{Backend, LabHealth, RunEntry, RunRecord, SetRecord};
 
 /// A set of up to this many runs has a node for each.
 const RUNS_LISTED: usize = 1000;
 /// A larger set has nodes for this many failed runs, and one for all the others.
 const FAILED_RUNS_LISTED: usize = 100;
-
-/// The metrics of a workload that become properties, and what they are called there.
-const WORKLOAD_PROPERTIES: [(&str, &str); 21] = [
-    ("sent", "sent"),
-    ("received", "received"),
-    ("lost", "lost"),
-    ("loss_ratio", "loss_ratio"),
-    ("reordered", "reordered"),
-    ("duplicates", "duplicates"),
-    ("delay.min", "delay_min_s"),
-    ("delay.p50", "delay_p50_s"),
-    ("delay.p95", "delay_p95_s"),
-    ("delay.p99", "delay_p99_s"),
-    ("delay.max", "delay_max_s"),
-    ("jitter.mean", "jitter_mean_s"),
-    ("throughput.mean", "throughput_mean_bps"),
-    ("loss_runs.longest", "loss_runs_longest"),
-    ("echo.received", "echo_received"),
-    ("echo.loss_ratio", "echo_loss_ratio"),
-    ("round_trip.min", "round_trip_min_s"),
-    ("round_trip.p50", "round_trip_p50_s"),
-    ("round_trip.p95", "round_trip_p95_s"),
-    ("round_trip.p99", "round_trip_p99_s"),
-    ("round_trip.max", "round_trip_max_s"),
-];
 
 /// The seven results, from best to worst.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -154,6 +131,19 @@ impl Node {
         self
     }
 
+    /// Adds children. What an invalid lab measured is no verdict: the whole is then an error, and
+    /// its parts are skipped.
+    fn with_results(self, children: impl Iterator<Item = Self>, lab: &Option<LabHealth>) -> Self {
+        let Some(cause) = fault(lab).filter(|_| self.result != Status::Aborted) else {
+            return self.with_children(children);
+        };
+        let reason = Some(format!("not valid, so nothing was judged: {cause}"));
+        let skipped = |child| Self { result: Status::Skipped, ..child }.because(reason.clone());
+        Self { result: Status::Errored, ..self }
+            .with_children(children.map(skipped))
+            .because(reason)
+    }
+
     fn because(self, reason: Option<String>) -> Self {
         Self { reason, ..self }
     }
@@ -166,17 +156,15 @@ impl From<&RunRecord> for Node {
             format!("interrupted after {:.3} s of {}", at.as_secs_f64(), run.timing.duration_ns)
         });
         let mut properties = vec![property(name, "seed", run.seed.value)];
-        for workload in &run.workloads {
-            let id = &workload.id;
-            properties.extend(WORKLOAD_PROPERTIES.iter().filter_map(|(metric, key)| {
-                let value = run.metrics.get(&format!("{id}.{metric}"))?;
-                Some(property(name, &format!("{id}.{key}"), value))
-            }));
+        properties.extend(lab_properties(name, &run.lab));
+        if fault(&run.lab).is_none() {
+            properties.extend(workloads::properties(run));
         }
-        let workloads = run.workloads.iter().map(|workload| {
-            let result = if stop.is_some() { Status::Aborted } else { Status::Passed };
-            Self::new(&workload.id, Kind::Workload, result).because(stop.clone())
+        let workloads = workloads::nodes(run).map(|node| match stop {
+            Some(_) => Self { result: Status::Aborted, ..node }.because(stop.clone()),
+            None => node,
         });
+        let end = run.timing.interrupted_ns.or(run.timing.ended_early_ns);
         let root = Self {
             reason: stop.clone(),
             diagnostics: run.failures.clone(),
@@ -184,11 +172,11 @@ impl From<&RunRecord> for Node {
             started_at: Some(run.provenance.started_at.clone()),
             elapsed_ns: real_time(
                 run.backend,
-                run.timing.interrupted_ns.unwrap_or(run.timing.duration_ns) + run.timing.settle_ns,
+                end.unwrap_or(run.timing.duration_ns) + run.timing.settle_ns,
             ),
             ..Self::new(name, Kind::Scenario, overall(run.passed, stop.is_some()))
         };
-        root.with_children(workloads).with_children(checks(run.expect.as_ref()))
+        root.with_results(workloads.chain(checks(run.expect.as_ref())), &run.lab)
     }
 }
 
@@ -200,7 +188,8 @@ impl From<&SetRecord> for Node {
             property(name, "repetitions", set.repetitions),
             property(name, "confidence", set.confidence.level),
         ];
-        for metric in &set.metrics {
+        properties.extend(lab_properties(name, &set.lab));
+        for metric in set.metrics.iter().filter(|_| fault(&set.lab).is_none()) {
             let ends = metric.interval.iter().flat_map(|it| [("low", it.low), ("high", it.high)]);
             for (key, value) in [("mean", metric.mean)].into_iter().chain(ends) {
                 properties.push(property(name, &format!("{}.{key}", metric.name), value));
@@ -216,8 +205,22 @@ impl From<&SetRecord> for Node {
             elapsed_ns: real_time(set.backend, set.duration_ns.times(set.runs.len() as u64)),
             ..Self::new(name, Kind::Set, overall(set.passed, set.interrupted))
         };
-        root.with_children(checks(set.expect.as_ref())).with_children(runs(set))
+        root.with_results(checks(set.expect.as_ref()).chain(runs(set)), &set.lab)
     }
+}
+
+fn fault(lab: &Option<LabHealth>) -> Option<&str> {
+    lab.as_ref()?.fault()
+}
+
+fn lab_properties(scenario: &str, lab: &Option<LabHealth>) -> Vec<(String, String)> {
+    let Some(lab) = lab else { return Vec::new() };
+    let late =
+        lab.lateness_ns.map(|it| property(scenario, "lab.lateness_p99_s", it.p99.as_secs_f64()));
+    [property(scenario, "lab.valid", lab.valid), property(scenario, "lab.dropped", lab.dropped)]
+        .into_iter()
+        .chain(late)
+        .collect()
 }
 
 fn overall(passed: bool, interrupted: bool) -> Status {
