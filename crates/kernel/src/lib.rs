@@ -1,1 +1,9 @@
 //! The real-time backend of wiretrial: namespaces, programs and the pump.
+
+#[cfg(target_os = "linux")]
+mod keeper;
+mod lab;
+
+pub use lab::{GATEWAY_MAC, Lab, LabSpec, NodeSpec, RouteSpec, SocketKind, keep_lab_if_asked};
+#[cfg(target_os = "linux")]
+pub use lab::{Process, Spawn};

@@ -16,6 +16,7 @@ use crate::console::Console;
 use crate::exit::Exit;
 
 fn main() -> ExitCode {
+    wiretrial_kernel::keep_lab_if_asked();
     let Arguments { command, data_dir } = Arguments::read();
     let (console, store) = (Console::new(), Store::new(data_dir));
     let outcome = match &command {
