@@ -14,6 +14,8 @@ mod nodes;
 #[cfg(target_os = "linux")]
 mod processes;
 #[cfg(target_os = "linux")]
+mod programs;
+#[cfg(target_os = "linux")]
 mod rig;
 
 #[cfg(not(target_os = "linux"))]
@@ -25,12 +27,14 @@ fn main() -> std::process::ExitCode {
 
     wiretrial_kernel::keep_lab_if_asked();
     let skip = rig::labs_are_forbidden();
-    let trials = [nodes::TESTS, processes::TESTS].concat().into_iter().map(|(name, test)| {
-        let run = move || {
-            test();
-            Ok(())
-        };
-        Trial::test(name.trim_start_matches("kernel::"), run).with_ignored_flag(skip)
-    });
+    let trials = [nodes::TESTS, processes::TESTS, programs::TESTS].concat().into_iter().map(
+        |(name, test)| {
+            let run = move || {
+                test();
+                Ok(())
+            };
+            Trial::test(name.trim_start_matches("kernel::"), run).with_ignored_flag(skip)
+        },
+    );
     libtest_mimic::run(&Arguments::from_args(), trials.collect()).exit_code()
 }
