@@ -1,1 +1,23 @@
 //! The clock, tasks and sockets that wiretrial's workloads run on.
+//!
+//! [`run`] opens a scope on the calling thread and hands it the [`Host`] of this machine. Hosts for
+//! the nodes of a lab are made from that one, and share its clock and its tasks. Code written on a
+//! `Host` sees nothing of the operating system, so it runs wherever a `Host` does.
+
+mod clock;
+mod forward;
+mod host;
+mod signal;
+mod socket;
+mod system;
+mod task;
+mod tcp;
+mod udp;
+
+pub use forward::Toward;
+pub use host::{Host, run};
+pub use signal::Signal;
+pub use socket::{SocketKind, is_shortage};
+pub use task::Task;
+pub use tcp::{TcpInfo, TcpListener, TcpOptions, TcpStream};
+pub use udp::UdpSocket;
