@@ -1,5 +1,6 @@
 //! The real-time backend of wiretrial: namespaces, programs and the pump.
 
+pub mod doctor;
 #[cfg(target_os = "linux")]
 mod keeper;
 mod lab;

@@ -9,6 +9,7 @@ use wiretrial_base::{Diagnostic, Probability, QuantityError};
 use wiretrial_format::{LoadOptions, Scenario};
 use wiretrial_report::printable;
 
+use crate::command::doctor::Doctor;
 use crate::command::expand::Expand;
 use crate::command::init::Init;
 use crate::command::reference::{Capabilities, Profiles};
@@ -84,6 +85,8 @@ pub(crate) enum Command {
     Profiles(Profiles),
     /// List the features, and which backend runs each
     Capabilities(Capabilities),
+    /// Check that this machine can run real programs, and say how to fix it if not
+    Doctor(Doctor),
     /// Print a shell's completion script
     Completions {
         /// The shell

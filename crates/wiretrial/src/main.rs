@@ -31,6 +31,7 @@ fn main() -> ExitCode {
         Command::Schema => command::reference::schema(&console),
         Command::Profiles(profiles) => profiles.execute(&console),
         Command::Capabilities(capabilities) => capabilities.execute(&console),
+        Command::Doctor(doctor) => doctor.execute(&console),
         Command::Completions { shell } => command::reference::completions(*shell, &console),
     };
     let exit = outcome.unwrap_or_else(|error| console.fail(&error));

@@ -54,7 +54,10 @@ impl Network {
 
     fn add(&mut self, spec: &NodeSpec, has_cubic: bool) -> Result<(), Failure> {
         let name = &spec.name;
-        let node = sys::unshare(UnshareFlags::NEWNET)
+        let node = self
+            .hub
+            .enter()
+            .and_then(|()| sys::unshare(UnshareFlags::NEWNET))
             .and_then(|()| Namespace::current())
             .context(format_args!("create a network namespace for node `{name}`"))?;
         settings::apply_to_node(spec)?;

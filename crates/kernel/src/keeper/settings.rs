@@ -11,7 +11,7 @@ use rustix::process::getegid;
 use super::protocol::{Context, Failure};
 use crate::lab::NodeSpec;
 
-const EVERY_NODE: [(&str, &str); 14] = [
+const EVERY_NODE: [(&str, &str); 16] = [
     ("ipv4/ip_forward", "0"),
     ("ipv4/ip_unprivileged_port_start", "0"),
     // A router's ICMP error comes from an address that the node has no route to.
@@ -19,6 +19,9 @@ const EVERY_NODE: [(&str, &str); 14] = [
     ("ipv4/conf/default/rp_filter", "0"),
     // One connection must not learn from the last.
     ("ipv4/tcp_no_metrics_save", "1"),
+    // These would shrink with the node's small socket table.
+    ("ipv4/tcp_max_tw_buckets", "65536"),
+    ("ipv4/tcp_max_syn_backlog", "4096"),
     // An empty mask also lifts the limit that all destinations share.
     ("ipv4/icmp_ratelimit", "0"),
     ("ipv4/icmp_ratemask", "0"),
@@ -45,8 +48,13 @@ fn set(name: &str, value: &str) -> Result<(), Failure> {
     }
 }
 
-/// Keeps the veths' outer ends silent.
+/// Nodes must be created from within the hub.
 pub(super) fn apply_to_hub() -> Result<(), Failure> {
+    // Small socket tables of the nodes' own, since Linux 6.2. Listing a node's sockets otherwise
+    // walks the machine's, which can take tens of milliseconds.
+    set("ipv4/tcp_child_ehash_entries", "4096").ok();
+    set("ipv4/udp_child_hash_entries", "256").ok();
+    // The veths' outer ends stay silent.
     set("ipv6/conf/default/disable_ipv6", "1")
 }
 

@@ -20,6 +20,8 @@ pub use elsewhere::Lab;
 pub use handle::Lab;
 #[cfg(target_os = "linux")]
 pub use process::{Process, Spawn};
+#[cfg(target_os = "linux")]
+pub(crate) use refusal::MORE_DESCRIPTORS;
 pub use spec::{GATEWAY_MAC, LabSpec, NodeSpec, RouteSpec, SocketKind};
 
 /// Becomes a lab's keeper, and never returns, if this process was started as one.

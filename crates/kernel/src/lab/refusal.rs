@@ -7,6 +7,8 @@ use wiretrial_base::Diagnostic;
 
 use crate::keeper::protocol::Failure;
 
+pub(crate) const MORE_DESCRIPTORS: &str =
+    "raise the limit of this shell: `sudo prlimit --pid $$ --nofile=65536`";
 const CONTAINER_OPTIONS: &str = "--security-opt seccomp=unconfined \
     --security-opt apparmor=unconfined --security-opt systempaths=unconfined";
 
@@ -66,7 +68,7 @@ impl Machine {
             Some(libc::EMFILE) => (
                 "machine.descriptors",
                 "the limit on open files is too low for this lab".to_owned(),
-                "raise it in this shell: `sudo prlimit --pid $$ --nofile=65536`".to_owned(),
+                MORE_DESCRIPTORS.to_owned(),
             ),
             _ => return Diagnostic::new("machine.lab", failure.to_string()),
         };

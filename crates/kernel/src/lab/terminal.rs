@@ -8,6 +8,7 @@ use std::io;
 use std::os::fd::OwnedFd;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::thread::{self, JoinHandle};
+use std::time::Duration;
 
 use rustix::fs::{FileType, fstat};
 use rustix::io::{read, retry_on_intr};
@@ -76,7 +77,10 @@ impl Terminal {
                     sys::stop_own_job();
                 }
                 lent = self.is_ours();
-                if lent && let Ok(modes) = tcgetattr(&self.device) {
+                if !lent {
+                    // A job whose shell is gone cannot stop, and must not spin here instead.
+                    thread::sleep(Duration::from_millis(50));
+                } else if let Ok(modes) = tcgetattr(&self.device) {
                     self.modes = modes;
                 }
                 client.call::<()>(&Request::Resume { group, takes_terminal: lent }).ok();

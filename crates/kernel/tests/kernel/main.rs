@@ -10,6 +10,8 @@ macro_rules! tests {
 }
 
 #[cfg(target_os = "linux")]
+mod engine;
+#[cfg(target_os = "linux")]
 mod nodes;
 #[cfg(target_os = "linux")]
 mod processes;
@@ -26,15 +28,17 @@ fn main() -> std::process::ExitCode {
     use libtest_mimic::{Arguments, Trial};
 
     wiretrial_kernel::keep_lab_if_asked();
+    if std::env::args().nth(1).is_some_and(|word| word == engine::ARGUMENT) {
+        return engine::run();
+    }
     let skip = rig::labs_are_forbidden();
-    let trials = [nodes::TESTS, processes::TESTS, programs::TESTS].concat().into_iter().map(
-        |(name, test)| {
-            let run = move || {
-                test();
-                Ok(())
-            };
-            Trial::test(name.trim_start_matches("kernel::"), run).with_ignored_flag(skip)
-        },
-    );
+    let tests = [engine::TESTS, nodes::TESTS, processes::TESTS, programs::TESTS].concat();
+    let trials = tests.into_iter().map(|(name, test)| {
+        let run = move || {
+            test();
+            Ok(())
+        };
+        Trial::test(name.trim_start_matches("kernel::"), run).with_ignored_flag(skip)
+    });
     libtest_mimic::run(&Arguments::from_args(), trials.collect()).exit_code()
 }

@@ -9,7 +9,7 @@ use wiretrial_format::plan::Protocol;
 use wiretrial_kernel::SocketKind::{Tcp4, Tcp6, Udp4, Udp6};
 use wiretrial_kernel::{Lab, SocketKind};
 
-use crate::rig::{at, nodes, pair, set_option, shell, socket, v4, v6, wired};
+use crate::rig::{at, nodes, pair, set_option, shell, socket, tap, v4, v6, wired};
 
 tests![
     the_first_packet_passes_and_nothing_else_is_sent,
@@ -21,6 +21,7 @@ tests![
     a_port_is_open_unless_bound_to_loopback,
     a_large_lab_has_sockets_in_every_node,
     a_bad_node_is_named,
+    a_frame_that_a_veth_drops_is_counted,
 ];
 
 fn listen(lab: &Lab, node: usize, kind: SocketKind, address: socket2::SockAddr) -> Socket {
@@ -184,4 +185,14 @@ fn a_bad_node_is_named() {
     spec.nodes[1].routes[0].source = v4(7);
     let problem = Lab::start(&spec).err().unwrap();
     assert!(problem.message.contains("node `n1`"), "{problem}");
+}
+
+fn a_frame_that_a_veth_drops_is_counted() {
+    let lab = Lab::start(&pair()).unwrap();
+    if shell(&lab, "ip link set eth0 down 2>/dev/null || echo refused") == "refused\n" {
+        return eprintln!("skipped: only root's programs can take a node's interface down");
+    }
+    let tap = tap(&lab, 0);
+    let refused = (0..3).filter(|_| tap.send(&[0; 100]).is_err()).count();
+    assert_eq!(lab.dropped().unwrap(), 3, "{refused} sends failed");
 }

@@ -1,5 +1,6 @@
 //! One module for each command.
 
+pub(crate) mod doctor;
 pub(crate) mod expand;
 pub(crate) mod init;
 pub(crate) mod reference;

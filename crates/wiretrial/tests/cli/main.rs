@@ -4,6 +4,8 @@ mod captures;
 mod cases;
 mod commands;
 mod docs;
+#[cfg(target_os = "linux")]
+mod doctor;
 mod replay;
 mod results;
 mod rig;

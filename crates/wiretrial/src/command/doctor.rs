@@ -1,0 +1,60 @@
+//! `wiretrial doctor`.
+
+use clap::Args;
+use serde_json::json;
+use wiretrial_kernel::doctor::{self, Check, Status};
+use wiretrial_report::{Tone, printable};
+
+use crate::console::Console;
+use crate::exit::Exit;
+
+#[derive(Args)]
+pub(crate) struct Doctor {
+    /// Also measure how punctual this machine is; takes about 2 seconds
+    #[arg(long)]
+    timers: bool,
+
+    /// Print one line of JSON
+    #[arg(long)]
+    json: bool,
+}
+
+impl Doctor {
+    pub(crate) fn execute(&self, console: &Console) -> super::Outcome {
+        let checks = doctor::examine(self.timers);
+        let ok = checks.iter().all(|check| check.status != Status::Fail);
+        if self.json {
+            console.emit_json(&json!({ "version": 1, "ok": ok, "checks": checks }));
+        } else {
+            console.show(&describe(&checks));
+            console.show(if ok {
+                "\nThis machine can run the `kernel` backend.\n"
+            } else {
+                "\nThis machine cannot run the `kernel` backend. `sim` needs none of this.\n"
+            });
+        }
+        Ok(if ok { Exit::Passed } else { Exit::Machine })
+    }
+}
+
+/// Nothing is wrapped, so that a fix can be copied.
+fn describe(checks: &[Check]) -> String {
+    let width = checks.iter().map(|check| check.title.chars().count()).max().unwrap_or_default();
+    let mut text = String::new();
+    for section in checks.chunk_by(|a, b| a.section == b.section) {
+        text += &format!("{}\n", section[0].section);
+        for Check { status, title, detail, fix, .. } in section {
+            let status = match status {
+                Status::Ok => Tone::Good.paint("ok  "),
+                Status::Info => Tone::Faint.paint("info"),
+                Status::Warn => Tone::Doubtful.paint("warn"),
+                Status::Fail => Tone::Bad.paint("fail"),
+            };
+            text += &format!("  {status}  {title:width$}  {}\n", printable(detail));
+            if let Some(fix) = fix {
+                text += &format!("        fix: {}\n", printable(fix));
+            }
+        }
+    }
+    text
+}
