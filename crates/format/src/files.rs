@@ -80,6 +80,11 @@ impl Files {
         Ok((files, file))
     }
 
+    /// The scenario's folder; empty for the working folder.
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
     /// Reads the path `written` in a scenario, relative to the scenario's folder.
     pub fn read(&mut self, written: &str, limit: Size) -> Result<Arc<File>, Diagnostic> {
         self.read_beside("", written, limit)

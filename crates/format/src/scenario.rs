@@ -132,6 +132,13 @@ impl Scenario {
         &self.document
     }
 
+    /// The folder that its paths start from.
+    pub fn folder(&self) -> &Path {
+        Some(self.files.folder())
+            .filter(|folder| *folder != Path::new(""))
+            .unwrap_or(Path::new("."))
+    }
+
     /// Every file that was read, by name: the scenario's own, included ones and data files.
     pub fn files(&self) -> impl Iterator<Item = &Arc<File>> {
         self.files.all()

@@ -11,7 +11,9 @@ use crate::system;
 /// The most that one system call moves.
 pub(crate) const LARGEST_TRANSFER: usize = 1 << 20;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize,
+)]
 pub enum SocketKind {
     Tcp4,
     Tcp6,

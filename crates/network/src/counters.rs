@@ -47,7 +47,7 @@ impl DropCause {
             Self::Down => "when the link went down",
             Self::Corrupted => "to corruption",
             Self::NoRoute => "for want of a route at the far end",
-            Self::Ttl => "in a routing loop",
+            Self::Ttl => "when their time to live ran out",
             Self::Unsettled => "still on the link when the run ended",
         }
     }

@@ -17,6 +17,7 @@ mod queue;
 mod routing;
 mod settings;
 pub mod stage;
+mod survey;
 mod timeline;
 mod topology;
 mod trace;
@@ -34,6 +35,7 @@ pub use routing::{Choice, ListedRoute, PathError, Route, RoutingRules};
 pub use settings::{
     Discipline, Impairments, Jitter, JitterShape, Loss, QueueLimit, QueueSettings, Reorder, Setting,
 };
+pub use survey::Extremes;
 pub use timeline::{Action, Script, Step, StepSource};
 pub use topology::{DirectionId, Family, IpMode, Link, LinkId, Node, NodeId, Role, Side, Topology};
 pub use trace::{Offset, Opportunities, Trace, TraceData, TraceRow};

@@ -74,7 +74,7 @@ impl Impairments {
         pairs.filter(|(old, new)| old != new).map(|(_, new)| new).collect()
     }
 
-    fn settings(&self) -> [Setting; 8] {
+    pub(crate) fn settings(&self) -> [Setting; 8] {
         [
             Setting::Drop(self.drop.clone()),
             Setting::Duplicate(self.duplicate),

@@ -31,3 +31,20 @@ pub struct Lateness {
     pub p99: Time,
     pub max: Time,
 }
+
+impl LabHealth {
+    /// The health of two labs together: the worse of each figure, and all their drops and tries.
+    pub fn with(mut self, other: &Self) -> Self {
+        let worse = |a: Lateness, b: Lateness| Lateness {
+            p50: a.p50.max(b.p50),
+            p99: a.p99.max(b.p99),
+            max: a.max.max(b.max),
+        };
+        self.lateness_ns = self.lateness_ns.into_iter().chain(other.lateness_ns).reduce(worse);
+        self.dropped += other.dropped;
+        self.valid &= other.valid;
+        self.cause = self.cause.or_else(|| other.cause.clone());
+        self.earlier_tries.extend_from_slice(&other.earlier_tries);
+        self
+    }
+}

@@ -5,19 +5,21 @@ use std::path::Path;
 
 use wiretrial_base::Diagnostic;
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum Error {
     /// The file or the call is wrong.
     Invalid(Vec<Diagnostic>),
     /// This machine cannot do it.
     Machine(Diagnostic),
+    /// A user's program could not start or become ready.
+    Program(Diagnostic),
 }
 
 impl Error {
     pub fn diagnostics(&self) -> &[Diagnostic] {
         match self {
             Self::Invalid(problems) => problems,
-            Self::Machine(problem) => std::slice::from_ref(problem),
+            Self::Machine(problem) | Self::Program(problem) => std::slice::from_ref(problem),
         }
     }
 

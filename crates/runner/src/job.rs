@@ -1,6 +1,7 @@
 //! A scenario with the caller's options, checked against each other and ready to run.
 
 use std::num::NonZeroUsize;
+use std::path::PathBuf;
 
 use wiretrial_base::{Diagnostic, Seed, Time};
 use wiretrial_format::{Plan, Scenario};
@@ -10,7 +11,7 @@ use wiretrial_stats::{Aspect, Confidence, MAX_RUNS, Metrics, Statistic};
 use crate::set::SetPlan;
 use crate::staging::Staging;
 use crate::trial::{Bench, ChosenSeed};
-use crate::{Control, Destination, Error, Events, Kept, Record};
+use crate::{Control, Destination, Error, Events, Kept, Record, backend};
 
 const MIN_RUNS: u64 = 5;
 
@@ -26,7 +27,8 @@ pub struct Options {
     pub statistic: Option<Statistic>,
     /// Strictly between 0 and 1.
     pub confidence: Option<f64>,
-    /// Runs at once; by default, one for each core.
+    /// Runs at once. By default that is one for each core on `sim`, and on `kernel` as many as stay
+    /// healthy, or one if there are programs or doors.
     pub jobs: Option<NonZeroUsize>,
     pub keep: Keep,
 }
@@ -42,6 +44,9 @@ pub enum Keep {
 
 pub struct Job {
     scenario: Scenario,
+    backend: Backend,
+    /// The programs' working directory.
+    directory: PathBuf,
     seed: ChosenSeed,
     settle: Option<Time>,
     set: Option<SetPlan>,
@@ -50,32 +55,29 @@ pub struct Job {
 impl Job {
     pub fn new(scenario: Scenario, options: &Options) -> Result<Self, Error> {
         let plan = scenario.plan();
-        check_backend(plan, options.backend.unwrap_or(plan.backend))?;
+        let backend = backend::choose(plan, options.backend.unwrap_or(plan.backend))?;
         let set = plan_set(plan, options)?;
-        let seed = match options.seed.or(plan.seed) {
-            Some(value) => ChosenSeed { value, drawn: false },
-            None => {
-                let bits = getrandom::u64().map_err(|error| {
-                    Error::Machine(Diagnostic::new(
-                        "seed.draw",
-                        format!("cannot draw a seed: {error}"),
-                    ))
-                })?;
-                ChosenSeed { value: Seed::from_bits(bits), drawn: true }
-            }
-        };
-        Ok(Self { scenario, seed, settle: options.settle, set })
+        let seed = ChosenSeed::or_drawn(options.seed.or(plan.seed))?;
+        Ok(Self {
+            directory: scenario.folder().to_owned(),
+            scenario,
+            backend,
+            seed,
+            settle: options.settle,
+            set,
+        })
     }
 
-    /// One run with exactly this seed, even of a scenario that asks for a set.
+    /// One run with exactly this seed, even of a scenario that asks for a set. A stored scenario
+    /// has left its programs behind, so they are looked for from the working folder.
     pub(crate) fn again(
         scenario: Scenario,
         seed: ChosenSeed,
         settle: Option<Time>,
         backend: Backend,
     ) -> Result<Self, Error> {
-        check_backend(scenario.plan(), Some(backend))?;
-        Ok(Self { scenario, seed, settle, set: None })
+        let backend = backend::choose(scenario.plan(), Some(backend))?;
+        Ok(Self { scenario, backend, directory: ".".into(), seed, settle, set: None })
     }
 
     pub fn name(&self) -> &str {
@@ -100,30 +102,31 @@ impl Job {
         events: Events,
     ) -> Result<Kept, Error> {
         let staging = Staging::begin(destination)?;
-        let bench = Bench::new(&self.scenario, self.settle);
-        let record = match &self.set {
-            Some(set) => Record::Set(Box::new(set.run(
-                &bench,
-                self.seed,
-                &staging.path(),
-                control,
-                events,
-            )?)),
+        let mut bench = Bench::new(&self.scenario, self.scenario.plan(), self.backend, self.settle);
+        bench.directory = &self.directory;
+        let (record, trouble) = match &self.set {
+            Some(set) => {
+                let (record, trouble) =
+                    set.run(&bench, self.seed, &staging.path(), control, events)?;
+                (Record::Set(Box::new(record)), trouble)
+            }
             None => {
                 events(Event::Started { seed: self.seed.value, duration_ns: bench.plan.duration });
-                let (_, record) = bench.record(
+                let made = bench.record(
                     self.seed,
                     &staging.path(),
+                    None,
                     &mut Metrics::new(),
                     control,
                     events,
                 )?;
-                Record::Run(Box::new(record))
+                let (trial, record) = made.expect("only a gate turns a run away");
+                (Record::Run(Box::new(record)), trial.invalidity())
             }
         };
         let folder = staging.commit(&format!("{name}-{}", compact_time(&bench.provenance)))?;
         events(Event::Finished { passed: record.passed() });
-        Ok(Kept { folder, record })
+        Ok(Kept { folder, record, trouble })
     }
 }
 
@@ -136,30 +139,6 @@ fn compact_time(provenance: &Provenance) -> String {
         .filter(char::is_ascii_alphanumeric)
         .chain(['Z'])
         .collect()
-}
-
-/// Whether `backend` runs the feature with this id. What a backend runs, it runs exactly.
-pub fn runs_feature(backend: Backend, feature: &str) -> bool {
-    backend == Backend::Sim && !["tcp-workloads", "program"].contains(&feature)
-}
-
-fn check_backend(plan: &Plan, backend: Option<Backend>) -> Result<(), Error> {
-    const HELP: &str = "this version runs generated UDP traffic, on the `sim` backend";
-    let tcp = plan.tcp.iter().map(|workload| (&workload.id, "TCP", &workload.location));
-    let programs =
-        plan.programs.iter().map(|program| (&program.id, "a program", &program.location));
-    let refuse = |message: String| Diagnostic::new("backend.refused", message).with_help(HELP);
-    let mut problems: Vec<_> = tcp
-        .chain(programs)
-        .map(|(id, what, location)| {
-            refuse(format!("workload `{id}` is {what}, which no backend runs yet"))
-                .at(location.clone())
-        })
-        .collect();
-    if backend == Some(Backend::Kernel) {
-        problems.push(refuse("the `kernel` backend is not part of this version".to_owned()));
-    }
-    if problems.is_empty() { Ok(()) } else { Err(problems.into()) }
 }
 
 fn plan_set(plan: &Plan, options: &Options) -> Result<Option<SetPlan>, Diagnostic> {
@@ -210,7 +189,7 @@ fn plan_set(plan: &Plan, options: &Options) -> Result<Option<SetPlan>, Diagnosti
             .with_help("`ci-low` and `ci-high` follow the set's level")
             .at(check.location.clone()));
     }
-    let jobs = options.jobs.or(std::thread::available_parallelism().ok()).map_or(1, usize::from);
+    let jobs = options.jobs.map(usize::from);
     Ok(Some(SetPlan {
         runs,
         confidence: Confidence { statistic, level },

@@ -3,24 +3,31 @@
 //! Nothing here prints: progress goes out as [`Event`](wiretrial_record::Event)s, and the only
 //! way back in is the [`Control`].
 
+mod backend;
 mod control;
 mod error;
 mod evidence;
+mod gate;
 mod job;
 mod layout;
+mod live;
 mod metrics;
 mod notes;
 mod record;
 mod replay;
+mod session;
 mod set;
 mod staging;
 mod store;
 mod trial;
 
+pub use backend::runs_feature;
 pub use control::{Control, Events};
 pub use error::Error;
-pub use job::{Job, Keep, Options, runs_feature};
+pub use job::{Job, Keep, Options};
 pub use layout::{WorkloadPath, layout, workload_paths};
+pub use live::Opened;
 pub use replay::{Replayed, replay};
+pub use session::Session;
 pub use staging::{Destination, write_atomically};
 pub use store::{HistoryEntry, Kept, Record, Store};

@@ -3,25 +3,45 @@
 use std::ops::Range;
 
 use wiretrial_base::{Time, hash_name, mix};
-use wiretrial_network::{DirectionId, Findings};
+use wiretrial_network::DirectionId;
 use wiretrial_record::catalogue;
 use wiretrial_stats::{Metric, Metrics};
 
+use crate::backend::{Ran, Spanned};
 use crate::trial::Bench;
 
-/// Every run of a plan has the same paths in the same order, so `metrics` that were filled before
-/// only get new values. That halves the cost of a short run in a set.
-pub(crate) fn collect(bench: &Bench, findings: &Findings, metrics: &mut Metrics) {
+/// Unless it has programs, every run of a plan has the same paths in the same order, so `metrics`
+/// that were filled before only get new values. That halves the cost of a short run in a set.
+pub(crate) fn collect(bench: &Bench, Ran { findings, live, .. }: &Ran, metrics: &mut Metrics) {
+    if !live.programs.is_empty() {
+        metrics.clear();
+    }
     let mut filler = Filler { metrics, position: 0 };
     for (spec, flow) in bench.plan.flows.iter().zip(&findings.flows) {
         let whole = [(None, &flow.measures, flow.slowest_recovery)];
         for (span, measures, recovery) in whole.into_iter().chain(
             flow.spans.iter().map(|(span, measures, recovery)| (Some(span), measures, *recovery)),
         ) {
-            catalogue::udp(measures, spec.echo, recovery, &mut |parts, metric| {
-                filler.put(|| spec.id.clone(), parts, span, metric)
-            });
+            catalogue::udp(measures, spec.echo, recovery, &mut filler.of(&spec.id, span));
         }
+    }
+    for tcp in &live.tcp {
+        let whole = [(None, &tcp.whole.measures, tcp.whole.slowest_recovery)];
+        let spans =
+            tcp.spans.iter().map(|(span, (measures, recovery))| (Some(span), measures, *recovery));
+        for (span, measures, recovery) in whole.into_iter().chain(spans) {
+            catalogue::tcp(measures, recovery, &mut filler.of(&tcp.whole.id, span));
+        }
+    }
+    let checks = &bench.plan.expect.checks;
+    for Spanned { whole, spans } in &live.programs {
+        catalogue::program(whole, checks, &mut filler.of(&whole.id, None));
+        for (span, readings) in spans {
+            catalogue::printed(whole, readings, checks, &mut filler.of(&whole.id, Some(span)));
+        }
+    }
+    for door in &live.doors {
+        catalogue::door(door, &mut filler.of(&door.id, None));
     }
     let prefix = |id: DirectionId| {
         catalogue::direction_prefix(&bench.plan.topology.link(id.link()).name, id.side())
@@ -45,6 +65,11 @@ struct Filler<'a> {
 }
 
 impl Filler<'_> {
+    /// Takes the metrics of one workload.
+    fn of(&mut self, id: &str, span: Option<&Range<Time>>) -> impl FnMut(&[&str], Metric) {
+        move |parts, metric| self.put(|| id.to_owned(), parts, span, metric)
+    }
+
     fn put(
         &mut self,
         prefix: impl FnOnce() -> String,
@@ -61,14 +86,21 @@ impl Filler<'_> {
                 metric,
             );
         }
-        self.position += 1;
+        self.position = self.metrics.len().min(self.position + 1);
     }
 }
 
-/// A hash of each flow's main figures and of which packets it lost. It leaves out the list of
+/// A hash of each workload's main figures and of which packets it lost. It leaves out the list of
 /// metrics, so that a version with more of them still gives the same digest.
-pub(crate) fn digest(findings: &Findings) -> String {
-    let mut digest = 0;
+pub(crate) fn digest(Ran { findings, live, .. }: &Ran) -> String {
+    let add = |digest: u64, value: u64| mix(digest ^ value).wrapping_add(1);
+    let tcp = live
+        .tcp
+        .iter()
+        .flat_map(|tcp| [tcp.whole.measures.bytes_received, tcp.whole.measures.window_ns.0]);
+    let programs = live.programs.iter().map(|program| program.whole.ended_ns.unwrap_or(0) as u64);
+    let doors = live.doors.iter().flat_map(|door| [door.bytes_sent, door.bytes_received]);
+    let mut digest = tcp.chain(programs).chain(doors).fold(0, add);
     for measures in findings.flows.iter().map(|flow| &flow.measures) {
         let counts = [
             measures.sent,
@@ -86,7 +118,7 @@ pub(crate) fn digest(findings: &Findings) -> String {
             .into_iter()
             .chain(measures.echo.map(|echo| echo.lost))
             .chain(times.map(|time| time.0));
-        digest = values.fold(digest, |digest, value| mix(digest ^ value).wrapping_add(1));
+        digest = values.fold(digest, add);
     }
     format!("{digest:016x}")
 }

@@ -1,7 +1,7 @@
 //! Sentences on what a reader of a result might miss or misread.
 
 use wiretrial_format::Plan;
-use wiretrial_network::{Action, Counters, DirectionId, Jitter, ModelKind, Setting};
+use wiretrial_network::{Counters, DirectionId, Extremes};
 use wiretrial_stats::could_have_missed;
 
 /// Below this many runs, a set says what it could have missed.
@@ -10,6 +10,7 @@ const FEW_RUNS: u64 = 30;
 /// `counters` are by direction.
 pub(crate) fn on_links(plan: &Plan, counters: &[Counters]) -> Vec<String> {
     let topology = &plan.topology;
+    let extremes = Extremes::of(topology, &plan.timeline);
     let tally = |count: &dyn Fn(DirectionId, &Counters) -> u64| {
         let counted: Vec<_> = topology
             .direction_ids()
@@ -28,7 +29,11 @@ pub(crate) fn on_links(plan: &Plan, counters: &[Counters]) -> Vec<String> {
         ))
     };
     let overtook = tally(&|id, counters| {
-        if counters.overtook > 0 && jitter_reorders(plan, id) { counters.overtook } else { 0 }
+        if counters.overtook > 0 && extremes[id.index()].jitter_reorders {
+            counters.overtook
+        } else {
+            0
+        }
     });
     let unsettled = tally(&|_, counters| counters.dropped_unsettled);
     let notes = [
@@ -38,10 +43,10 @@ pub(crate) fn on_links(plan: &Plan, counters: &[Counters]) -> Vec<String> {
     notes.into_iter().flatten().collect()
 }
 
-pub(crate) fn on_set(runs: u64, used_seed: bool, level: f64) -> Option<String> {
+pub(crate) fn on_set(runs: u64, runs_differ: bool, level: f64) -> Option<String> {
     match runs {
         0 => None,
-        _ if !used_seed => {
+        _ if !runs_differ => {
             Some(format!("Nothing was drawn at random, so these {runs} runs are all one run."))
         }
         FEW_RUNS.. => None,
@@ -50,20 +55,4 @@ pub(crate) fn on_set(runs: u64, used_seed: bool, level: f64) -> Option<String> {
             100.0 * could_have_missed(runs, level)
         )),
     }
-}
-
-/// Whether a direction ever has jitter that lets frames overtake.
-fn jitter_reorders(plan: &Plan, id: DirectionId) -> bool {
-    let (link, side) = (plan.topology.link(id.link()), id.side());
-    let reorders =
-        |jitter: &Option<Jitter>| jitter.as_ref().is_some_and(|jitter| !jitter.keep_order);
-    let states = match link.model.as_ref().map(|model| &model.kind) {
-        Some(ModelKind::Periodic { states, .. } | ModelKind::Markov { states, .. }) => &states[..],
-        _ => &[],
-    };
-    let mut impairments = states.iter().map(|state| &state.impairments).chain([&link.impairments]);
-    let mut actions =
-        plan.timeline.iter().filter(|step| step.link == id.link()).map(|step| &step.action);
-    impairments.any(|both| reorders(&both[side.index()].jitter))
-        || actions.any(|action| matches!(action, Action::Set(at, settings) if *at == side && settings.iter().any(|it| matches!(it, Setting::Jitter(jitter) if reorders(jitter)))))
 }

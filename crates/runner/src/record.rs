@@ -2,24 +2,26 @@
 
 use std::mem::take;
 
-use wiretrial_base::Diagnostic;
+use wiretrial_base::{Diagnostic, Time};
+use wiretrial_format::Plan;
 use wiretrial_network::udp::{FlowFindings, FlowSpec, frames_per_packet};
 use wiretrial_network::{Action, AppliedStep, DirectionId, StepSource, Topology};
 use wiretrial_record::{
-    Backend, CaptureRecord, DirectionRecord, PathRecord, Provenance, QueueRecord, Reproducibility,
-    ReproducibilityClass, RunRecord, RunSeed, ScenarioFacts, SeriesFacts, StepRecord, Timing,
-    UdpRecord,
+    Backend, CaptureRecord, DirectionRecord, LabHealth, PathRecord, Provenance, QueueRecord,
+    Reproducibility, ReproducibilityClass, RunRecord, RunSeed, ScenarioFacts, SeriesFacts,
+    StepRecord, UdpRecord,
 };
-use wiretrial_stats::{Check, Metrics, judge_run};
+use wiretrial_stats::{Check, Metrics, allow_for_lateness, judge_run};
 
-use crate::trial::{Bench, ChosenSeed, Trial};
+use crate::backend::Ran;
+use crate::trial::{Bench, ChosenSeed, Trial, has_outsiders};
 use crate::{layout, notes, workload_paths};
 
-pub(crate) fn provenance() -> Provenance {
+pub(crate) fn provenance(backend: Backend) -> Provenance {
     Provenance {
         wiretrial: env!("CARGO_PKG_VERSION").to_owned(),
         started_at: format!("{:.3}", jiff::Timestamp::now()),
-        backend: Backend::Sim,
+        backend,
         platform: format!("{} {}", std::env::consts::OS, std::env::consts::ARCH),
         cpus: std::thread::available_parallelism().map_or(1, usize::from),
     }
@@ -35,14 +37,28 @@ pub(crate) fn scenario_facts(bench: &Bench, hash: &str) -> ScenarioFacts {
     }
 }
 
-pub(crate) fn seed_facts(seed: ChosenSeed, used: bool) -> RunSeed {
+pub(crate) fn seed_facts(plan: &Plan, seed: ChosenSeed, used: bool) -> RunSeed {
+    let because = unrepeatable_because(plan);
     RunSeed {
         value: seed.value,
         drawn: seed.drawn,
         used,
-        loss_reproducible: true,
-        not_reproducible_because: Vec::new(),
+        loss_reproducible: because.is_empty(),
+        not_reproducible_because: because,
     }
+}
+
+fn unrepeatable_because(plan: &Plan) -> Vec<String> {
+    let reasons = [
+        (!plan.tcp.is_empty()).then_some("Linux's TCP runs in real time."),
+        has_outsiders(plan).then_some("Programs send when they choose to."),
+    ];
+    reasons.into_iter().flatten().map(str::to_owned).collect()
+}
+
+/// The most by which the lab can have lengthened a time.
+pub(crate) fn lateness(lab: Option<&LabHealth>) -> Time {
+    lab.and_then(|lab| lab.lateness_ns).map_or(Time::ZERO, |lateness| lateness.max)
 }
 
 /// Takes the bulky findings out of `trial`.
@@ -55,16 +71,22 @@ pub(crate) fn of_run(
     captures: Vec<CaptureRecord>,
 ) -> RunRecord {
     let (plan, topology) = (bench.plan, &bench.plan.topology);
-    let interrupted_ns = trial.simulated.interrupted_at;
-    let findings = &mut trial.simulated.findings;
+    let is_judged = !trial.is_interrupted() && trial.invalidity().is_none();
+    let Ran { findings, timing, failures, live } = &mut trial.ran;
     let link_name = |id: DirectionId| topology.link(id.link()).name.clone();
 
     let checks: Vec<_> = plan.expect.checks.iter().filter_map(Check::for_one_run).collect();
-    let expect =
-        (!checks.is_empty() && interrupted_ns.is_none()).then(|| judge_run(&checks, metrics));
-    let lacking = plan.expect.checks.iter().filter(|check| {
-        interrupted_ns.is_none() && check.for_one_run().is_none() && check.misses(metrics)
-    });
+    let judge = || {
+        allow_for_lateness(lateness(live.lab.as_ref()), &checks, |checks| {
+            judge_run(checks, metrics)
+        })
+    };
+    let expect = (is_judged && !checks.is_empty()).then(judge);
+    let lacking = plan
+        .expect
+        .checks
+        .iter()
+        .filter(|check| is_judged && check.for_one_run().is_none() && check.misses(metrics));
     let lacking = lacking.map(|check| {
         Diagnostic::new("check.no_data", format!("{} has no value in this run", check.metric))
             .at(check.location.clone())
@@ -92,39 +114,38 @@ pub(crate) fn of_run(
         samples,
     });
 
+    let because = unrepeatable_because(plan);
     RunRecord {
         format: RunRecord::FORMAT.to_owned(),
         version: RunRecord::VERSION,
         scenario: scenario_facts(bench, hash),
-        backend: Backend::Sim,
+        backend: bench.backend,
         passed: trial.passed,
-        failures: trial.failures.iter().cloned().chain(lacking).collect(),
+        failures: failures.iter().chain(&live.counted_failures).cloned().chain(lacking).collect(),
         expect,
         metrics: metrics
             .iter()
             .filter_map(|(path, metric)| Some((path.clone(), metric.value.ok()?)))
             .collect(),
-        notes: notes::on_links(plan, &findings.counters),
+        notes: [take(&mut live.notes), notes::on_links(plan, &findings.counters)].concat(),
         provenance: bench.provenance.clone(),
-        seed: seed_facts(seed, findings.used_seed),
+        seed: seed_facts(plan, seed, findings.used_seed),
         reproducibility: Reproducibility {
-            class: ReproducibilityClass::Exact,
-            because: Vec::new(),
+            class: if because.is_empty() {
+                ReproducibilityClass::Exact
+            } else {
+                ReproducibilityClass::Statistical
+            },
+            because,
         },
         digest: trial.digest.clone(),
-        timing: Timing {
-            duration_ns: plan.duration,
-            settle_ns: trial.simulated.settled_for,
-            settle_fixed: bench.settle.is_some(),
-            interrupted_ns,
-            ended_early_ns: None,
-        },
+        timing: *timing,
         layout: layout(plan),
         workloads,
-        tcp: Vec::new(),
-        programs: Vec::new(),
-        doors: Vec::new(),
-        lab: None,
+        tcp: take(&mut live.tcp).into_iter().map(|tcp| tcp.whole).collect(),
+        programs: take(&mut live.programs).into_iter().map(|program| program.whole).collect(),
+        doors: take(&mut live.doors),
+        lab: live.lab.clone(),
         events: findings.steps.iter().map(|step| of_step(topology, step)).collect(),
         events_omitted: findings.steps_omitted,
         directions: directions.collect(),

@@ -156,6 +156,13 @@ impl<'a> Original<'a> {
             (ReplayVerdict::NotComparable, Some("The replay was interrupted."))
         } else if self.digest == again.digest {
             (ReplayVerdict::Reproduced, None)
+        } else if !again.seed.loss_reproducible {
+            (
+                ReplayVerdict::NotPromised,
+                Some(
+                    "The links had the same seed, but real TCP and programs never run the same way twice.",
+                ),
+            )
         } else {
             (
                 ReplayVerdict::Differs,

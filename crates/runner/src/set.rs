@@ -4,14 +4,18 @@
 use std::path::Path;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Mutex, PoisonError};
+use std::time::Duration;
 
 use wiretrial_base::Diagnostic;
-use wiretrial_record::{Backend, Event, RunEntry, SetRecord};
-use wiretrial_stats::{Confidence, Metric, Metrics, Nature, Outcome, SetTable, Unit, judge_set};
+use wiretrial_record::{Backend, Event, LabHealth, RunEntry, SetRecord};
+use wiretrial_stats::{
+    Confidence, Metric, Metrics, Nature, Outcome, SetTable, Unit, allow_for_lateness, judge_set,
+};
 
+use crate::gate::{Gate, MOST_LABS};
 use crate::staging::write_json;
 use crate::store::{SCENARIO_FILE, SET_FILE};
-use crate::trial::{Bench, ChosenSeed, Trial};
+use crate::trial::{Bench, ChosenSeed, Trial, has_outsiders};
 use crate::{Control, Error, Events, Keep, notes, record};
 
 const FAILING_FOLDERS: usize = 20;
@@ -21,7 +25,7 @@ const POINT: u32 = 0;
 pub(crate) struct SetPlan {
     pub runs: u64,
     pub confidence: Confidence,
-    pub jobs: usize,
+    pub jobs: Option<usize>,
     pub keep: Keep,
 }
 
@@ -34,9 +38,11 @@ struct Gathered {
     used_seed: bool,
     /// Those of the first run stand for all.
     link_notes: Vec<String>,
+    lab: Option<LabHealth>,
 }
 
 impl SetPlan {
+    /// An error that comes after some runs have finished is given beside the set of those.
     pub(crate) fn run(
         &self,
         bench: &Bench,
@@ -44,62 +50,71 @@ impl SetPlan {
         folder: &Path,
         control: &Control,
         events: Events,
-    ) -> Result<SetRecord, Error> {
+    ) -> Result<(SetRecord, Option<Error>), Error> {
         let path = folder.join(SCENARIO_FILE);
         std::fs::write(&path, bench.scenario.with_seed(seed.value).canonical_json())
             .map_err(Error::writing(&path))?;
         events(Event::SetStarted { seed: seed.value, total: self.runs });
 
         let seed_of = |index| ChosenSeed { value: seed.value.for_run(index), drawn: seed.drawn };
+        let (jobs, gate) = self.parallelism(bench);
         let run_in_folder = |index, metrics: &mut Metrics| {
             let path = folder.join(self.folder_name(index));
-            std::fs::create_dir(&path).map_err(Error::writing(&path))?;
-            let (trial, _) = bench.record(seed_of(index), &path, metrics, control, &|_| {})?;
-            if trial.simulated.interrupted_at.is_some() {
+            let made =
+                bench.record(seed_of(index), &path, gate.as_ref(), metrics, control, &|_| {});
+            let finished = made
+                .map(|made| made.map(|(trial, _)| trial).filter(|trial| !trial.is_interrupted()));
+            if !matches!(finished, Ok(Some(_))) && path.exists() {
                 std::fs::remove_dir_all(&path).map_err(Error::writing(&path))?;
             }
-            Ok(trial)
+            finished
         };
 
         let gathered = Mutex::new(Gathered::default());
-        in_parallel(self.runs, self.jobs, control, |index, metrics| {
+        let outcome = in_parallel(self.runs, jobs, control, |index, metrics| {
             let seed = seed_of(index).value;
-            let keeps_folder = index == 0 || self.keep == Keep::All;
+            // Only a simulated run comes back from its seed.
+            let keeps_folder =
+                index == 0 || self.keep == Keep::All || bench.backend != Backend::Sim;
             let trial = if keeps_folder {
                 run_in_folder(index, metrics)?
             } else {
-                bench.measure(seed, metrics, control)
+                Some(bench.measure(seed, metrics, control)?)
             };
-            if trial.simulated.interrupted_at.is_none() {
-                let directory = keeps_folder.then(|| self.folder_name(index));
-                let entry = RunEntry {
-                    index,
-                    seed,
-                    passed: trial.passed,
-                    directory,
-                    digest: trial.digest.clone(),
-                };
-                gathered
-                    .lock()
-                    .unwrap_or_else(PoisonError::into_inner)
-                    .add(bench, entry, &trial, metrics);
-                events(Event::RepetitionFinished {
-                    index,
-                    total: self.runs,
-                    seed,
-                    passed: trial.passed,
-                });
-            }
+            let Some(trial) = trial.filter(|trial| !trial.is_interrupted()) else { return Ok(()) };
+            let directory = keeps_folder.then(|| self.folder_name(index));
+            let entry = RunEntry {
+                index,
+                seed,
+                passed: trial.passed,
+                directory,
+                digest: trial.digest.clone(),
+            };
+            gathered
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner)
+                .add(bench, entry, &trial, metrics)?;
+            events(Event::RepetitionFinished {
+                index,
+                total: self.runs,
+                seed,
+                passed: trial.passed,
+            });
             Ok(())
-        })?;
+        });
         let mut gathered = gathered.into_inner().unwrap_or_else(PoisonError::into_inner);
+        // Simulated runs cost nothing to make again, so a full disk leaves none of them behind.
+        let trouble = match outcome {
+            Err(error) if gathered.lab.is_none() => return Err(error),
+            outcome => outcome.err(),
+        };
         gathered.runs.sort_unstable_by_key(|run| run.index);
 
         // Which runs are the first to fail is known only now, so they are made again in full.
         let failing = gathered.runs.iter().filter(|run| !run.passed).take(FAILING_FOLDERS);
         let wanted: Vec<_> =
             failing.filter(|run| run.directory.is_none()).map(|run| run.index).collect();
-        in_parallel(wanted.len() as u64, self.jobs, control, |nth, metrics| {
+        in_parallel(wanted.len() as u64, jobs, control, |nth, metrics| {
             run_in_folder(wanted[nth as usize], metrics).map(drop)
         })?;
         for run in gathered.runs.iter_mut().filter(|run| wanted.contains(&run.index)) {
@@ -109,7 +124,19 @@ impl SetPlan {
 
         let record = self.judge(bench, seed, gathered);
         write_json(&folder.join(SET_FILE), &record, false)?;
-        Ok(record)
+        Ok((record, trouble))
+    }
+
+    /// How many threads make runs, and what holds labs back.
+    fn parallelism(&self, bench: &Bench) -> (usize, Option<Gate>) {
+        if bench.backend == Backend::Sim {
+            return (self.jobs.unwrap_or(bench.provenance.cpus), None);
+        }
+        // Programs and doors may share files, ports or a service.
+        let most = self.jobs.or(has_outsiders(bench.plan).then_some(1));
+        let last_start =
+            bench.plan.tcp.iter().map(|workload| workload.start).max().unwrap_or_default();
+        (most.unwrap_or(MOST_LABS), Some(Gate::new(most, Duration::from_nanos(last_start.0))))
     }
 
     fn folder_name(&self, index: u64) -> String {
@@ -118,40 +145,50 @@ impl SetPlan {
     }
 
     fn judge(&self, bench: &Bench, seed: ChosenSeed, gathered: Gathered) -> SetRecord {
-        let Gathered { table, runs, failures, used_seed, link_notes } = gathered;
+        let Gathered { table, runs, failures, used_seed, link_notes, lab } = gathered;
         let (plan, checks) = (bench.plan, &bench.plan.expect.checks);
         let interrupted = (runs.len() as u64) < self.runs;
-        let expect = (!checks.is_empty() && !interrupted)
-            .then(|| judge_set(&table, POINT, checks, self.confidence));
+        let expect = (!checks.is_empty() && !interrupted).then(|| {
+            allow_for_lateness(record::lateness(lab.as_ref()), checks, |checks| {
+                judge_set(&table, POINT, checks, self.confidence)
+            })
+        });
         let outcome = match &expect {
             _ if !failures.is_empty() => Outcome::Failed,
             _ if interrupted => Outcome::Undecided,
             Some(verdict) => verdict.outcome,
             None => Outcome::Passed,
         };
+        let seed = record::seed_facts(plan, seed, used_seed);
+        let runs_differ = used_seed || !seed.loss_reproducible;
         let link_notes = link_notes.into_iter().map(|note| format!("In the first run, {note}"));
         SetRecord {
             format: SetRecord::FORMAT.to_owned(),
             version: SetRecord::VERSION,
             scenario: record::scenario_facts(bench, &plan.hash_without_seed),
-            backend: Backend::Sim,
+            backend: bench.backend,
             passed: outcome == Outcome::Passed,
             outcome,
             failures,
             expect,
-            notes: notes::on_set(runs.len() as u64, used_seed, self.confidence.level)
+            notes: notes::on_set(runs.len() as u64, runs_differ, self.confidence.level)
                 .into_iter()
                 .chain(link_notes)
                 .collect(),
             provenance: bench.provenance.clone(),
-            seed: record::seed_facts(seed, used_seed),
+            seed,
             repetitions: self.runs,
             interrupted,
             duration_ns: plan.duration,
             settle_ns: bench.settle,
-            lab: None,
+            lab,
             confidence: self.confidence,
-            workloads: plan.flows.iter().map(|flow| flow.id.clone()).collect(),
+            workloads: (plan.flows.iter().map(|it| &it.id).chain(plan.tcp.iter().map(|it| &it.id)))
+                .chain(
+                    plan.programs.iter().map(|it| &it.id).chain(plan.doors.iter().map(|it| &it.id)),
+                )
+                .cloned()
+                .collect(),
             failing_seeds: runs.iter().filter(|run| !run.passed).map(|run| run.seed).collect(),
             runs,
             metrics: table.summaries(POINT, self.confidence).collect(),
@@ -161,7 +198,18 @@ impl SetPlan {
 }
 
 impl Gathered {
-    fn add(&mut self, bench: &Bench, entry: RunEntry, trial: &Trial, metrics: &mut Metrics) {
+    /// A run whose lab fell behind is no sample, and ends the set.
+    fn add(
+        &mut self,
+        bench: &Bench,
+        entry: RunEntry,
+        trial: &Trial,
+        metrics: &mut Metrics,
+    ) -> Result<(), Error> {
+        if let Some(lab) = &trial.ran.live.lab {
+            self.lab = Some(self.lab.take().map_or_else(|| lab.clone(), |so_far| so_far.with(lab)));
+        }
+        trial.invalidity().map_or(Ok(()), Err)?;
         metrics.insert(
             "passed".to_owned(),
             Metric { unit: Unit::Ratio, nature: Nature::YesNo, value: Ok(trial.passed.into()) },
@@ -169,16 +217,21 @@ impl Gathered {
         self.table.append(POINT, entry.index, metrics).expect("each run of one plan is made once");
         // The thread fills the same metrics again, and a run by itself has no `passed`.
         metrics.pop();
-        self.used_seed |= trial.simulated.findings.used_seed;
-        for failure in &trial.failures {
-            if !self.failures.contains(failure) {
+        self.used_seed |= trial.ran.findings.used_seed;
+        for failure in &trial.ran.failures {
+            if !self
+                .failures
+                .iter()
+                .any(|it| (&it.code, &it.location) == (&failure.code, &failure.location))
+            {
                 self.failures.push(failure.clone());
             }
         }
         if entry.index == 0 {
-            self.link_notes = notes::on_links(bench.plan, &trial.simulated.findings.counters);
+            self.link_notes = notes::on_links(bench.plan, &trial.ran.findings.counters);
         }
         self.runs.push(entry);
+        Ok(())
     }
 }
 

@@ -32,6 +32,8 @@ pub enum Record {
 pub struct Kept {
     pub folder: PathBuf,
     pub record: Record,
+    /// What cut the job short or spoilt it, though it left this result.
+    pub trouble: Option<Error>,
 }
 
 /// One line of the history.
@@ -120,7 +122,7 @@ impl Kept {
         } else {
             Record::Run(read_record(path)?)
         };
-        Ok(Self { folder: folder_of(path), record })
+        Ok(Self { folder: folder_of(path), record, trouble: None })
     }
 }
 

@@ -2,27 +2,38 @@
 
 use std::cell::OnceCell;
 use std::collections::BTreeSet;
-use std::ops::{ControlFlow, Range};
+use std::fs;
+use std::ops::Range;
 use std::path::Path;
 
 use wiretrial_base::{Diagnostic, Seed, Time};
 use wiretrial_format::plan::SpanSubject;
 use wiretrial_format::{Plan, Scenario};
 use wiretrial_network::{DirectionId, NoObserver, Observer, Setup};
-use wiretrial_record::{Event, Provenance, RunRecord};
-use wiretrial_sim::{FRAME_LIMIT, Simulated, simulate};
+use wiretrial_record::{Backend, Event, LabHealth, Provenance, RunRecord};
 use wiretrial_stats::Metrics;
 
+use crate::backend::{Ran, run_simulated};
 use crate::evidence::{Evidence, FileNames};
+use crate::gate::Gate;
+use crate::live::{self, Venue};
 use crate::staging::write_json;
 use crate::store::{RUN_FILE, SCENARIO_FILE};
 use crate::{Control, Error, Events, metrics, record};
+
+/// How often a run is made before its lab is given up on.
+const TRIES: usize = 3;
+/// A lab whose deliveries are later than this, one time in a hundred, had too much company.
+const CROWDED_LATENESS: Time = Time::from_millis(3);
 
 /// What all runs of a scenario share, worked out once.
 pub(crate) struct Bench<'a> {
     pub scenario: &'a Scenario,
     pub plan: &'a Plan,
+    pub backend: Backend,
     pub settle: Option<Time>,
+    /// The programs' working directory.
+    pub directory: &'a Path,
     pub provenance: Provenance,
     /// The directions that a workload can use or a check names.
     pub directions: BTreeSet<DirectionId>,
@@ -34,8 +45,7 @@ pub(crate) struct Bench<'a> {
 
 /// A finished run, apart from its metrics.
 pub(crate) struct Trial {
-    pub simulated: Simulated,
-    pub failures: Vec<Diagnostic>,
+    pub ran: Ran,
     pub passed: bool,
     pub digest: String,
 }
@@ -47,9 +57,37 @@ pub(crate) struct ChosenSeed {
     pub drawn: bool,
 }
 
+impl ChosenSeed {
+    pub(crate) fn or_drawn(given: Option<Seed>) -> Result<Self, Error> {
+        let cannot = |error| {
+            Error::Machine(Diagnostic::new("seed.draw", format!("cannot draw a seed: {error}")))
+        };
+        let value =
+            given.map_or_else(|| getrandom::u64().map(Seed::from_bits).map_err(cannot), Ok)?;
+        Ok(Self { value, drawn: given.is_none() })
+    }
+}
+
+impl Trial {
+    pub(crate) fn is_interrupted(&self) -> bool {
+        self.ran.timing.interrupted_ns.is_some()
+    }
+
+    /// The error of a run whose lab fell behind, and which therefore says nothing of the network.
+    pub(crate) fn invalidity(&self) -> Option<Error> {
+        let cause = self.ran.live.lab.as_ref()?.cause.as_ref()?;
+        let problem = Diagnostic::new("lab.invalid", format!("the run is not valid: {cause}"));
+        Some(Error::Machine(problem.with_help("lower the traffic or the link's rate, or use a quieter machine; `wiretrial doctor --timers` measures this one")))
+    }
+}
+
 impl<'a> Bench<'a> {
-    pub(crate) fn new(scenario: &'a Scenario, settle: Option<Time>) -> Self {
-        let plan = scenario.plan();
+    pub(crate) fn new(
+        scenario: &'a Scenario,
+        plan: &'a Plan,
+        backend: Backend,
+        settle: Option<Time>,
+    ) -> Self {
         let reachable = |from, to| plan.topology.reachable(from, to).into_iter();
         let flow_directions: Vec<Vec<_>> =
             plan.flows.iter().map(|flow| reachable(flow.from, flow.to).collect()).collect();
@@ -58,13 +96,14 @@ impl<'a> Bench<'a> {
             .iter()
             .filter(|flow| flow.echo)
             .flat_map(|flow| reachable(flow.to, flow.from));
-        let directions = flow_directions
+        let of_tcp = plan
+            .tcp
             .iter()
-            .flatten()
-            .chain(&plan.expect.directions)
-            .copied()
-            .chain(ways_back)
-            .collect();
+            .flat_map(|it| reachable(it.from, it.to).chain(reachable(it.to, it.from)));
+        // A program may send anywhere.
+        let any = plan.topology.direction_ids().filter(|_| has_outsiders(plan));
+        let named = flow_directions.iter().flatten().chain(&plan.expect.directions).copied();
+        let directions = named.chain(ways_back).chain(of_tcp).chain(any).collect();
 
         let (mut flow_spans, mut direction_spans) = (Vec::new(), Vec::new());
         for span in &plan.expect.spans {
@@ -80,7 +119,9 @@ impl<'a> Bench<'a> {
             scenario,
             plan,
             settle,
-            provenance: record::provenance(),
+            backend,
+            directory: scenario.folder(),
+            provenance: record::provenance(backend),
             directions,
             direction_spans,
             files: FileNames::new(plan),
@@ -90,52 +131,89 @@ impl<'a> Bench<'a> {
     }
 
     /// A run that leaves only its metrics, which replace those of an earlier run in `metrics`.
-    pub(crate) fn measure(&self, seed: Seed, metrics: &mut Metrics, control: &Control) -> Trial {
-        self.run(seed, None, metrics, &mut |_| control.is_stopped())
+    pub(crate) fn measure(
+        &self,
+        seed: Seed,
+        metrics: &mut Metrics,
+        control: &Control,
+    ) -> Result<Trial, Error> {
+        self.run_once(seed, self.venue(true, 1), None, metrics, control, &mut |_| false)
     }
 
-    /// A run that writes all its files into `folder`.
+    /// A run that writes all its files into `folder`. One whose lab fell behind is made again,
+    /// unless that would repeat something outside the lab. `None` if it was stopped at the gate.
     pub(crate) fn record(
         &self,
         seed: ChosenSeed,
         folder: &Path,
+        gate: Option<&Gate>,
         metrics: &mut Metrics,
         control: &Control,
         events: Events,
-    ) -> Result<(Trial, RunRecord), Error> {
-        let as_run = self.scenario.with_seed(seed.value);
-        let path = folder.join(SCENARIO_FILE);
-        std::fs::write(&path, as_run.canonical_json()).map_err(Error::writing(&path))?;
+    ) -> Result<Option<(Trial, RunRecord)>, Error> {
+        let mut earlier_tries = Vec::new();
+        loop {
+            let pass = match gate.map(|gate| gate.enter(control)) {
+                Some(None) => return Ok(None),
+                pass => pass.flatten(),
+            };
+            let as_run = self.scenario.with_seed(seed.value);
+            let path = folder.join(SCENARIO_FILE);
+            fs::create_dir_all(folder)
+                .and_then(|()| fs::write(&path, as_run.canonical_json()))
+                .map_err(Error::writing(&path))?;
 
-        let failure = OnceCell::new();
-        let mut evidence = Evidence::new(self.plan, &self.files, folder, &failure);
-        let total_ns = self.plan.duration;
-        let mut next_report = Time::ZERO;
-        let mut watch = |elapsed_ns| {
-            if elapsed_ns >= next_report {
-                events(Event::Progress { elapsed_ns, total_ns });
-                next_report = elapsed_ns + Time(total_ns.0 / 200);
+            let shared = pass.as_ref().is_some_and(|pass| pass.shared);
+            let venue = self.venue(!shared, 1 << (2 * earlier_tries.len()));
+            let failure = OnceCell::new();
+            let mut evidence = Evidence::new(self.plan, &self.files, folder, &failure);
+            let mut progress = reporting(self.plan.duration, events);
+            let mut watch = |now| {
+                progress(now);
+                failure.get().is_some()
+            };
+            let mut trial = self.run_once(
+                seed.value,
+                venue,
+                Some((&mut evidence, folder)),
+                metrics,
+                control,
+                &mut watch,
+            )?;
+            let captures = evidence.finish();
+            failure.into_inner().map_or(Ok(()), Err)?;
+
+            if let Some(lab) = &mut trial.ran.live.lab {
+                pass.iter().filter(|_| is_strained(lab)).for_each(|pass| pass.complain());
+                let may_help = (lab.dropped > 0 || shared)
+                    && !has_outsiders(self.plan)
+                    && !control.is_stopped();
+                if let Some(cause) =
+                    lab.cause.clone().filter(|_| may_help && earlier_tries.len() + 1 < TRIES)
+                {
+                    earlier_tries.push(cause);
+                    fs::remove_dir_all(folder).map_err(Error::writing(folder))?;
+                    continue;
+                }
+                lab.earlier_tries = earlier_tries;
             }
-            control.is_stopped() || failure.get().is_some()
-        };
-        let mut trial = self.run(seed.value, Some(&mut evidence), metrics, &mut watch);
-        let captures = evidence.finish();
-        if let Some(error) = failure.into_inner() {
-            return Err(error);
+            let record =
+                record::of_run(self, &as_run.plan().hash, seed, &mut trial, metrics, captures);
+            write_json(&folder.join(RUN_FILE), &record, true)?;
+            return Ok(Some((trial, record)));
         }
-        let record = record::of_run(self, &as_run.plan().hash, seed, &mut trial, metrics, captures);
-        write_json(&folder.join(RUN_FILE), &record, true)?;
-        Ok((trial, record))
     }
 
-    /// `should_stop` is asked now and then, with the time.
-    fn run(
+    /// `watch` is told the time now and then, and says whether to give up.
+    pub(crate) fn run_once(
         &self,
         seed: Seed,
-        evidence: Option<&mut dyn Observer>,
+        venue: Venue,
+        evidence: Option<(&mut dyn Observer, &Path)>,
         metrics: &mut Metrics,
-        should_stop: &mut dyn FnMut(Time) -> bool,
-    ) -> Trial {
+        control: &Control,
+        watch: &mut dyn FnMut(Time) -> bool,
+    ) -> Result<Trial, Error> {
         let (plan, detailed) = (self.plan, evidence.is_some());
         let setup = Setup {
             topology: &plan.topology,
@@ -153,28 +231,65 @@ impl<'a> Bench<'a> {
             packets: detailed && plan.measure.packets,
             captures: if detailed { &plan.measure.capture } else { &[] },
         };
-        let mut watch =
-            |now| if should_stop(now) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) };
-        let simulated = match evidence {
-            Some(evidence) => simulate(setup, self.settle, evidence, &mut watch),
-            None => simulate(setup, self.settle, &mut NoObserver, &mut watch),
+        let (observer, folder): (&mut dyn Observer, _) = match evidence {
+            Some((observer, folder)) => (observer, Some(folder)),
+            None => (&mut NoObserver, None),
+        };
+        let mut should_stop = |now| watch(now) || control.is_stopped();
+        let mut ran = match self.backend {
+            Backend::Sim => run_simulated(setup, self.settle, observer, &mut should_stop),
+            Backend::Kernel => {
+                live::run(self, setup, (venue, folder), observer, control, &mut should_stop)?
+            }
         };
 
-        metrics::collect(self, &simulated.findings, metrics);
-        let completed = simulated.interrupted_at.is_none();
-        let idle =
-            completed && simulated.findings.counters.iter().all(|counters| counters.sent == 0);
-        let mut failures = Vec::from_iter(idle.then(|| {
-            let problem = Diagnostic::new("run.no_traffic", "nothing was offered to any link, so the run shows nothing");
-            problem.with_help("check that a workload sends while its first link is up, and that its packets may be fragmented or fit the MTU")
-        }));
-        failures.extend(simulated.overfull_at.map(|_| {
-            let problem = Diagnostic::new("run.too_many_frames", format!("over {FRAME_LIMIT} frames were on the links at once, so the senders were stopped"));
-            problem.with_help("lower the packet rate, the delay or the queue limits")
-        }));
+        metrics::collect(self, &ran, metrics);
+        let completed = ran.timing.interrupted_ns.is_none();
+        if completed
+            && !ran.live.carried_early
+            && ran.findings.counters.iter().all(|counters| counters.sent == 0)
+        {
+            ran.failures.push(no_traffic(plan));
+        }
         let passed = completed
-            && failures.is_empty()
+            && ran.failures.is_empty()
+            && ran.live.counted_failures.is_empty()
+            && ran.live.lab.as_ref().is_none_or(|lab| lab.valid)
             && !plan.expect.checks.iter().any(|check| check.misses(metrics));
-        Trial { digest: metrics::digest(&simulated.findings), simulated, failures, passed }
+        Ok(Trial { digest: metrics::digest(&ran), ran, passed })
     }
+
+    fn venue(&self, alone: bool, roominess: u32) -> Venue<'_> {
+        Venue { directory: self.directory, guest: None, opened: &|_| {}, alone, roominess }
+    }
+}
+
+/// Whether something takes part that wiretrial does not control.
+pub(crate) fn has_outsiders(plan: &Plan) -> bool {
+    !plan.programs.is_empty() || !plan.doors.is_empty()
+}
+
+fn is_strained(lab: &LabHealth) -> bool {
+    !lab.valid || lab.lateness_ns.is_some_and(|lateness| lateness.p99 > CROWDED_LATENESS)
+}
+
+/// Turns the times that it is told into at most two hundred events.
+fn reporting(total_ns: Time, events: Events) -> impl FnMut(Time) {
+    let mut next_report = Time::ZERO;
+    move |elapsed_ns| {
+        if elapsed_ns >= next_report {
+            events(Event::Progress { elapsed_ns: elapsed_ns.min(total_ns), total_ns });
+            next_report = elapsed_ns + Time(total_ns.0 / 200);
+        }
+    }
+}
+
+fn no_traffic(plan: &Plan) -> Diagnostic {
+    let help = if has_outsiders(plan) {
+        "traffic to `localhost`, over a Unix socket or from a container goes round the network: send to another node's name"
+    } else {
+        "check that a workload sends while its first link is up, and that its packets may be fragmented or fit the MTU"
+    };
+    Diagnostic::new("run.no_traffic", "nothing was offered to any link, so the run shows nothing")
+        .with_help(help)
 }

@@ -10,6 +10,8 @@ pub(crate) enum Exit {
     Passed,
     /// Failed, undecided or stopped.
     Failed,
+    /// A user's program could not start or become ready.
+    Program,
     Machine,
     Invalid,
     Signal(u8),
@@ -26,6 +28,7 @@ impl From<&Error> for Exit {
         match error {
             Error::Invalid(_) => Self::Invalid,
             Error::Machine(_) => Self::Machine,
+            Error::Program(_) => Self::Program,
         }
     }
 }
@@ -37,6 +40,7 @@ impl From<Exit> for ExitCode {
             Exit::Failed => 1,
             Exit::Invalid => 2,
             Exit::Machine => 3,
+            Exit::Program => 4,
             Exit::Signal(signal) => 128 + signal,
         })
     }

@@ -22,7 +22,8 @@ pub use handle::Lab;
 pub use process::{Process, Spawn};
 #[cfg(target_os = "linux")]
 pub(crate) use refusal::MORE_DESCRIPTORS;
-pub use spec::{GATEWAY_MAC, LabSpec, NodeSpec, RouteSpec, SocketKind};
+pub use spec::{GATEWAY_MAC, LabSpec, NodeSpec, RouteSpec};
+pub use wiretrial_host::SocketKind;
 
 /// Becomes a lab's keeper, and never returns, if this process was started as one.
 ///

@@ -44,11 +44,3 @@ pub struct RouteSpec {
     /// Without one, the node's.
     pub mtu: Option<u16>,
 }
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub enum SocketKind {
-    Tcp4,
-    Tcp6,
-    Udp4,
-    Udp6,
-}

@@ -256,7 +256,8 @@ fn mean(times: &Histogram) -> Time {
     Time((times.sum() / u128::from(times.count())) as u64)
 }
 
-fn spread(times: &mut Histogram) -> Option<Spread> {
+/// Of times in nanoseconds.
+pub fn spread(times: &mut Histogram) -> Option<Spread> {
     use Quantile as Q;
     let [min_ns, p50_ns, p90_ns, p95_ns, p99_ns, p999_ns, max_ns] =
         times.quantiles([Q::MIN, Q::P50, Q::P90, Q::P95, Q::P99, Q::P999, Q::MAX])?.map(Time);

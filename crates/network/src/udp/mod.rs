@@ -18,6 +18,7 @@ pub(crate) use flow::Flow;
 pub use flow::FlowFindings;
 pub use frame::{Frame, frames_per_packet, largest_frame};
 pub use measures::*;
+pub use meter::spread;
 pub use recovery::{Disturbances, Recoveries};
 pub(crate) use series::SeriesPlan;
 pub use spec::{FlowSpec, Pattern, RecoveryBasis, RecoveryRule, ReplayedPacket};

@@ -4,7 +4,7 @@
 use clap::{Args, CommandFactory};
 use serde_json::json;
 use wiretrial_base::{Diagnostic, did_you_mean, quoted};
-use wiretrial_format::{PROFILE_LIBRARY, features, json_schema, profiles};
+use wiretrial_format::{Feature, PROFILE_LIBRARY, features, json_schema, profiles};
 use wiretrial_record::Backend;
 use wiretrial_report::{Table, Tone};
 use wiretrial_runner::runs_feature;
@@ -87,21 +87,28 @@ impl Profiles {
 
 impl Capabilities {
     pub(crate) fn execute(&self, console: &Console) -> Outcome {
-        let support = |backend, id| {
-            if runs_feature(backend, id) { (Tone::Good, "exact") } else { (Tone::Bad, "refused") }
+        let support = |id| {
+            let on = |backend| {
+                if runs_feature(backend, id) {
+                    (Tone::Good, "exact")
+                } else {
+                    (Tone::Bad, "refused")
+                }
+            };
+            [Backend::Sim, Backend::Kernel].map(on)
         };
         if self.json {
-            let features = features().iter().map(|feature| {
-                let (_, sim) = support(Backend::Sim, feature.id);
-                json!({ "id": feature.id, "description": feature.description, "sim": sim })
+            let features = features().iter().map(|Feature { id, description }| {
+                let [sim, kernel] = support(id).map(|(_, word)| word);
+                json!({ "id": id, "description": description, "sim": sim, "kernel": kernel })
             });
             console.emit_json(&json!({ "features": features.collect::<Vec<_>>() }));
             return Ok(Exit::Passed);
         }
-        let mut table = Table::new(["feature", "sim", ""]);
-        for feature in features() {
-            let (tone, word) = support(Backend::Sim, feature.id);
-            table.row([feature.id.into(), tone.cell(word), feature.description.into()]);
+        let mut table = Table::new(["feature", "sim", "kernel", ""]);
+        for Feature { id, description } in features() {
+            let [sim, kernel] = support(id).map(|(tone, word)| tone.cell(word));
+            table.row([id.into(), sim, kernel, description.into()]);
         }
         console.show(&table.render(console.width));
         Ok(Exit::Passed)

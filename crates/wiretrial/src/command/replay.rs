@@ -69,6 +69,7 @@ impl Replay {
             print_kept(&replayed.run, None, console);
             console.show(&format!("\n{}", terminal::replay(&replayed.comparison)));
         }
+        replayed.run.trouble.map_or(Ok(()), Err)?;
         Ok(interrupt
             .or(Exit::of_verdict(replayed.comparison.comparison.verdict != ReplayVerdict::Differs)))
     }

@@ -71,7 +71,8 @@ struct SetArguments {
     #[arg(long, value_name = "PERCENT", value_parser = percent)]
     confidence: Option<Probability>,
 
-    /// How many runs go at once [default: one for each core]
+    /// How many runs go at once [default: one for each core; on kernel, as many as stay healthy,
+    /// or one with programs or doors]
     #[arg(short, long, value_name = "N")]
     jobs: Option<NonZeroUsize>,
 
@@ -182,6 +183,8 @@ impl Run {
                     exit = exit.max(Exit::of_verdict(kept.record.passed()));
                     passed.extend(kept.record.passed().then_some(index));
                     self.print(file, &kept, console);
+                    exit =
+                        kept.trouble.iter().map(|error| console.fail(error)).fold(exit, Exit::max);
                     trees.extend(self.output.junit.as_ref().map(|_| report::tree(&kept.record)));
                     let written = report.map(|(path, format)| {
                         write_atomically(path, format.render(&kept.record)?.as_bytes())

@@ -44,8 +44,10 @@ fn every_whole_scenario_in_the_documentation_passes() {
         let blocks = text.split("```yaml").skip(1).filter_map(|rest| rest.split("```").next());
         for block in blocks.filter(|block| block.lines().any(|line| line.starts_with("version:"))) {
             println!("in {}:{block}", page.display());
-            rig.write("block.yaml", block);
-            rig.call("run block.yaml", 0);
+            let name = block.lines().find_map(|line| line.strip_prefix("name: ")).unwrap();
+            let file = format!("{}.yaml", name.split_whitespace().next().unwrap());
+            rig.write(&file, block);
+            rig.call(&format!("run {file}"), 0);
             scenarios += 1;
         }
     }

@@ -7,9 +7,9 @@ use std::ops::Range;
 
 use wiretrial_base::Time;
 use wiretrial_format::plan::{TcpPattern, TcpWorkload};
-use wiretrial_network::udp::Spread;
+use wiretrial_network::udp::spread;
 use wiretrial_record::{Requests, TcpMeasures, Transfer};
-use wiretrial_stats::{Histogram, Quantile};
+use wiretrial_stats::Histogram;
 
 use super::Findings;
 
@@ -249,12 +249,4 @@ impl View {
 
 fn bits_per_second(bytes: u64, time: Time) -> f64 {
     bytes as f64 * 8.0 / time.as_secs_f64()
-}
-
-fn spread(times: &mut Histogram) -> Option<Spread> {
-    use Quantile as Q;
-    let [min_ns, p50_ns, p90_ns, p95_ns, p99_ns, p999_ns, max_ns] =
-        times.quantiles([Q::MIN, Q::P50, Q::P90, Q::P95, Q::P99, Q::P999, Q::MAX])?.map(Time);
-    let mean_ns = Time((times.sum() / u128::from(times.count())) as u64);
-    Some(Spread { min_ns, mean_ns, p50_ns, p90_ns, p95_ns, p99_ns, p999_ns, max_ns })
 }

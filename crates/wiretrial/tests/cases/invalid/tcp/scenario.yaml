@@ -1,6 +1,6 @@
-# It is valid, but no backend runs it.
 version: 0
 name: tcp
+backend: sim
 duration: 1s
 topology:
   nodes: [a, b]

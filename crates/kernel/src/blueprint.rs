@@ -1,0 +1,219 @@
+//! What a plan needs of the lab: which nodes get a kernel, how they are set up, and how much the
+//! pump must be able to take at once.
+
+use std::collections::BTreeSet;
+use std::net::IpAddr;
+
+use wiretrial_base::{BitRate, Time};
+use wiretrial_format::Plan;
+use wiretrial_format::plan::Way;
+use wiretrial_network::{DirectionId, ETHERNET_HEADER, Extremes, Family, NodeId, Topology};
+
+use crate::pump::RingSize;
+use crate::{LabSpec, NodeSpec, RouteSpec};
+
+/// Below this rate the model splits every super-packet anyway, and a kernel makes small ones,
+/// each of which would take a ring's largest slot.
+const OFFLOAD_FROM: BitRate = BitRate(500_000_000);
+/// About the most that a machine carries.
+const FASTEST: BitRate = BitRate(20_000_000_000);
+/// From Linux's own default for receiving.
+const TCP_BUFFER: std::ops::RangeInclusive<u64> = 6 << 20..=256 << 20;
+/// Of more nodes than this, not all paths are looked at, and the lab is made for the fastest.
+const SURVEYED_NODES: usize = 16;
+
+const SMALL_SLOT: u32 = 256;
+const FRAME_SLOT: u32 = 2048;
+/// Fifteen of them fill a block.
+const SUPER_SLOT: u32 = 69_888;
+
+pub(crate) struct Blueprint {
+    /// Those that run something, in the order of the spec's.
+    pub nodes: Vec<NodeId>,
+    pub spec: LabSpec,
+    pub rings: Vec<RingSize>,
+    pub tcp_buffer: u64,
+    pub far_loopback: Option<NodeId>,
+    pub links_go_down: bool,
+}
+
+impl Blueprint {
+    /// With a `guest`, that node runs a command for which the forwards answer at `localhost`.
+    /// `roominess` multiplies the rings.
+    pub(crate) fn new(plan: &Plan, guest: Option<NodeId>, roominess: u32) -> Self {
+        let topology = &plan.topology;
+        let tcp = plan.tcp.iter().flat_map(|workload| [workload.from, workload.to]);
+        let others: BTreeSet<_> = plan
+            .programs
+            .iter()
+            .map(|it| it.node)
+            .chain(plan.doors.iter().map(|it| it.node))
+            .chain(guest)
+            .collect();
+        let nodes = Vec::from_iter(tcp.chain(others.iter().copied()).collect::<BTreeSet<_>>());
+
+        let extremes = Extremes::of(topology, &plan.timeline);
+        let (rate, round_trip) = survey(topology, &extremes, &nodes);
+        // A queue may hold as much again, and Linux keeps a third of a buffer for its books.
+        let tcp_buffer = ((3.0 * rate.0 as f64 / 8.0 * round_trip.as_secs_f64()) as u64)
+            .clamp(*TCP_BUFFER.start(), *TCP_BUFFER.end());
+        let offload = rate >= OFFLOAD_FROM && describes_udp_offload();
+
+        let forwards = plan.doors.iter().filter_map(|door| {
+            if let Way::Forward { port, .. } = door.way { Some((door.node, port)) } else { None }
+        });
+        let forwards: Vec<_> = forwards.filter(|_| guest.is_some()).collect();
+        let far_loopback = forwards.first().map(|(node, _)| *node);
+        let node_spec = |&node: &NodeId| {
+            let ports: BTreeSet<_> =
+                forwards.iter().filter(|_| guest == Some(node)).map(|(_, port)| *port).collect();
+            NodeSpec {
+                name: topology.node(node).name.clone(),
+                addresses: addresses(topology, node).collect(),
+                mac: mac(node),
+                mtu: largest_mtu(topology, node),
+                offload,
+                routes: routes(topology, node),
+                tcp_buffer,
+                far_loopback: [guest, far_loopback].contains(&Some(node)),
+                far_loopback_ports: ports.into_iter().collect(),
+            }
+        };
+        let named = |node| {
+            families(topology)
+                .map(move |family| (topology.node(node).name.clone(), node.address(family)))
+        };
+        let spec = LabSpec {
+            nodes: nodes.iter().map(node_spec).collect(),
+            names: topology.node_ids().flat_map(named).collect(),
+        };
+
+        let frame = RingSize { slot_bytes: FRAME_SLOT, mebibytes: 0 };
+        let has_jumbos = spec
+            .nodes
+            .iter()
+            .any(|node| u32::from(node.mtu) + ETHERNET_HEADER > frame.longest_frame());
+        let connections: u32 = plan.tcp.iter().map(|workload| workload.connections).sum();
+        let rings = rings(offload || has_jumbos, !others.is_empty(), connections, roominess);
+        Self {
+            nodes,
+            spec,
+            rings,
+            tcp_buffer,
+            far_loopback,
+            links_go_down: extremes.iter().any(|it| it.goes_down),
+        }
+    }
+}
+
+pub(crate) fn mac(node: NodeId) -> [u8; 6] {
+    let [high, low] = node.0.to_be_bytes();
+    [0x02, 0, 1, 0, high, low]
+}
+
+pub(crate) fn families(topology: &Topology) -> impl Iterator<Item = Family> {
+    [Family::V4, Family::V6].into_iter().filter(|&family| topology.ip().has(family))
+}
+
+/// The node's own addresses come first.
+fn addresses(topology: &Topology, node: NodeId) -> impl Iterator<Item = IpAddr> {
+    let on_links = topology
+        .exits(node)
+        .iter()
+        .flat_map(|exit| families(topology).map(|family| exit.address(family)));
+    families(topology).map(move |family| node.address(family)).chain(on_links)
+}
+
+fn largest_mtu(topology: &Topology, node: NodeId) -> u16 {
+    topology.exits(node).iter().map(|exit| topology.link(exit.link()).mtu).max().unwrap_or(1500)
+}
+
+/// The model chooses the link, so routes only tell the kernel which addresses are in the lab,
+/// which source to use, and where the first link is smaller than the interface.
+fn routes(topology: &Topology, node: NodeId) -> Vec<RouteSpec> {
+    let (exits, largest) = (topology.exits(node), largest_mtu(topology, node));
+    let smaller =
+        |via: DirectionId| Some(topology.link(via.link()).mtu).filter(|&mtu| mtu < largest);
+    let mut routes = Vec::new();
+    for family in families(topology) {
+        let (own, prefix) = (node.address(family), if family == Family::V4 { 32 } else { 128 });
+        routes.extend(family.networks().map(|(to, prefix)| RouteSpec {
+            to,
+            prefix,
+            source: own,
+            mtu: None,
+        }));
+        routes.extend(exits.iter().map(|&exit| RouteSpec {
+            to: exit.opposite().address(family),
+            prefix,
+            source: exit.address(family),
+            mtu: smaller(exit),
+        }));
+        for to in topology.node_ids().filter(|_| exits.iter().any(|&exit| smaller(exit).is_some()))
+        {
+            let mtu = topology
+                .choice(node, to, |_| true)
+                .routes
+                .iter()
+                .filter_map(|route| smaller(route.via))
+                .min();
+            routes.extend(mtu.filter(|_| to != node).map(|mtu| RouteSpec {
+                to: to.address(family),
+                prefix,
+                source: own,
+                mtu: Some(mtu),
+            }));
+        }
+    }
+    routes
+}
+
+/// The highest rate and the longest round trip between any two of `nodes`.
+fn survey(topology: &Topology, extremes: &[Extremes], nodes: &[NodeId]) -> (BitRate, Time) {
+    if nodes.len() > SURVEYED_NODES {
+        let rate = extremes.iter().map(|it| it.fastest).max().unwrap_or_default();
+        return (
+            rate.min(FASTEST),
+            extremes.iter().fold(Time::ZERO, |sum, it| sum + it.longest_delay),
+        );
+    }
+    let (mut rate, mut round_trip) = (BitRate(0), Time::ZERO);
+    for (&from, &to) in nodes.iter().flat_map(|from| nodes.iter().map(move |to| (from, to))) {
+        let path = topology.path(from, to, 0).unwrap_or_default();
+        let narrowest = path.iter().map(|hop| extremes[hop.index()].fastest).min();
+        rate = rate.max(narrowest.unwrap_or_default());
+        let both_ways = path.iter().flat_map(|hop| [*hop, hop.opposite()]);
+        round_trip = round_trip
+            .max(both_ways.fold(Time::ZERO, |sum, hop| sum + extremes[hop.index()].longest_delay));
+    }
+    (rate.min(FASTEST), round_trip)
+}
+
+/// Before 6.2, Linux cannot tell a packet socket about a UDP super-packet, and drops it.
+fn describes_udp_offload() -> bool {
+    let system = rustix::system::uname();
+    let release = system.release().to_string_lossy();
+    let mut numbers =
+        release.split(|c: char| !c.is_ascii_digit()).map(|number| number.parse().unwrap_or(0u32));
+    (numbers.next(), numbers.next()) >= (Some(6), Some(2))
+}
+
+/// A ring must hold what is sent while the pump waits for a core. Programs and doors may send
+/// anything and are not run again, so they get all that fits a lab of 30 MB; TCP of our own is
+/// paced by its acknowledgements, apart from each connection's first window.
+fn rings(super_packets: bool, outsiders: bool, connections: u32, roominess: u32) -> Vec<RingSize> {
+    let sizes: &[(u32, u32)] = match (super_packets, outsiders) {
+        (false, false) => &[(FRAME_SLOT, 2)],
+        (false, true) => &[(SMALL_SLOT, 4), (FRAME_SLOT, 14)],
+        (true, _) => &[(SMALL_SLOT, 3), (FRAME_SLOT, 4), (SUPER_SLOT, 11)],
+    };
+    let size = |&(slot_bytes, mebibytes): &(u32, u32)| {
+        let first_windows = (connections
+            .saturating_mul(if slot_bytes == SUPER_SLOT { 1 } else { 10 })
+            .saturating_mul(slot_bytes)
+            >> 20)
+            .min(64);
+        RingSize { slot_bytes, mebibytes: (mebibytes + first_windows) * roominess }
+    };
+    sizes.iter().map(size).collect()
+}

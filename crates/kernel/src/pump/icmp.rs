@@ -1,0 +1,110 @@
+//! What the nodes that are only in the model answer: errors (RFC 1812, RFC 4443) and echoes.
+
+use std::net::IpAddr;
+
+use etherparse::{IcmpEchoHeader, Icmpv4Type, Icmpv6Type, IpNumber, PacketBuilder, icmpv4, icmpv6};
+
+use super::headers::RawFrame;
+
+const TIME_TO_LIVE: u8 = 64;
+/// An error quotes as much as keeps it within 576 bytes, or for IPv6 1,280.
+const QUOTED_V4: usize = 548;
+const QUOTED_V6: usize = 1232;
+const ECHO_REQUEST_V4: u8 = 8;
+const ECHO_REQUEST_V6: u8 = 128;
+const ERRORS_V4: [u8; 5] = [3, 4, 5, 11, 12];
+
+#[derive(Clone, Copy)]
+pub(super) enum Complaint {
+    NoRoute,
+    NoSuchHost,
+    PortClosed,
+    Expired,
+    TooBig { mtu: u16 },
+}
+
+/// The error that `from` sends about `frame`. There is none about an error or a later fragment.
+pub(super) fn error(from: IpAddr, frame: &RawFrame, complaint: Complaint) -> Option<RawFrame> {
+    use icmpv4::DestUnreachableHeader as V4;
+    use icmpv6::DestUnreachableCode as V6;
+    let is_error = match (frame.protocol, frame.ip_payload().first()) {
+        (IpNumber::ICMP, Some(kind)) => ERRORS_V4.contains(kind),
+        (IpNumber::IPV6_ICMP, Some(&kind)) => kind < ECHO_REQUEST_V6,
+        _ => false,
+    };
+    if is_error || !frame.is_first_part() {
+        return None;
+    }
+    let unreachable =
+        |v4, v6| (Icmpv4Type::DestinationUnreachable(v4), Icmpv6Type::DestinationUnreachable(v6));
+    let kinds = match complaint {
+        Complaint::NoRoute => unreachable(V4::Network, V6::NoRoute),
+        Complaint::NoSuchHost => unreachable(V4::Host, V6::Address),
+        Complaint::PortClosed => unreachable(V4::Port, V6::Port),
+        Complaint::Expired => (
+            Icmpv4Type::TimeExceeded(icmpv4::TimeExceededCode::TtlExceededInTransit),
+            Icmpv6Type::TimeExceeded(icmpv6::TimeExceededCode::HopLimitExceeded),
+        ),
+        Complaint::TooBig { mtu } => (
+            Icmpv4Type::DestinationUnreachable(V4::FragmentationNeeded { next_hop_mtu: mtu }),
+            Icmpv6Type::PacketTooBig { mtu: mtu.into() },
+        ),
+    };
+    let packet = frame.ip_packet();
+    build(
+        from,
+        frame.addresses()[0],
+        kinds,
+        &packet[..packet.len().min(if frame.is_v4() { QUOTED_V4 } else { QUOTED_V6 })],
+    )
+}
+
+/// What a node on which nothing runs answers to a frame for itself.
+pub(super) fn answer(frame: &RawFrame) -> Option<RawFrame> {
+    let [source, destination] = frame.addresses();
+    match (frame.protocol, frame.ip_payload()) {
+        (IpNumber::TCP | IpNumber::UDP, _) => error(destination, frame, Complaint::PortClosed),
+        (IpNumber::ICMP, [ECHO_REQUEST_V4, _, _, _, rest @ ..])
+        | (IpNumber::IPV6_ICMP, [ECHO_REQUEST_V6, _, _, _, rest @ ..])
+            if !frame.is_fragment =>
+        {
+            let (header, payload) = rest.split_first_chunk()?;
+            let echo = IcmpEchoHeader::from_bytes(*header);
+            build(
+                destination,
+                source,
+                (Icmpv4Type::EchoReply(echo), Icmpv6Type::EchoReply(echo)),
+                payload,
+            )
+        }
+        _ => None,
+    }
+}
+
+fn build(
+    from: IpAddr,
+    to: IpAddr,
+    (v4, v6): (Icmpv4Type, Icmpv6Type),
+    payload: &[u8],
+) -> Option<RawFrame> {
+    let mut packet = Vec::new();
+    match (from, to) {
+        (IpAddr::V4(from), IpAddr::V4(to)) => {
+            PacketBuilder::ipv4(from.octets(), to.octets(), TIME_TO_LIVE)
+                .icmpv4(v4)
+                .write(&mut packet, payload)
+                .ok()?
+        }
+        (IpAddr::V6(from), IpAddr::V6(to)) => {
+            PacketBuilder::ipv6(from.octets(), to.octets(), TIME_TO_LIVE)
+                .icmpv6(v6)
+                .write(&mut packet, payload)
+                .ok()?
+        }
+        _ => return None,
+    }
+    let mut frame = RawFrame::around(&packet)?;
+    // The builder forbids it, and an answer may have to cross a smaller link.
+    frame.allow_fragments();
+    Some(frame)
+}

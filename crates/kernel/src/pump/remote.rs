@@ -1,0 +1,80 @@
+//! How the thread that leads a run steers the pump, and hears from it.
+
+use std::io;
+use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Instant;
+
+use rustix::event::{EventfdFlags, eventfd};
+
+pub struct Remote {
+    waker: OwnedFd,
+    pub(super) origin: OnceLock<Instant>,
+    pub(super) phase_end: OnceLock<Instant>,
+    finished: AtomicBool,
+    /// After the phase: all that was sent in it has left the links.
+    pub(super) settled: AtomicBool,
+    /// After the phase: no frame at all is on its way.
+    pub(super) empty: AtomicBool,
+}
+
+impl Remote {
+    pub fn new() -> io::Result<Self> {
+        let (origin, phase_end, finished, settled, empty) = Default::default();
+        Ok(Self {
+            waker: eventfd(0, EventfdFlags::CLOEXEC | EventfdFlags::NONBLOCK)?,
+            origin,
+            phase_end,
+            finished,
+            settled,
+            empty,
+        })
+    }
+
+    /// The measured phase begins now. Gives that moment.
+    pub fn begin(&self) -> Instant {
+        *self.waking(self.origin.get_or_init(Instant::now))
+    }
+
+    /// Generated flows send nothing after `at`, which is not in the future.
+    pub fn end_phase(&self, at: Instant) {
+        self.waking(self.phase_end.get_or_init(|| at));
+    }
+
+    pub fn finish(&self) {
+        self.finished.store(true, Ordering::Release);
+        self.waking(());
+    }
+
+    pub fn is_settled(&self) -> bool {
+        self.settled.load(Ordering::Acquire)
+    }
+
+    /// [`Self::is_empty`] is false until the pump has looked anew.
+    pub fn look_again(&self) {
+        self.empty.store(false, Ordering::Release);
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.empty.load(Ordering::Acquire)
+    }
+
+    pub(super) fn is_finished(&self) -> bool {
+        self.finished.load(Ordering::Acquire)
+    }
+
+    pub(super) fn waker(&self) -> BorrowedFd<'_> {
+        self.waker.as_fd()
+    }
+
+    pub(super) fn clear_waker(&self) {
+        rustix::io::read(&self.waker, &mut [0; 8]).ok();
+    }
+
+    fn waking<T>(&self, value: T) -> T {
+        // It fails only when the counter is full, and the pump is awake then.
+        rustix::io::write(&self.waker, &1u64.to_ne_bytes()).ok();
+        value
+    }
+}

@@ -1,0 +1,200 @@
+//! Leads a run in real time through its stages: getting ready, the phase, settling, shutdown.
+
+use std::path::Path;
+use std::sync::mpsc::{Receiver, channel};
+use std::thread::{self, ScopedJoinHandle};
+use std::time::{Duration, Instant};
+
+use wiretrial_base::{Diagnostic, Seed, Time};
+use wiretrial_format::Plan;
+use wiretrial_format::plan::Way;
+use wiretrial_kernel::{PhaseEnd, ProgramOutcome, Programs, Surroundings, is_program_fault};
+use wiretrial_kernel::{Remote, Site, lab_failure};
+use wiretrial_record::{DoorRecord, Timing};
+use wiretrial_sim::SETTLE_LIMIT;
+use wiretrial_workload::tcp;
+
+use super::Venue;
+use super::traffic::Traffic;
+use crate::Error;
+
+/// How long a run that was stopped, or has failed, waits for what is under way.
+const BRIEF_SETTLING: Time = Time::from_secs(2);
+/// How long the last frames of closing connections get, and how long a silent door.
+const FAREWELL: Duration = Duration::from_secs(1);
+const POLL: Duration = Duration::from_micros(500);
+
+pub(super) struct Conductor<'a> {
+    pub plan: &'a Plan,
+    pub seed: Seed,
+    pub settle: Option<Time>,
+    pub venue: Venue<'a>,
+    pub folder: Option<&'a Path>,
+    pub site: &'a Site,
+    pub remote: &'a Remote,
+    pub is_stopped: &'a (dyn Fn() -> bool + Sync),
+}
+
+pub(super) struct Conducted {
+    pub timing: Timing,
+    pub tcp: Vec<tcp::Findings>,
+    pub programs: Vec<ProgramOutcome>,
+    pub doors: Vec<DoorRecord>,
+}
+
+/// Calls its function however the scope is left, so that no thread is left waiting.
+struct Finally<F: FnMut()>(F);
+
+impl<F: FnMut()> Drop for Finally<F> {
+    fn drop(&mut self) {
+        (self.0)();
+    }
+}
+
+impl Conductor<'_> {
+    /// The pump runs until this returns.
+    pub(super) fn conduct(&self) -> Result<Conducted, Error> {
+        let _finish = Finally(|| self.remote.finish());
+        let traffic = Traffic::default();
+        thread::scope(|scope| {
+            let (ready, addresses) = channel();
+            let running = thread::Builder::new()
+                .spawn_scoped(scope, || traffic.run(self.plan, self.site, ready))
+                .map_err(no_thread)?;
+            let led = {
+                let _close = Finally(|| traffic.close());
+                // If the workloads cannot listen they hang up, and their error is the run's.
+                addresses.recv().ok().map(|addresses| {
+                    (self.venue.opened)(&Vec::from_iter(
+                        self.plan.doors.iter().map(|door| door.id.clone()).zip(addresses),
+                    ));
+                    self.lead(&traffic)
+                })
+            };
+            let (tcp, doors) = join(running).map_err(Error::Machine)?;
+            let (timing, programs) = led.expect("workloads that did not fail were ready")?;
+            Ok(Conducted { timing, tcp, programs, doors })
+        })
+    }
+
+    fn lead(&self, traffic: &Traffic) -> Result<(Timing, Vec<ProgramOutcome>), Error> {
+        let (plan, site) = (self.plan, self.site);
+        let surroundings = Surroundings {
+            directory: self.venue.directory,
+            run_folder: self.folder,
+            seed: self.seed,
+            foreground: self.venue.guest.is_some(),
+        };
+        let mut programs = Programs::new(&site.lab, plan, |node| site.position(node), surroundings);
+        let must_stop = || (self.is_stopped)() || traffic.has_failed();
+        programs.start_ready(&must_stop).map_err(program_error)?;
+
+        let origin = self.remote.begin();
+        traffic.begin(origin);
+        // With nothing but TCP, the rest of the phase could change no figure.
+        let only_tcp = plan.flows.is_empty() && plan.programs.is_empty() && plan.doors.is_empty();
+        let (end, settle_ns) = self.following_links(origin, || {
+            let end = programs
+                .run_phase(origin, &|| must_stop() || (only_tcp && traffic.is_tcp_done()))?;
+            Ok((end, self.settle(origin, end, traffic)))
+        })?;
+        let outcomes = programs.finish().map_err(program_error)?;
+        self.see_off(traffic);
+
+        let (interrupted_ns, ended_early_ns) = match end {
+            PhaseEnd::Stopped(at) if must_stop() => (Some(at), None),
+            PhaseEnd::Until(at) | PhaseEnd::Failure(at) => (None, Some(at)),
+            // Transfers that were cut off while settling are no finding either.
+            _ => (must_stop().then_some(plan.duration), None),
+        };
+        Ok((
+            Timing {
+                duration_ns: plan.duration,
+                settle_ns,
+                settle_fixed: self.settle.is_some(),
+                interrupted_ns,
+                ended_early_ns,
+            },
+            outcomes,
+        ))
+    }
+
+    /// Does `work` while a thread keeps the nodes' routes in step with their links.
+    fn following_links<T>(
+        &self,
+        origin: Instant,
+        work: impl FnOnce() -> Result<T, Diagnostic>,
+    ) -> Result<T, Error> {
+        thread::scope(|scope| {
+            let (going, ended): (_, Receiver<()>) = channel();
+            let follow = move || self.site.follow_links(self.plan, self.seed, origin, &ended);
+            let following =
+                thread::Builder::new().spawn_scoped(scope, follow).map_err(no_thread)?;
+            let outcome = work();
+            drop(going);
+            join(following)
+                .map_err(|error| Error::Machine(lab_failure("change a route", &error)))?;
+            outcome.map_err(program_error)
+        })
+    }
+
+    /// Ends the phase, waits for what was sent in it, and says how long that took.
+    fn settle(&self, origin: Instant, end: PhaseEnd, traffic: &Traffic) -> Time {
+        let (at, limit) = match end {
+            PhaseEnd::Duration => (self.plan.duration, SETTLE_LIMIT),
+            PhaseEnd::Until(at) => (at, SETTLE_LIMIT),
+            PhaseEnd::Stopped(at) | PhaseEnd::Failure(at) => (at, BRIEF_SETTLING),
+        };
+        let ended = origin + Duration::from_nanos(at.0);
+        self.remote.end_phase(ended);
+        traffic.tcp.stop_sending.raise();
+        let waited = || Time(ended.elapsed().as_nanos() as u64);
+        let is_settled =
+            || self.settle.is_none() && self.remote.is_settled() && traffic.is_tcp_done();
+        wait_until(|| {
+            is_settled()
+                || waited() >= self.settle.unwrap_or(limit)
+                || ((self.is_stopped)() && waited() >= BRIEF_SETTLING)
+        });
+        traffic.tcp.give_up.raise();
+        self.settle.map_or(waited(), |fixed| if (self.is_stopped)() { waited() } else { fixed })
+    }
+
+    /// Lets connections close. What a program wrote just before it ended is still in its node's
+    /// kernel, and must reach the service behind a forward, however slow the link is. A client
+    /// from outside, though, may never stop.
+    fn see_off(&self, traffic: &Traffic) {
+        let has_outsiders =
+            self.plan.doors.iter().any(|door| matches!(door.way, Way::Expose { .. }));
+        let (start, mut last_frame) = (Instant::now(), Instant::now());
+        self.remote.look_again();
+        wait_until(|| {
+            let (is_empty, doors_idle) = (self.remote.is_empty(), traffic.are_doors_idle());
+            if !is_empty {
+                last_frame = Instant::now();
+            }
+            let is_patient = !doors_idle && !has_outsiders && !(self.is_stopped)();
+            let limit = if is_patient { Duration::from_nanos(SETTLE_LIMIT.0) } else { FAREWELL };
+            (is_empty && doors_idle) || start.elapsed() >= limit || last_frame.elapsed() >= FAREWELL
+        });
+    }
+}
+
+fn wait_until(mut is_done: impl FnMut() -> bool) {
+    let start = Instant::now();
+    while !is_done() {
+        thread::sleep(POLL.max(start.elapsed() / 20).min(20 * POLL));
+    }
+}
+
+fn program_error(problem: Diagnostic) -> Error {
+    if is_program_fault(&problem) { Error::Program(problem) } else { Error::Machine(problem) }
+}
+
+fn no_thread(error: std::io::Error) -> Error {
+    Error::Machine(lab_failure("start a thread", &error))
+}
+
+fn join<T>(thread: ScopedJoinHandle<T>) -> T {
+    thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+}

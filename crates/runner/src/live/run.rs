@@ -1,0 +1,127 @@
+//! Builds the lab, runs in it, and gathers what all the threads found.
+
+use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use wiretrial_base::Time;
+use wiretrial_format::Plan;
+use wiretrial_format::plan::{TcpPattern, TcpWorkload};
+use wiretrial_kernel::{Pump, Pumped, Remote, Site, lab_failure};
+use wiretrial_network::udp::{Disturbances, Recoveries, SlowestRecovery};
+use wiretrial_network::{Observer, Setup};
+use wiretrial_record::{TcpMeasures, TcpRecord};
+use wiretrial_workload::tcp;
+
+use super::conductor::{Conducted, Conductor};
+use super::{Venue, health};
+use crate::backend::{Live, Ran, Spanned};
+use crate::trial::Bench;
+use crate::{Control, Error};
+
+/// `folder` takes the programs' files. `should_stop` is asked now and then, with the time.
+pub(crate) fn run(
+    bench: &Bench,
+    setup: Setup,
+    (venue, folder): (Venue, Option<&Path>),
+    observer: &mut dyn Observer,
+    control: &Control,
+    should_stop: &mut dyn FnMut(Time) -> bool,
+) -> Result<Ran, Error> {
+    let (plan, seed) = (bench.plan, setup.seed);
+    let failed = |what| move |error| Error::Machine(lab_failure(what, &error));
+    let (site, mut wires) =
+        Site::build(plan, venue.guest, venue.roominess).map_err(Error::Machine)?;
+    let remote = Remote::new().map_err(failed("start its pump"))?;
+    let given_up = AtomicBool::new(false);
+    let is_stopped = || control.is_stopped() || given_up.load(Ordering::Relaxed);
+    let conductor = Conductor {
+        plan,
+        seed,
+        settle: bench.settle,
+        venue,
+        folder,
+        site: &site,
+        remote: &remote,
+        is_stopped: &is_stopped,
+    };
+
+    let pump = Pump::new(&mut wires, &site, &remote, setup, venue.alone);
+    let (pumped, conducted) = std::thread::scope(|scope| {
+        let conducting = std::thread::Builder::new()
+            .spawn_scoped(scope, || conductor.conduct())
+            .map_err(failed("start a thread"))?;
+        let pumped =
+            pump.run(observer, &mut |now| given_up.store(should_stop(now), Ordering::Relaxed));
+        given_up.store(true, Ordering::Relaxed);
+        let conducted = conducting.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+        Ok::<_, Error>((pumped.map_err(failed("pump its frames"))?, conducted?))
+    })?;
+    let handed_over_badly = site.lab.dropped().map_err(failed("read its counters"))?;
+    let tcp_buffer = site.tcp_buffer;
+    site.close(wires);
+
+    let Pumped { findings, mut lateness, dropped, saturation, carried_early } = pumped;
+    let Conducted { timing, tcp, programs, doors } = conducted;
+    let (lab, notes) = health::assess(
+        &plan.topology,
+        &mut lateness,
+        dropped + handed_over_badly,
+        saturation,
+        tcp_buffer,
+    );
+    let tcp = plan
+        .tcp
+        .iter()
+        .zip(tcp)
+        .map(|(workload, found)| tcp_record(plan, workload, found, &findings.disturbances))
+        .collect();
+    let mut live = Live { tcp, doors, lab: Some(lab), notes, carried_early, ..Live::default() };
+    let mut failures = Vec::new();
+    for program in programs {
+        if let Some(failure) = program.failure {
+            if failure.is_counted { &mut live.counted_failures } else { &mut failures }
+                .push(failure.diagnostic);
+        }
+        live.programs.push(Spanned { whole: program.record, spans: program.spans });
+    }
+    Ok(Ran { findings, timing, failures, live })
+}
+
+fn tcp_record(
+    plan: &Plan,
+    workload: &TcpWorkload,
+    found: tcp::Findings,
+    disturbances: &Disturbances,
+) -> Spanned<TcpRecord, (TcpMeasures, SlowestRecovery)> {
+    let (topology, TcpWorkload { from, to, .. }) = (&plan.topology, workload);
+    let directions: Vec<_> =
+        topology.reachable(*from, *to).union(&topology.reachable(*to, *from)).copied().collect();
+    let transfer = found.transfer.unwrap_or_default();
+    let recoveries = Recoveries::of_goodput(
+        plan.measure.recovery,
+        &found.bytes_per_bin,
+        &transfer,
+        disturbances,
+        &directions,
+    );
+    let spans = found.spans.into_iter().map(|(span, measures)| {
+        let slowest = recoveries.slowest(&transfer, &span);
+        (span, (measures, slowest))
+    });
+    let whole = TcpRecord {
+        id: workload.id.clone(),
+        kind: if matches!(workload.pattern, TcpPattern::Bulk { .. }) {
+            "tcp-bulk"
+        } else {
+            "request-response"
+        }
+        .to_owned(),
+        from: topology.node(*from).name.clone(),
+        to: topology.node(*to).name.clone(),
+        start_ns: workload.start,
+        measures: found.whole,
+        recoveries: recoveries.list(topology),
+        slowest_recovery: recoveries.slowest(&transfer, &transfer),
+    };
+    Spanned { whole, spans: spans.collect() }
+}
