@@ -10,8 +10,10 @@ use wiretrial_format::{LoadOptions, Scenario};
 use wiretrial_report::printable;
 
 use crate::command::doctor::Doctor;
+use crate::command::exec::Exec;
 use crate::command::expand::Expand;
 use crate::command::init::Init;
+use crate::command::link::Link;
 use crate::command::reference::{Capabilities, Profiles};
 use crate::command::replay::Replay;
 use crate::command::report::Report;
@@ -65,6 +67,10 @@ impl Arguments {
 pub(crate) enum Command {
     /// Run scenarios, judge their checks and keep the results
     Run(Box<Run>),
+    /// Run one command behind a bad link, without a scenario
+    Exec(Exec),
+    /// Open a local port with a bad link behind it
+    Link(Link),
     /// Make a kept run again, and say whether it went alike
     Replay(Replay),
     /// Write a kept result as Markdown, HTML or JUnit XML

@@ -44,9 +44,14 @@ impl Console {
         });
     }
 
-    pub(crate) fn warn(&self, problems: &[Diagnostic]) {
+    /// Text for people that is not the command's result.
+    pub(crate) fn tell(&self, text: &str) {
         // With standard error gone there is nowhere left to say so.
-        anstream::stderr().write_all(terminal::diagnostics(problems).as_bytes()).ok();
+        anstream::stderr().write_all(text.as_bytes()).ok();
+    }
+
+    pub(crate) fn warn(&self, problems: &[Diagnostic]) {
+        self.tell(&terminal::diagnostics(problems));
     }
 
     /// Shows the error, and gives its exit code.

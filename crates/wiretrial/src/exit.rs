@@ -2,6 +2,7 @@
 
 use std::process::ExitCode;
 
+use wiretrial_record::RunRecord;
 use wiretrial_runner::Error;
 
 /// Ordered so that, over several files, the greatest counts.
@@ -14,10 +15,17 @@ pub(crate) enum Exit {
     Program,
     Machine,
     Invalid,
+    /// The code, other than 0, of the command that `exec` ran.
+    Command(u8),
     Signal(u8),
 }
 
 impl Exit {
+    /// Whatever else happened, a lab that did not keep up is this machine's fault.
+    pub(crate) fn unless_invalid(self, run: &RunRecord) -> Self {
+        if run.lab.as_ref().is_some_and(|lab| !lab.valid) { Self::Machine } else { self }
+    }
+
     pub(crate) fn of_verdict(passed: bool) -> Self {
         if passed { Self::Passed } else { Self::Failed }
     }
@@ -41,6 +49,7 @@ impl From<Exit> for ExitCode {
             Exit::Invalid => 2,
             Exit::Machine => 3,
             Exit::Program => 4,
+            Exit::Command(code) => code,
             Exit::Signal(signal) => 128 + signal,
         })
     }

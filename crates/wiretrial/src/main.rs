@@ -5,6 +5,7 @@ mod command;
 mod console;
 mod exit;
 mod interrupt;
+mod link_flags;
 mod progress;
 
 use std::process::ExitCode;
@@ -21,6 +22,8 @@ fn main() -> ExitCode {
     let (console, store) = (Console::new(), Store::new(data_dir));
     let outcome = match &command {
         Command::Run(run) => run.execute(&console, &store),
+        Command::Exec(exec) => exec.execute(&console),
+        Command::Link(link) => link.execute(&console),
         Command::Replay(replay) => replay.execute(&console, &store),
         Command::Report(report) => report.execute(&console, &store),
         Command::Runs(runs) => runs.execute(&console, &store),

@@ -1,8 +1,10 @@
 //! One module for each command.
 
 pub(crate) mod doctor;
+pub(crate) mod exec;
 pub(crate) mod expand;
 pub(crate) mod init;
+pub(crate) mod link;
 pub(crate) mod reference;
 pub(crate) mod replay;
 pub(crate) mod report;

@@ -4,16 +4,6 @@ use serde_json::Value;
 
 use crate::rig::{EXECUTABLE, Ended, Rig, assert_contains};
 
-/// Asks `unshare`, so that a fault of ours is not taken for a reason to skip.
-fn lacks_user_namespaces(rig: &Rig) -> bool {
-    let tried = rig.program("unshare").args(["-Urnmpf", "--mount-proc", "true"]).output();
-    let lacks = std::env::var_os("CI").is_none() && !tried.is_ok_and(|it| it.status.success());
-    if lacks {
-        eprintln!("skipped: this machine has no user namespaces");
-    }
-    lacks
-}
-
 /// Runs `doctor` in a user namespace of its own, after a shell command that restricts only that.
 fn restricted(rig: &Rig, restriction: &str, options: &str) -> Ended {
     let script = format!("{restriction} && exec \"$0\" doctor {options}");
@@ -26,10 +16,7 @@ fn check<'a>(report: &'a Value, id: &str) -> &'a Value {
 
 #[test]
 fn a_fit_machine_passes_and_timers_never_fail_it() {
-    let rig = Rig::new();
-    if lacks_user_namespaces(&rig) {
-        return;
-    }
+    let Some(rig) = Rig::with_lab() else { return };
     let report = rig.call("doctor --json --timers", 0).json();
     assert_eq!((&report["version"], &report["ok"]), (&1.into(), &true.into()));
     for id in ["namespaces", "links", "programs", "localhost"] {
@@ -46,10 +33,7 @@ fn a_fit_machine_passes_and_timers_never_fail_it() {
 
 #[test]
 fn a_limit_of_no_namespaces_fails_with_its_fix() {
-    let rig = Rig::new();
-    if lacks_user_namespaces(&rig) {
-        return;
-    }
+    let Some(rig) = Rig::with_lab() else { return };
     for kind in ["user", "net"] {
         let switch_off = format!("echo 0 > /proc/sys/user/max_{kind}_namespaces");
         let text = restricted(&rig, &switch_off, "").with_code(3).stdout;
@@ -60,10 +44,7 @@ fn a_limit_of_no_namespaces_fails_with_its_fix() {
 
 #[test]
 fn a_container_that_masks_part_of_proc_is_told_its_options() {
-    let rig = Rig::new();
-    if lacks_user_namespaces(&rig) {
-        return;
-    }
+    let Some(rig) = Rig::with_lab() else { return };
     let report =
         restricted(&rig, "mount --bind /dev/null /proc/uptime", "--json").with_code(3).json();
     assert_eq!(report["ok"], false);
@@ -75,10 +56,7 @@ fn a_container_that_masks_part_of_proc_is_told_its_options() {
 
 #[test]
 fn few_open_files_are_a_warning() {
-    let rig = Rig::new();
-    if lacks_user_namespaces(&rig) {
-        return;
-    }
+    let Some(rig) = Rig::with_lab() else { return };
     let report = restricted(&rig, "ulimit -n 256", "--json").with_code(0).json();
     assert_eq!(check(&report, "open-files")["status"], "warn");
 }

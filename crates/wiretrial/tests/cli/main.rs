@@ -6,6 +6,8 @@ mod commands;
 mod docs;
 #[cfg(target_os = "linux")]
 mod doctor;
+#[cfg(target_os = "linux")]
+mod doors;
 mod replay;
 mod results;
 mod rig;
