@@ -32,6 +32,7 @@ pub(crate) struct Blueprint {
     pub nodes: Vec<NodeId>,
     pub spec: LabSpec,
     pub rings: Vec<RingSize>,
+    pub super_ring: Option<RingSize>,
     pub tcp_buffer: u64,
     pub far_loopback: Option<NodeId>,
     pub links_go_down: bool,
@@ -57,7 +58,18 @@ impl Blueprint {
         // A queue may hold as much again, and Linux keeps a third of a buffer for its books.
         let tcp_buffer = ((3.0 * rate.0 as f64 / 8.0 * round_trip.as_secs_f64()) as u64)
             .clamp(*TCP_BUFFER.start(), *TCP_BUFFER.end());
-        let offload = rate >= OFFLOAD_FROM && describes_udp_offload();
+        let frame = RingSize { slot_bytes: FRAME_SLOT, mebibytes: 0 };
+        let has_jumbos = nodes.iter().any(|&node| {
+            u32::from(largest_mtu(topology, node)) + ETHERNET_HEADER > frame.longest_frame()
+        });
+        let is_fast = rate >= OFFLOAD_FROM && describes_udp_offload();
+        let connections = plan.tcp.iter().map(|workload| workload.connections).sum();
+        let mut rings = frame_rings(!others.is_empty() || is_fast, connections, roominess);
+        // What a sender may have in flight, it may send at once.
+        let mebibytes = if is_fast { ((tcp_buffer >> 20) as u32).clamp(64, 128) } else { 8 };
+        let mut super_ring =
+            Some(RingSize { slot_bytes: SUPER_SLOT, mebibytes: mebibytes * roominess.min(4) });
+        rings.extend(super_ring.take_if(|_| has_jumbos));
 
         let forwards = plan.doors.iter().filter_map(|door| {
             if let Way::Forward { port, .. } = door.way { Some((door.node, port)) } else { None }
@@ -72,7 +84,7 @@ impl Blueprint {
                 addresses: addresses(topology, node).collect(),
                 mac: mac(node),
                 mtu: largest_mtu(topology, node),
-                offload,
+                offload: is_fast && has_jumbos,
                 routes: routes(topology, node),
                 tcp_buffer,
                 far_loopback: [guest, far_loopback].contains(&Some(node)),
@@ -88,17 +100,11 @@ impl Blueprint {
             names: topology.node_ids().flat_map(named).collect(),
         };
 
-        let frame = RingSize { slot_bytes: FRAME_SLOT, mebibytes: 0 };
-        let has_jumbos = spec
-            .nodes
-            .iter()
-            .any(|node| u32::from(node.mtu) + ETHERNET_HEADER > frame.longest_frame());
-        let connections: u32 = plan.tcp.iter().map(|workload| workload.connections).sum();
-        let rings = rings(offload || has_jumbos, !others.is_empty(), connections, roominess);
         Self {
             nodes,
             spec,
             rings,
+            super_ring: super_ring.filter(|_| is_fast),
             tcp_buffer,
             far_loopback,
             links_go_down: extremes.iter().any(|it| it.goes_down),
@@ -198,21 +204,14 @@ fn describes_udp_offload() -> bool {
     (numbers.next(), numbers.next()) >= (Some(6), Some(2))
 }
 
-/// A ring must hold what is sent while the pump waits for a core. Programs and doors may send
-/// anything and are not run again, so they get all that fits a lab of 30 MB; TCP of our own is
-/// paced by its acknowledgements, apart from each connection's first window.
-fn rings(super_packets: bool, outsiders: bool, connections: u32, roominess: u32) -> Vec<RingSize> {
-    let sizes: &[(u32, u32)] = match (super_packets, outsiders) {
-        (false, false) => &[(FRAME_SLOT, 2)],
-        (false, true) => &[(SMALL_SLOT, 4), (FRAME_SLOT, 14)],
-        (true, _) => &[(SMALL_SLOT, 3), (FRAME_SLOT, 4), (SUPER_SLOT, 11)],
-    };
+/// A ring must hold what is sent while the pump waits for a core. Where traffic may come in
+/// `floods`, the rings get all that fits a lab of 30 MB. Slow TCP of our own is paced by its
+/// acknowledgements, apart from each connection's first window.
+fn frame_rings(floods: bool, connections: u32, roominess: u32) -> Vec<RingSize> {
+    let sizes: &[_] =
+        if floods { &[(SMALL_SLOT, 4), (FRAME_SLOT, 14)] } else { &[(FRAME_SLOT, 2)] };
     let size = |&(slot_bytes, mebibytes): &(u32, u32)| {
-        let first_windows = (connections
-            .saturating_mul(if slot_bytes == SUPER_SLOT { 1 } else { 10 })
-            .saturating_mul(slot_bytes)
-            >> 20)
-            .min(64);
+        let first_windows = (connections.saturating_mul(10 * slot_bytes) >> 20).min(64);
         RingSize { slot_bytes, mebibytes: (mebibytes + first_windows) * roominess }
     };
     sizes.iter().map(size).collect()

@@ -38,7 +38,7 @@ impl Site {
         guest: Option<NodeId>,
         roominess: u32,
     ) -> Result<(Self, Wires), Diagnostic> {
-        let Blueprint { nodes, spec, rings, tcp_buffer, far_loopback, links_go_down } =
+        let Blueprint { nodes, spec, rings, super_ring, tcp_buffer, far_loopback, links_go_down } =
             Blueprint::new(plan, guest, roominess);
         let lab = Lab::start(&spec)?;
         let wires = Wires::open(&lab, &rings)
@@ -49,7 +49,11 @@ impl Site {
                 mac: mac(node),
             })
         };
-        let wiring = Wiring { ports: plan.topology.node_ids().map(port).collect(), far_loopback };
+        let wiring = Wiring {
+            ports: plan.topology.node_ids().map(port).collect(),
+            far_loopback,
+            super_ring,
+        };
         Ok((
             Self {
                 lab: Arc::new(lab),

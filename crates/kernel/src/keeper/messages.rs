@@ -78,6 +78,14 @@ pub(super) fn link_up(index: u32) -> Message {
     Message::SetLink(link(index, LinkFlags::Up, Vec::new()))
 }
 
+pub(super) fn allow_offload() -> Message {
+    Message::SetLink(link(
+        ETH0,
+        LinkFlags::empty(),
+        vec![LinkAttribute::GsoMaxSegs(u16::MAX.into())],
+    ))
+}
+
 pub(super) fn get_link(index: u32) -> Message {
     Message::GetLink(link(index, LinkFlags::empty(), Vec::new()))
 }

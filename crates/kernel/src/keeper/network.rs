@@ -131,6 +131,10 @@ impl Network {
         self.node(node)?.netlink.change(to.iter().map(|&to| messages::reachability(to, reachable)))
     }
 
+    pub(super) fn allow_offload(&self, node: usize) -> io::Result<()> {
+        self.node(node)?.netlink.change([messages::allow_offload()])
+    }
+
     /// A veth counts a frame that its other end does not take as dropped in sending.
     pub(super) fn dropped(&self) -> io::Result<u64> {
         let both_ways = |(node, inside): (usize, &Namespace)| {

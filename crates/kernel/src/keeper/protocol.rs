@@ -27,6 +27,7 @@ pub(crate) enum Request {
     Sockets { node: usize, kind: SocketKind, count: usize },
     SetReachable { node: usize, to: Vec<IpAddr>, reachable: bool },
     PortIsOpen { node: usize, tcp: bool, port: u16 },
+    AllowOffload { node: usize },
     Dropped,
     Spawn(Launch),
     Signal { group: i32, signal: i32 },

@@ -56,6 +56,7 @@ impl Server {
             Request::PortIsOpen { node, tcp, port } => {
                 tell(channel, network.enter(node).and_then(|()| ports::is_open(tcp, port)))
             }
+            Request::AllowOffload { node } => tell(channel, network.allow_offload(node)),
             Request::Dropped => tell(channel, network.dropped()),
             Request::Spawn(launch) => {
                 let entered = network.enter(launch.node).map_err(Failure::from);

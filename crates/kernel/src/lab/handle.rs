@@ -112,6 +112,12 @@ impl Lab {
         self.client.call(&Request::SetReachable { node, to: to.to_vec(), reachable })
     }
 
+    /// Lets super-packets leave a node that started without `offload`. An open connection notices
+    /// at the next change of routes.
+    pub fn allow_offload(&self, node: usize) -> io::Result<()> {
+        self.client.call(&Request::AllowOffload { node })
+    }
+
     /// Whether a socket of the node listens on the port (UDP: is bound to it) at an address other
     /// than loopback. Nothing is sent to it.
     pub fn port_is_open(&self, node: usize, protocol: Protocol, port: u16) -> io::Result<bool> {

@@ -11,6 +11,7 @@ mod remote;
 mod ring;
 mod stage;
 mod strain;
+mod widening;
 mod wires;
 
 use std::collections::VecDeque;
@@ -31,6 +32,7 @@ use self::ring::SEND_BATCH;
 use self::stage::{Delivery, Stage};
 pub use self::strain::Saturation;
 use self::strain::Strain;
+use self::widening::Widening;
 pub use self::wires::Wires;
 use crate::Site;
 
@@ -51,6 +53,8 @@ pub(crate) struct Wiring {
     pub ports: Vec<Option<Port>>,
     /// The node that traffic for 127.0.0.0/8 goes to, where it leaves a node at all.
     pub far_loopback: Option<NodeId>,
+    /// The ring to add if traffic becomes heavy.
+    pub super_ring: Option<RingSize>,
 }
 
 #[derive(Clone, Copy)]
@@ -90,6 +94,7 @@ pub struct Pump<'a> {
     lateness: Histogram,
     dropped: u64,
     strain: Strain,
+    widening: Widening,
 }
 
 impl Wiring {
@@ -130,6 +135,7 @@ impl<'a> Pump<'a> {
             wiring,
             remote,
             topology,
+            widening: Widening::new(site.lab.clone(), nodes.len(), wiring.super_ring),
             nodes,
             epoch: Instant::now(),
             spins,
@@ -165,6 +171,7 @@ impl<'a> Pump<'a> {
                 self.rest();
             }
         }
+        self.widening.finish();
         Ok(Pumped {
             carried_early: self
                 .prelude
@@ -192,7 +199,7 @@ impl<'a> Pump<'a> {
         // In this order, a pause between the two readings makes frames later and never earlier.
         let wall = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
         let now = self.now();
-        let mut reached = now;
+        let (mut reached, mut taken) = (now, 0);
         for _ in 0..INTAKE_BATCH {
             let Some((stamp, interface, bytes)) =
                 self.wires.take(|it| (it.stamp, it.interface, it.bytes.map(<[u8]>::to_vec)))
@@ -204,11 +211,13 @@ impl<'a> Pump<'a> {
                 Some(age) => now - Time(age.as_nanos() as u64),
                 None => (now + Time((stamp - wall).as_nanos() as u64)).min(self.now()),
             };
+            taken += bytes.as_ref().map_or(0, Vec::len);
             match bytes.filter(|_| self.holdings.bytes() < MOST_HELD_BYTES) {
                 Some(bytes) => self.admit(reached, interface, bytes, observer),
                 None => self.dropped += 1,
             }
         }
+        self.widening.follow(now, taken, self.wires);
         self.notice_origin();
         self.prelude.advance(reached, &mut NoObserver, &mut self.deliveries);
         if self.begun && reached >= self.phase.zero {
@@ -260,6 +269,10 @@ impl<'a> Pump<'a> {
                 self.lateness.extend(self.deliveries.drain(..sent).map(|(due, _)| (now - due).0))
             }
             Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+            // The veth counts the frames that it refuses.
+            Err(error) if error.raw_os_error() == Some(libc::ENOBUFS) => {
+                drop(self.deliveries.pop_front())
+            }
             Err(_) => {
                 self.dropped +=
                     self.deliveries.pop_front().map_or(0, |(_, frame)| frame.frames.into())

@@ -11,19 +11,29 @@ use crate::Lab;
 
 pub struct Wires {
     rings: Vec<Ring>,
+    longest_frame: u32,
 }
 
 impl Wires {
     /// `sizes` are in rising order of slot.
     pub(crate) fn open(lab: &Lab, sizes: &[RingSize]) -> io::Result<Self> {
         let mut shortest = 0;
-        let ring = |(index, size): (usize, &RingSize)| {
-            // The last takes what is too long for any, so that it is counted as lost.
-            let longest = if index + 1 == sizes.len() { u32::MAX } else { size.longest_frame() };
-            let lengths = std::mem::replace(&mut shortest, longest.saturating_add(1))..=longest;
+        let ring = |size: &RingSize| {
+            let lengths =
+                std::mem::replace(&mut shortest, size.longest_frame() + 1)..=size.longest_frame();
             Ring::new(lab.packet_socket()?, *size, lengths)
         };
-        Ok(Self { rings: sizes.iter().enumerate().map(ring).collect::<io::Result<_>>()? })
+        let rings = sizes.iter().map(ring).collect::<io::Result<_>>()?;
+        Ok(Self { rings, longest_frame: sizes.last().map_or(0, |size| size.longest_frame()) })
+    }
+
+    /// Of the rings that it was opened with.
+    pub(super) fn longest_frame(&self) -> u32 {
+        self.longest_frame
+    }
+
+    pub(super) fn add(&mut self, ring: Ring) {
+        self.rings.push(ring);
     }
 
     /// Shows `read` the oldest frame, if there is one.
