@@ -17,7 +17,7 @@ use crate::Result;
 const REPEATS: usize = 5;
 
 pub(crate) struct Bench {
-    pub binary: PathBuf,
+    binary: PathBuf,
     scratch: TempDir,
 }
 
@@ -25,6 +25,13 @@ pub(crate) struct Timed {
     pub seconds: f64,
     pub megabytes: f64,
     pub output: String,
+    failure: Option<String>,
+}
+
+impl Timed {
+    pub(crate) fn succeeded(mut self) -> Result<Self> {
+        self.failure.take().map_or(Ok(self), |failure| Err(failure.into()))
+    }
 }
 
 impl Bench {
@@ -37,7 +44,7 @@ impl Bench {
             "wiretrial",
             "--message-format=json-render-diagnostics",
         ]);
-        let messages = time(build.current_dir(root()))?.output;
+        let messages = time(build.current_dir(root()))?.succeeded()?.output;
         let executable = |line| {
             Some(PathBuf::from(serde_json::from_str::<Value>(line).ok()?["executable"].as_str()?))
         };
@@ -49,21 +56,18 @@ impl Bench {
         self.scratch.path().join(name)
     }
 
-    /// Times `wiretrial run` on a scenario. The result is in [`Self::path`] `out`.
-    pub(crate) fn run(&self, scenario: &str, options: &[&str]) -> Result<Timed> {
+    /// `wiretrial run` on a scenario. Its result takes the place of the last one.
+    pub(crate) fn command(&self, scenario: &str) -> Result<Command> {
         let (file, out) = (self.path("scenario.yaml"), self.path("out"));
         fs::write(&file, scenario)?;
-        median(|| {
-            fs::remove_dir_all(&out).ok();
-            time(
-                Command::new(&self.binary)
-                    .arg("run")
-                    .arg(&file)
-                    .arg("--out")
-                    .arg(&out)
-                    .args(options),
-            )
-        })
+        fs::remove_dir_all(&out).ok();
+        let mut command = Command::new(&self.binary);
+        command.arg("run").arg(file).arg("--out").arg(out);
+        Ok(command)
+    }
+
+    pub(crate) fn run(&self, scenario: &str, options: &[&str]) -> Result<Timed> {
+        median(|| time(self.command(scenario)?.args(options))?.succeeded())
     }
 
     /// Fields of the last single run's record. It is streamed, since a child's peak memory starts
@@ -89,12 +93,12 @@ pub(crate) fn time(command: &mut Command) -> Result<Timed> {
     let mut output = String::new();
     child.stdout.take().ok_or("no standard output")?.read_to_string(&mut output)?;
     let ended = child.wait4()?;
-    if !ended.status.success() {
-        return Err(format!("{command:?} ended with {}", ended.status).into());
-    }
+    let failure =
+        (!ended.status.success()).then(|| format!("{command:?} ended with {}", ended.status));
     Ok(Timed {
         seconds: start.elapsed().as_secs_f64(),
         megabytes: ended.rusage.maxrss as f64 / 1e6,
         output,
+        failure,
     })
 }

@@ -1,12 +1,30 @@
 //! Times the release binary as a whole process, beside its peers, and prints Markdown tables.
 
 mod bench;
+mod kernel;
+mod labs;
+mod probe;
 mod sim;
 
 use std::error::Error;
 
+use crate::bench::Bench;
+
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
 fn main() -> Result<()> {
-    sim::run(&bench::Bench::new()?)
+    let arguments: Vec<_> = std::env::args().skip(1).collect();
+    match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
+        [] => {
+            let bench = Bench::new()?;
+            sim::run(&bench)?;
+            println!();
+            kernel::run(&bench)
+        }
+        ["sim"] => sim::run(&Bench::new()?),
+        ["kernel"] => kernel::run(&Bench::new()?),
+        ["echo"] => probe::echo(),
+        ["probe", host] => probe::time(host),
+        _ => Err("give `sim`, `kernel`, or nothing for both".into()),
+    }
 }

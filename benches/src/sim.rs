@@ -134,8 +134,9 @@ fn ns3(bench: &Bench) -> Result<(Timed, f64)> {
             .arg(&program)
             .arg(root().join("benches/peers/ns3_cbr.cc"))
             .args(libraries),
-    )?;
-    let timed = median(|| time(Command::new(&program).arg("--mode=udp")))?;
+    )?
+    .succeeded()?;
+    let timed = median(|| time(Command::new(&program).arg("--mode=udp"))?.succeeded())?;
     let rate = timed
         .output
         .split_whitespace()
