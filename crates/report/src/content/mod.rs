@@ -33,6 +33,11 @@ pub(crate) fn phase_end(run: &RunRecord) -> Time {
     run.timing.ended_early_ns.unwrap_or(run.timing.duration_ns)
 }
 
+/// Where a plot in bins of this width ends: with the bin in which the phase ended.
+pub(crate) fn plot_end(run: &RunRecord, bin: Time) -> Time {
+    bin.times(phase_end(run).0.div_ceil(bin.0.max(1))).min(run.timing.duration_ns)
+}
+
 /// `10 s`, or `2.5 s of at most 10 s` where a program ended the run.
 pub(crate) fn length(run: &RunRecord) -> String {
     let duration = number::time(run.timing.duration_ns);

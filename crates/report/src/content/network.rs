@@ -107,7 +107,12 @@ pub(crate) fn recoveries(run: &RunRecord, limit: usize) -> Table {
     let all = || {
         let udp = run.workloads.iter().map(|it| (&it.id, &it.recoveries));
         let workloads = udp.chain(run.tcp.iter().map(|it| (&it.id, &it.recoveries)));
-        workloads.flat_map(|(id, recoveries)| recoveries.iter().map(move |it| (id, it)))
+        // TCP meets both directions of one event, and recovers from the two at once.
+        let event = |it: &Recovery| (it.event, it.kind, it.from_ns, it.time_ns);
+        let alike = move |one: &Recovery, other: &Recovery| {
+            one.link == other.link && event(one) == event(other)
+        };
+        workloads.flat_map(move |(id, all)| all.chunk_by(alike).map(move |same| (id, &same[0])))
     };
     let badness = |(_, it): &(_, &Recovery)| match it.baseline {
         Some(_) => it.time_ns.unwrap_or(Time::NEVER),

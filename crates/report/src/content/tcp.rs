@@ -35,8 +35,7 @@ pub(crate) fn resent_share(it: &TcpMeasures) -> Option<f64> {
     (it.sent_segments > 0).then(|| it.retransmitted_segments as f64 / it.sent_segments as f64)
 }
 
-/// The goodput of each bin from the start of the run to `end` or later; none where the workload
-/// had no connection.
+/// The goodput of each bin up to `end`; none where the workload had no connection.
 pub(crate) fn goodput_bins(workload: &TcpRecord, end: Time) -> Vec<Option<f64>> {
     let TcpMeasures { goodput, window_ns, .. } = &workload.measures;
     let (bits, bin) = (&goodput.bits_per_second, goodput.bin_ns.0.max(1));
@@ -45,12 +44,11 @@ pub(crate) fn goodput_bins(workload: &TcpRecord, end: Time) -> Vec<Option<f64>> 
     }
     let start = workload.start_ns.0;
     let open = start / bin..start.saturating_add(window_ns.0).div_ceil(bin);
-    let last_read = bits.iter().rposition(|bits| *bits > 0).map_or(0, |at| at as u64 + 1);
     let level = |at: u64| {
         let bits = bits.get(at as usize).copied().unwrap_or(0);
         (bits > 0 || open.contains(&at)).then_some(bits as f64)
     };
-    (0..end.0.div_ceil(bin).min(MOST_BINS).max(last_read)).map(level).collect()
+    (0..end.0.div_ceil(bin).min(MOST_BINS)).map(level).collect()
 }
 
 /// The mean of the bins that have a level.

@@ -6,7 +6,7 @@ use wiretrial_record::{QueueRecord, RunRecord, SetRecord, TcpRecord, UdpRecord};
 use wiretrial_stats::{MetricSummary, Unit};
 
 use crate::content::network::{Disturbances, step_text};
-use crate::content::{checks, or_absent, phase_end, set, tcp};
+use crate::content::{checks, or_absent, phase_end, plot_end, set, tcp};
 use crate::number::{count, counted, percent, quantity, range, rate, time};
 use crate::plot::{Axis, Chart, Ink, Span};
 
@@ -31,7 +31,7 @@ pub(super) fn udp(run: &RunRecord, flow: &UdpRecord) -> Vec<Chart> {
     };
     let over_time = |title, figure: String, unit, tallest: &[Span]| {
         let y = Axis::from_zero(tallest.iter().map(|(_, value)| *value), unit);
-        let x = Axis::exact(0.0..phase_end(run).as_secs_f64(), Unit::Seconds);
+        let x = Axis::exact(0.0..plot_end(run, flow.overview.bin_ns).as_secs_f64(), Unit::Seconds);
         disturbed(Chart::new(title, &figure, x, y), &disturbances)
     };
 
@@ -65,7 +65,8 @@ pub(super) fn udp(run: &RunRecord, flow: &UdpRecord) -> Vec<Chart> {
 
 pub(super) fn goodput(run: &RunRecord, workload: &TcpRecord) -> Option<Chart> {
     let goodput = &workload.measures.goodput;
-    let bins = tcp::goodput_bins(workload, phase_end(run));
+    let end = plot_end(run, goodput.bin_ns);
+    let bins = tcp::goodput_bins(workload, end);
     let merged = bins.len().div_ceil(POINTS).max(1);
     let edge = |bin: usize| bin.min(bins.len()) as f64 * goodput.bin_ns.as_secs_f64();
     let span =
@@ -74,7 +75,7 @@ pub(super) fn goodput(run: &RunRecord, workload: &TcpRecord) -> Option<Chart> {
     if bits.is_empty() {
         return None;
     }
-    let x = Axis::exact(0.0..edge(bins.len()), Unit::Seconds);
+    let x = Axis::exact(0.0..end.as_secs_f64(), Unit::Seconds);
     let y = Axis::from_zero(bits.iter().map(|(_, bits)| *bits), Unit::BitsPerSecond);
     let mean = format!("mean {}", or_absent(goodput.mean_bits_per_second, rate));
     let chart = disturbed(Chart::new("Goodput", &mean, x, y), &Disturbances::met_by(run, workload));

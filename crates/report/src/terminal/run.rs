@@ -1,6 +1,6 @@
 //! One run on a terminal.
 
-use wiretrial_record::RunRecord;
+use wiretrial_record::{DropCause, RunRecord};
 
 use super::screen::Screen;
 use super::{Context, workloads};
@@ -62,7 +62,8 @@ pub fn carried(run: &RunRecord, width: usize) -> String {
     let mut table = Table::new([""; 4]).numeric([1, 2]);
     for it in &run.directions {
         let frames = it.counters;
-        let lost = match frames.dropped {
+        // What was still on its way at the end is no fault of the link.
+        let lost = match frames.dropped - frames.dropped_by(DropCause::Unsettled) {
             0 => "none lost".to_owned(),
             lost => format!("{} lost ({})", count(lost), percent(lost as f64 / frames.sent as f64)),
         };
@@ -70,7 +71,10 @@ pub fn carried(run: &RunRecord, width: usize) -> String {
         table.row([way, counted(frames.delivered, "frame"), bytes(frames.delivered_bytes), lost]);
     }
     screen.indented(&table.render(screen.width));
-    for door in run.doors.iter().filter(|door| door.failed_connections > 0) {
+    let failing = || run.doors.iter().filter(|door| door.failed_connections > 0);
+    // A forward's failure also breaks the connection of the expose that led to it.
+    let forward_failed = failing().any(|door| door.kind == "forward");
+    for door in failing().filter(|door| door.kind == "forward" || !forward_failed) {
         let failed = tcp::failures(door.failed_connections, door.connections, &door.first_error);
         screen.sentence("", &format!("to {}, {failed}", door.to), Tone::Doubtful);
     }

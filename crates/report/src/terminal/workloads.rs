@@ -8,7 +8,7 @@ use super::screen::Screen;
 use super::timeline::{Height, top};
 use crate::Tone;
 use crate::content::network::Disturbances;
-use crate::content::{phase_end, tcp, udp};
+use crate::content::{plot_end, tcp, udp};
 use crate::number::{bytes, count, counted, percent, rate, time};
 
 const THROUGHPUT: Height<OverviewPoint> = |points| {
@@ -27,7 +27,7 @@ pub(super) fn udp(screen: &mut Screen, run: &RunRecord, flow: &UdpRecord) {
     let Some(loss_ratio) = it.loss_ratio else {
         return screen.sentence("", "no packet was sent", Tone::Doubtful);
     };
-    let (points, end) = (&flow.overview.points, phase_end(run));
+    let (points, end) = (&flow.overview.points, plot_end(run, flow.overview.bin_ns));
     let in_phase = end.0.div_ceil(flow.overview.bin_ns.0.max(1)) as usize;
     let points = &points[..in_phase.min(points.len())];
 
@@ -66,7 +66,8 @@ pub(super) fn udp(screen: &mut Screen, run: &RunRecord, flow: &UdpRecord) {
 pub(super) fn tcp(screen: &mut Screen, run: &RunRecord, workload: &TcpRecord) {
     screen.heading(&workload.id, &tcp::description(workload));
     let it = &workload.measures;
-    let bins = tcp::goodput_bins(workload, phase_end(run));
+    let end = plot_end(run, it.goodput.bin_ns);
+    let bins = tcp::goodput_bins(workload, end);
     if !bins.is_empty() {
         let peak = top(&bins, tcp::mean_level);
         let figures = match it.goodput.mean_bits_per_second {
@@ -76,7 +77,6 @@ pub(super) fn tcp(screen: &mut Screen, run: &RunRecord, workload: &TcpRecord) {
             None => "no connection succeeded".to_owned(),
         };
         screen.plot("goodput", AnsiColor::Cyan, (&bins, tcp::mean_level), &figures);
-        let end = it.goodput.bin_ns.times(bins.len() as u64);
         screen.axis(&Disturbances::met_by(run, workload), end);
     }
     match it.requests {

@@ -55,7 +55,7 @@ fn transfer() -> TcpRecord {
             rtt: records::flow("", 0).measures.delay,
             ..Default::default()
         },
-        recoveries: vec![recovery],
+        recoveries: vec![recovery.clone(), Recovery { direction: Some(Side::Reverse), ..recovery }],
         slowest_recovery: SlowestRecovery::NoStep,
     }
 }
@@ -211,6 +211,13 @@ fn an_invalid_lab_gives_no_verdict_anywhere() {
             assert!(!xml(tree).contains("mean"));
         }
     }
+}
+
+#[test]
+fn frames_still_travelling_at_the_end_are_not_said_to_be_lost() {
+    let mut run = run(&[]);
+    run.directions[0].counters.count_drops(DropCause::Unsettled, 5);
+    assert!(terminal::carried(&run, 100).contains("31 lost (3.1%)"));
 }
 
 #[test]
