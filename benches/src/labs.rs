@@ -10,7 +10,7 @@ use crate::Result;
 use crate::bench::{Bench, time};
 
 /// What our lab gives a socket on such a link. Rattan's nodes are given the same.
-const TCP_BUFFER: u64 = 150_000_000;
+const TCP_BUFFER: u64 = 206_056_000;
 
 #[derive(Clone, Copy)]
 pub(crate) enum Lab {

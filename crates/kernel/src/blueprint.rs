@@ -17,8 +17,9 @@ use crate::{LabSpec, NodeSpec, RouteSpec};
 const OFFLOAD_FROM: BitRate = BitRate(500_000_000);
 /// About the most that a machine carries.
 const FASTEST: BitRate = BitRate(20_000_000_000);
-/// From Linux's own default for receiving.
-const TCP_BUFFER: std::ops::RangeInclusive<u64> = 6 << 20..=256 << 20;
+/// The bytes of a thousand full frames. Four times this is about what Linux allows by default.
+const DEFAULT_QUEUE: u64 = 1_514_000;
+const MOST_TCP_BUFFER: u64 = 256 << 20;
 /// Of more nodes than this, not all paths are looked at, and the lab is made for the fastest.
 const SURVEYED_NODES: usize = 16;
 
@@ -55,9 +56,14 @@ impl Blueprint {
 
         let extremes = Extremes::of(topology, &plan.timeline);
         let (rate, round_trip) = survey(topology, &extremes, &nodes);
-        // A queue may hold as much again, and Linux keeps a third of a buffer for its books.
-        let tcp_buffer = ((3.0 * rate.0 as f64 / 8.0 * round_trip.as_secs_f64()) as u64)
-            .clamp(*TCP_BUFFER.start(), *TCP_BUFFER.end());
+        let in_flight = (rate.0 as f64 / 8.0 * round_trip.as_secs_f64()) as u64;
+        // While a loss is mended, twice what the path and its queue hold is unacknowledged, and
+        // Linux keeps up to half of a buffer for its books.
+        let tcp_buffer =
+            (4 * (in_flight.min(MOST_TCP_BUFFER) + DEFAULT_QUEUE)).min(MOST_TCP_BUFFER);
+        // A buffer that is still growing stalls a sender in mid-recovery. It then sends a whole
+        // window at once, with no network card to spread it out, and loses what the queue cannot hold.
+        let tcp_buffer_at_once = in_flight >= DEFAULT_QUEUE && rate < FASTEST;
         let frame = RingSize { slot_bytes: FRAME_SLOT, mebibytes: 0 };
         let has_jumbos = nodes.iter().any(|&node| {
             u32::from(largest_mtu(topology, node)) + ETHERNET_HEADER > frame.longest_frame()
@@ -87,6 +93,7 @@ impl Blueprint {
                 offload: is_fast && has_jumbos,
                 routes: routes(topology, node),
                 tcp_buffer,
+                tcp_buffer_at_once,
                 far_loopback: [guest, far_loopback].contains(&Some(node)),
                 far_loopback_ports: ports.into_iter().collect(),
             }
@@ -208,8 +215,7 @@ fn describes_udp_offload() -> bool {
 /// `floods`, the rings get all that fits a lab of 30 MB. Slow TCP of our own is paced by its
 /// acknowledgements, apart from each connection's first window.
 fn frame_rings(floods: bool, connections: u32, roominess: u32) -> Vec<RingSize> {
-    let sizes: &[_] =
-        if floods { &[(SMALL_SLOT, 4), (FRAME_SLOT, 14)] } else { &[(FRAME_SLOT, 2)] };
+    let sizes: &[_] = if floods { &[(SMALL_SLOT, 4), (FRAME_SLOT, 6)] } else { &[(FRAME_SLOT, 2)] };
     let size = |&(slot_bytes, mebibytes): &(u32, u32)| {
         let first_windows = (connections.saturating_mul(10 * slot_bytes) >> 20).min(64);
         RingSize { slot_bytes, mebibytes: (mebibytes + first_windows) * roominess }

@@ -1,6 +1,9 @@
 //! Decides how many labs of a set run at once. A lab mostly waits, so many fit on a core: the
 //! first runs alone until its use of the processor is known, and one that falls behind among
 //! others halves the number.
+//!
+//! Among others a lab costs up to half as much, since it seldom has to wake an idle core. So the
+//! first crowd is measured too, and may then double.
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::thread::sleep;
@@ -13,8 +16,8 @@ use crate::Control;
 pub(crate) const MOST_LABS: usize = 128;
 /// The share of all cores that labs may use. The rest keeps their wake-ups prompt.
 const LOAD: f64 = 0.6;
-/// The first lab is measured over this, once its last workload has had as long to get going.
-const MEASURED: Duration = Duration::from_millis(400);
+/// Labs are measured over this, once their last workload has had as long to get going.
+const MEASURED: Duration = Duration::from_millis(300);
 /// Labs that start apart do not all go through slow start together.
 const SPACING: Duration = Duration::from_millis(10);
 
@@ -28,10 +31,9 @@ pub(crate) struct Gate {
 
 struct State {
     running: usize,
-    /// Absent until the first lab is measured.
-    most: Option<usize>,
-    /// When the first lab went in, by the wall and by the processor.
-    first: Option<(Instant, ProcessTime)>,
+    most: usize,
+    /// How often `most` may still be raised by measuring.
+    measurements: u32,
     /// Rises with each halving, so that labs that suffered together halve it once.
     era: u32,
 }
@@ -49,7 +51,12 @@ impl Gate {
     pub(crate) fn new(most: Option<usize>, last_start: Duration) -> Self {
         Self {
             last_start,
-            state: Mutex::new(State { running: 0, most, first: None, era: 0 }),
+            state: Mutex::new(State {
+                running: 0,
+                most: most.unwrap_or(1),
+                measurements: if most.is_some() { 0 } else { 2 },
+                era: 0,
+            }),
             turn: Mutex::new(()),
         }
     }
@@ -57,57 +64,50 @@ impl Gate {
     /// Waits for a place; `None` if the set is stopped first.
     pub(crate) fn enter(&self, control: &Control) -> Option<Pass<'_>> {
         let _turn = self.turn.lock().unwrap_or_else(PoisonError::into_inner);
-        let first = {
-            let state = self.state();
-            state.first.filter(|_| state.most.is_none())
-        };
-        if let Some(first) = first {
-            let most = self.measure(first, control);
-            self.state().most = Some(most);
-        }
         while !control.is_stopped() {
             let mut state = self.state();
-            if state.running < state.most.unwrap_or(1) {
+            if state.running < state.most {
                 state.running += 1;
-                state.first.get_or_insert_with(|| (Instant::now(), ProcessTime::now()));
-                let (pass, is_crowded) = (
-                    Pass { gate: self, era: state.era, shared: state.most != Some(1) },
-                    state.running > 1,
-                );
+                let pass = Pass {
+                    gate: self,
+                    era: state.era,
+                    shared: state.most > 1 || state.measurements > 0,
+                };
+                let is_crowded = state.running > 1;
                 drop(state);
                 sleep(if is_crowded { SPACING } else { Duration::ZERO });
                 return Some(pass);
             }
+            let (labs, may_measure) = (state.running, state.measurements > 0);
             drop(state);
-            sleep(SPACING);
+            if !may_measure {
+                sleep(SPACING);
+                continue;
+            }
+            let fitting = (labs as f64 * LOAD / self.peak_load(labs, control)) as usize;
+            let mut state = self.state();
+            if let Some(left) = state.measurements.checked_sub(1) {
+                (state.most, state.measurements) =
+                    (fitting.clamp(labs, if left > 0 { MOST_LABS } else { 2 * labs }), left);
+            }
         }
         None
     }
 
-    /// How many labs like the first one fit.
-    fn measure(&self, (began, mut used): (Instant, ProcessTime), control: &Control) -> usize {
-        let runs_until = |time: Duration| {
-            while began.elapsed() < time && self.state().running > 0 && !control.is_stopped() {
+    /// The share of all cores that the running `labs` use: the higher of that while the last one
+    /// gets going and that afterwards. It looks no further than the end of any of them.
+    fn peak_load(&self, labs: usize, control: &Control) -> f64 {
+        let cores = std::thread::available_parallelism().map_or(1, usize::from) as f64;
+        let goes_on = || self.state().running == labs && !control.is_stopped();
+        let load_over = |time: Duration| {
+            let (start, used) = (Instant::now(), ProcessTime::now());
+            sleep(SPACING);
+            while start.elapsed() < time && goes_on() {
                 sleep(SPACING);
             }
-            began.elapsed() >= time
+            used.elapsed().as_secs_f64() / start.elapsed().as_secs_f64() / cores
         };
-        let mut since = began;
-        // A lab that is over sooner is measured as a whole.
-        let whole = |used: ProcessTime, since: Instant| {
-            used.elapsed().as_secs_f64() / since.elapsed().as_secs_f64()
-        };
-        let mut cores_used = 0.0_f64;
-        for end in [self.last_start + MEASURED, self.last_start + 2 * MEASURED] {
-            let goes_on = runs_until(end);
-            cores_used = cores_used.max(whole(used, since));
-            (used, since) = (ProcessTime::now(), Instant::now());
-            if !goes_on {
-                break;
-            }
-        }
-        let cores = std::thread::available_parallelism().map_or(1, usize::from) as f64;
-        ((LOAD * cores / cores_used) as usize).clamp(1, MOST_LABS)
+        load_over(self.last_start + MEASURED).max(load_over(MEASURED))
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
@@ -121,7 +121,7 @@ impl Pass<'_> {
         let mut state = self.gate.state();
         if state.era == self.era {
             state.era += 1;
-            state.most = state.most.map(|most| (most.min(state.running) / 2).max(1));
+            (state.most, state.measurements) = ((state.most.min(state.running) / 2).max(1), 0);
         }
     }
 }

@@ -50,6 +50,7 @@ fn node(own: IpAddr, peer: IpAddr) -> NodeSpec {
         offload: true,
         routes: vec![RouteSpec { to: peer, prefix, source: own, mtu: None }],
         tcp_buffer: 1 << 20,
+        tcp_buffer_at_once: false,
         far_loopback: false,
         far_loopback_ports: Vec::new(),
     }

@@ -70,7 +70,8 @@ pub(super) fn apply_to_node(node: &NodeSpec) -> Result<(), Failure> {
         .or_else(|_| set("ipv4/ping_group_range", &format!("{group} {group}")))?;
     let most = node.tcp_buffer.clamp(SMALLEST_BUFFER, i32::MAX as u64);
     for (name, first) in FIRST_BUFFERS {
-        set(name, &format!("{SMALLEST_BUFFER} {} {most}", first.min(most)))?;
+        let first = if node.tcp_buffer_at_once { most } else { first.min(most) };
+        set(name, &format!("{SMALLEST_BUFFER} {first} {most}"))?;
     }
     if node.far_loopback {
         set("ipv4/conf/default/route_localnet", "1")?;

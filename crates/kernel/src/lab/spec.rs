@@ -28,6 +28,8 @@ pub struct NodeSpec {
     pub routes: Vec<RouteSpec>,
     /// The most that a TCP socket may buffer each way, in bytes.
     pub tcp_buffer: u64,
+    /// A new socket has all of that at once, and need not grow to it.
+    pub tcp_buffer_at_once: bool,
     /// Whether packets from and to 127.0.0.0/8 may cross `eth0`.
     pub far_loopback: bool,
     /// TCP and UDP for these ports of 127.0.0.1 leave by `eth0`, from the first IPv4 address.

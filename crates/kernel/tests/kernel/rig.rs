@@ -50,6 +50,7 @@ pub(crate) fn nodes(count: usize) -> LabSpec {
             RouteSpec { to: v6(node ^ 1), prefix: 128, source: v6(node), mtu: None },
         ],
         tcp_buffer: 8 << 20,
+        tcp_buffer_at_once: false,
         far_loopback: false,
         far_loopback_ports: Vec::new(),
     };
