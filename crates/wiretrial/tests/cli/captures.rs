@@ -1,7 +1,6 @@
 //! Captures, as Wireshark reads them.
 
-use std::io::{self, Write};
-
+use crate::needs::lacks_program;
 use crate::rig::{Ended, Rig};
 
 /// Each flow sends ten packets, which come back. A large one is three fragments.
@@ -31,10 +30,8 @@ workloads:
 #[test]
 fn tshark_reassembles_every_packet_and_finds_its_checksums_good() {
     let rig = Rig::new();
-    if rig.program("tshark").arg("--version").output().is_err() {
-        assert!(std::env::var_os("CI").is_none(), "CI must have tshark");
-        // The test harness would hide `eprintln!`.
-        return io::stderr().write_all(b"skipped: tshark is not installed\n").unwrap();
+    if lacks_program("tshark") {
+        return;
     }
     rig.write("captured.yaml", SCENARIO);
     rig.call("run captured.yaml --capture all --out out", 0);

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use pulldown_cmark::{Event, Parser};
 use wiretrial_record::catalogue::{self, Subject};
 
+use crate::needs::lacks_user_namespaces;
 use crate::rig::{Ended, Rig, entries};
 
 const REWRITE: &str = "WIRETRIAL_REWRITE_DOCS";
@@ -21,9 +22,19 @@ fn files(folder: &str, extension: &str) -> Vec<PathBuf> {
     files
 }
 
+/// A scenario that needs a lab is skipped on a machine that cannot build one.
+#[track_caller]
+fn assert_passes(rig: &Rig, file: &Path) {
+    let ended = Ended::of(rig.command("run").arg(file));
+    if ended.code != Some(3) || !lacks_user_namespaces() {
+        ended.with_code(0);
+    }
+}
+
 #[test]
 fn every_example_passes() {
-    Ended::of(Rig::new().command("run").args(files("examples", "yaml"))).with_code(0);
+    let rig = Rig::new();
+    files("examples", "yaml").iter().for_each(|file| assert_passes(&rig, file));
 }
 
 #[test]
@@ -47,7 +58,7 @@ fn every_whole_scenario_in_the_documentation_passes() {
             let name = block.lines().find_map(|line| line.strip_prefix("name: ")).unwrap();
             let file = format!("{}.yaml", name.split_whitespace().next().unwrap());
             rig.write(&file, block);
-            rig.call(&format!("run {file}"), 0);
+            assert_passes(&rig, Path::new(&file));
             scenarios += 1;
         }
     }
