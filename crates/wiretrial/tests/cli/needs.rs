@@ -8,7 +8,7 @@ pub(crate) fn lacks(what: &str, is_present: bool) -> bool {
     if !is_present {
         assert!(std::env::var_os("CI").is_none(), "CI must have {what}");
         // The test harness would hide `eprintln!`.
-        writeln!(io::stderr(), "skipped: this machine lacks {what}").unwrap();
+        io::stderr().write_all(format!("skipped: this machine lacks {what}\n").as_bytes()).unwrap();
     }
     !is_present
 }
