@@ -14,6 +14,8 @@ use crate::rig::{Ended, assert_contains, entries};
 const SCHEDULE: [&str; 10] =
     ["duration", "at", "every", "until", "outage", "start", "stop", "for", "stay", "begin"];
 const LONGEST: Time = Time::from_millis(1500);
+/// Labs mostly wait, but too many at once would starve each other's pumps.
+const SIDE_BY_SIDE: usize = 7;
 
 fn time(value: &Value) -> Option<Time> {
     value.as_str()?.parse().ok()
@@ -67,17 +69,18 @@ fn check(lab: &Lab, file: &Path) {
     }
 }
 
-/// Labs mostly wait, so all of a folder's run side by side.
 fn check_folder(lab: &Lab, folder: &Path, at_least: usize) {
     let mut files = entries(folder);
     files.retain(|file| file.extension().is_some_and(|it| it == "yaml"));
     assert!(files.len() >= at_least, "{files:?}");
-    thread::scope(|scope| {
-        for file in &files {
-            let thread = thread::Builder::new().name(file.display().to_string());
-            thread.spawn_scoped(scope, || check(lab, file)).unwrap();
-        }
-    });
+    for batch in files.chunks(SIDE_BY_SIDE) {
+        thread::scope(|scope| {
+            for file in batch {
+                let thread = thread::Builder::new().name(file.display().to_string());
+                thread.spawn_scoped(scope, || check(lab, file)).unwrap();
+            }
+        });
+    }
 }
 
 #[test]

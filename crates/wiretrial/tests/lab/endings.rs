@@ -10,7 +10,8 @@ use crate::rig::{EXECUTABLE, Ended, assert_contains};
 use crate::tcp::bulk;
 
 /// Traffic, without which no run passes.
-const FLOW: &str = "{ id: flow, kind: udp-cbr, from: a, to: b, rate: 80kbit, packet-size: 100b }";
+pub(crate) const FLOW: &str =
+    "{ id: flow, kind: udp-cbr, from: a, to: b, rate: 80kbit, packet-size: 100b }";
 /// Leaves its process group and its parent, and ignores TERM.
 const DAEMON: &str = "(trap '' TERM; setsid sleep 100 &)";
 const NOBODY: u32 = 65_534;

@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use crate::endings::FLOW;
 use crate::lab::{Lab, Run, pair, shell, until_client};
 
 const CONGESTION_EXPERIENCED: u64 = 3;
@@ -110,4 +111,13 @@ fn sends_fail_while_the_only_link_is_down() {
         assert_eq!(run.stdout(id), "sent\nrefused\nsent\n");
     }
     run.assert("client.elapsed", 0.9..);
+}
+
+#[test]
+#[ignore = "only a node's own addresses lose their routes"]
+fn sends_to_a_neighbours_address_on_a_link_fail_while_it_is_down() {
+    let Some(lab) = Lab::with(&["python3"]) else { return };
+    let client = until_client(&[FLOW], "sleep 0.5; python3 udp.py watch 10.100.0.2 1");
+    let run = lab.run(&[&pair(""), &client, "timeline: [{ at: 100ms, link: wire, down: true }]"]);
+    assert_eq!(run.stdout("client"), "refused\n");
 }
