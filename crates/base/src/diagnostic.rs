@@ -29,6 +29,9 @@ pub struct Diagnostic {
     pub path: Option<String>,
     #[serde(flatten)]
     pub location: Option<Location>,
+    /// The last lines that the program at fault wrote to its standard error.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub quoted: Vec<String>,
     /// What to do about it.
     pub help: Option<String>,
     /// The uses of templates and included files that led here, innermost first.
@@ -42,6 +45,7 @@ impl Diagnostic {
             message: message.into(),
             path: None,
             location: None,
+            quoted: Vec::new(),
             help: None,
             chain: Vec::new(),
         }

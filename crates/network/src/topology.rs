@@ -111,6 +111,11 @@ impl IpMode {
     pub fn has(self, family: Family) -> bool {
         !matches!((self, family), (Self::V4, Family::V6) | (Self::V6, Family::V4))
     }
+
+    /// The family of whatever names none.
+    pub fn default_family(self) -> Family {
+        if self.has(Family::V4) { Family::V4 } else { Family::V6 }
+    }
 }
 
 #[derive(Clone, Debug)]

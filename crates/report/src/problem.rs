@@ -46,10 +46,10 @@ impl Problem {
     }
 
     fn render(&self, renderer: Renderer, width: usize) -> String {
-        let Diagnostic { code, message, location, help, chain, .. } = &self.diagnostic;
-        let remark = |level: Level<'static>, text: &str| {
-            level.message(wrapped(text, width.saturating_sub(NOTE_INDENT).max(40)).join("\n"))
-        };
+        let Diagnostic { code, message, location, quoted, help, chain, .. } = &self.diagnostic;
+        let room = width.saturating_sub(NOTE_INDENT).max(40);
+        let remark =
+            |level: Level<'static>, text: &str| level.message(wrapped(text, room).join("\n"));
         let level = if self.doubtful { Level::WARNING } else { Level::ERROR };
         let title = level.primary_title(printable(message)).id(printable(code));
         let mut group = Group::with_title(title);
@@ -65,11 +65,17 @@ impl Problem {
         }
         let unplaced_label = self.label.iter().filter(|_| !location.as_ref().is_some_and(has_text));
         let notes = unplaced_label.chain(&self.notes).map(|note| remark(Level::NOTE, note));
+        let quotation = (!quoted.is_empty()).then(|| {
+            let lines = quoted.iter().flat_map(|line| wrapped(line, room - 2));
+            let lines: String = lines.map(|line| format!("\n│ {line}")).collect();
+            Level::NOTE.message(format!("its standard error ends with:{lines}"))
+        });
         let command = self.command.iter().map(|(purpose, command)| {
             Level::HELP.message(format!("{purpose}:\n{}", printable(command)))
         });
         group = group
             .elements(notes)
+            .elements(quotation)
             .elements(help.iter().map(|help| remark(Level::HELP, help)))
             .elements(command);
         let text = renderer.term_width(width.max(60)).render(&[group]);

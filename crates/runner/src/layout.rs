@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use serde::Serialize;
 use wiretrial_format::Plan;
+use wiretrial_format::plan::Way;
 use wiretrial_network::{DirectionId, Family, NodeId, Topology};
 use wiretrial_record::{AddressRecord, Layout, NodeRecord, PathRecord, RouteRecord};
 
@@ -50,16 +51,24 @@ pub fn layout(plan: &Plan) -> Layout {
     Layout { nodes: nodes.collect(), addresses: addresses.collect(), routes: routes.collect() }
 }
 
-/// The paths of the UDP workloads, then of the TCP ones.
+/// The paths of the UDP workloads, then of the TCP ones, then of the `expose` doors.
 pub fn workload_paths(plan: &Plan) -> Vec<WorkloadPath> {
     let udp = plan.flows.iter().map(|flow| (&flow.id, flow.from, flow.to, flow.flow_hash()));
-    let tcp = plan.tcp.iter().map(|workload| (&workload.id, workload.from, workload.to, 0));
-    udp.chain(tcp)
+    udp.chain(real_ends(plan).map(|(id, from, to)| (id, from, to, 0)))
         .map(|(id, from, to, flow)| WorkloadPath {
             id: id.clone(),
             path: path(&plan.topology, from, to, flow),
         })
         .collect()
+}
+
+/// The ids and ends of the workloads that send through a kernel to a node that the plan names.
+fn real_ends(plan: &Plan) -> impl Iterator<Item = (&String, NodeId, NodeId)> {
+    let tcp = plan.tcp.iter().map(|workload| (&workload.id, workload.from, workload.to));
+    tcp.chain(plan.doors.iter().filter_map(|door| match door.way {
+        Way::Expose { to: (to, _), .. } => Some((&door.id, door.node, to)),
+        Way::Forward { .. } => None,
+    }))
 }
 
 fn path(topology: &Topology, from: NodeId, to: NodeId, flow: u32) -> PathRecord {
@@ -84,11 +93,8 @@ fn routes_to_list(plan: &Plan) -> BTreeSet<(NodeId, Option<NodeId>)> {
         .flows
         .iter()
         .flat_map(|flow| [Some((flow.from, flow.to)), flow.echo.then_some((flow.to, flow.from))]);
-    let tcp = plan
-        .tcp
-        .iter()
-        .flat_map(|workload| [(workload.from, workload.to), (workload.to, workload.from)]);
-    let ends: BTreeSet<_> = udp.flatten().chain(tcp).collect();
+    let real = real_ends(plan).flat_map(|(_, from, to)| [(from, to), (to, from)]);
+    let ends: BTreeSet<_> = udp.flatten().chain(real).collect();
     let on_the_way = |(from, to)| {
         topology
             .reachable(from, to)

@@ -4,7 +4,6 @@ use wiretrial_base::{Location, Time, quoted};
 use wiretrial_network::NodeId;
 
 use super::network::Network;
-use super::traffic::default_family;
 use crate::document::{Field, OnExit, Ready, Workload};
 use crate::findings::Findings;
 use crate::plan::{Program, Readiness, ReadySign};
@@ -95,7 +94,7 @@ fn argument(field: &Field<String>, network: &Network, findings: &mut Findings) -
             return None;
         };
         let node = NodeId(network.nodes.resolve_text(name, field.span(), findings)? as u16);
-        filled.push_str(&node.address(default_family(network.ip?)).to_string());
+        filled.push_str(&node.address(network.ip?.default_family()).to_string());
         rest = after;
     }
     Some(filled + rest)

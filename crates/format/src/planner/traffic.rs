@@ -50,12 +50,8 @@ fn receiver(to: &Field<Target>, network: &Network, findings: &mut Findings) -> O
     Some(NodeId(network.nodes.resolve_text(name, to.span(), findings)? as u16))
 }
 
-pub(super) fn default_family(ip: IpMode) -> Family {
-    if ip.has(Family::V4) { Family::V4 } else { Family::V6 }
-}
-
 fn family(workload: &Workload, ip: Option<IpMode>, findings: &mut Findings) -> Option<Family> {
-    let family = workload.ip.optional()?.copied().unwrap_or(default_family(ip?));
+    let family = workload.ip.optional()?.copied().unwrap_or(ip?.default_family());
     if !ip?.has(family) {
         findings
             .add(workload.ip.span(), "workload.family", "the network does not have this IP version")

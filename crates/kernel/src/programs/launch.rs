@@ -11,7 +11,6 @@ use std::{fs, path, thread};
 use wiretrial_base::Diagnostic;
 use wiretrial_format::Plan;
 use wiretrial_format::plan::Program;
-use wiretrial_network::Family;
 
 use super::capture::{Capture, Output};
 use super::{Surroundings, problem};
@@ -53,11 +52,13 @@ impl Launcher<'_> {
             let stdin = fs::File::open("/dev/null").map_err(lacking)?;
             (Some(capture), [stdin.into(), stdout, stderr])
         };
+        // The folder of a bare file name is empty, which `absolute` refuses.
+        let directory = path::absolute(directory.join(".")).map_err(lacking)?;
         let spawn = Spawn {
             node: lab_node,
             run: program.run.iter().map(OsString::from).collect(),
             env: self.environment(program).map_err(lacking)?,
-            directory: path::absolute(directory.join(".")).map_err(lacking)?,
+            directory: directory.clone(),
             stdio,
             foreground,
         };
@@ -65,7 +66,7 @@ impl Launcher<'_> {
         let at = Instant::now();
         let process = self.lab.spawn(spawn);
         let process =
-            Arc::new(process.map_err(|error| problem::cannot_start(program, directory, &error))?);
+            Arc::new(process.map_err(|error| problem::cannot_start(program, &directory, &error))?);
 
         let (watched, waker) = (Arc::clone(&process), self.waker.clone());
         let watch = move || {
@@ -79,7 +80,7 @@ impl Launcher<'_> {
     /// What a program gets on top of our own environment.
     fn environment(&self, program: &Program) -> io::Result<Vec<(OsString, OsString)>> {
         let topology = &self.plan.topology;
-        let family = if topology.ip().has(Family::V4) { Family::V4 } else { Family::V6 };
+        let family = topology.ip().default_family();
         let mut variables =
             Vec::from_iter(program.env.iter().map(|(name, value)| (name.into(), value.into())));
         let mut set = |name: &str, value: OsString| {

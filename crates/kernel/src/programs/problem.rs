@@ -15,6 +15,7 @@ pub fn is_program_fault(error: &Diagnostic) -> bool {
     error.code.starts_with("program.")
 }
 
+/// `directory` is absolute.
 pub(super) fn cannot_start(program: &Program, directory: &Path, error: &io::Error) -> Diagnostic {
     let name = &program.run[0];
     let help = match error.kind() {
@@ -32,7 +33,7 @@ pub(super) fn cannot_start(program: &Program, directory: &Path, error: &io::Erro
             Some("a name without a slash is looked for in `PATH`".to_owned())
         }
         io::ErrorKind::NotFound if !name.starts_with('/') => {
-            Some(format!("the path counts from {}", directory.join(".").display()))
+            Some(format!("the path counts from {}", directory.display()))
         }
         io::ErrorKind::PermissionDenied => {
             Some("it must be a file that you may execute: try `chmod +x`".to_owned())
@@ -98,17 +99,14 @@ fn ended(status: ExitStatus) -> String {
     }
 }
 
-/// The help gives the end of standard error first, since that usually says why.
 fn about(
     program: &Program,
     code: &str,
     what: &str,
-    advice: Option<String>,
+    help: Option<String>,
     tail: &[String],
 ) -> Diagnostic {
     let message = format!("`{}` ({}) {what}", program.id, quoted(&program.run[0]));
-    let tail = (!tail.is_empty())
-        .then(|| format!("its standard error ends with \"{}\"", tail.join(" | ")));
-    let help = tail.into_iter().chain(advice).reduce(|tail, advice| format!("{tail}; {advice}"));
-    Diagnostic { help, ..Diagnostic::new(code, message).at(program.location.clone()) }
+    let problem = Diagnostic::new(code, message).at(program.location.clone());
+    Diagnostic { quoted: tail.to_vec(), help, ..problem }
 }

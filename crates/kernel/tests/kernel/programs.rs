@@ -167,7 +167,7 @@ fn a_program_that_does_not_get_going_is_named_with_its_last_words() {
 
     let died = rig.refusal(shell("app", "seq 50000 >&2; echo no config >&2; exit 3", SAYS_UP));
     assert_eq!(died.message, "`app` (`sh`) exited with code 3 before it was ready");
-    assert!(died.help.unwrap().ends_with("49999 | 50000 | no config\""));
+    assert_eq!(died.quoted[7..], ["49999", "50000", "no config"]);
     let early = rig.refusal(shell("app", "true", "ready: { delay: 60s }"));
     assert_eq!(early.code, "program.died");
 
@@ -217,7 +217,7 @@ fn a_bad_end_fails_the_run_at_once_unless_it_is_allowed() {
     assert_eq!(ran.fate(1), (Some(Ending::OnItsOwn), false, Some("program.failed")));
     let failure = ran.programs[1].failure.as_ref().unwrap();
     assert_eq!(failure.diagnostic.message, "`app` (`sh`) was ended by signal 9 (SIGKILL)");
-    assert!(failure.diagnostic.help.as_ref().unwrap().contains("oops") && !failure.is_counted);
+    assert!(failure.diagnostic.quoted == ["oops"] && !failure.is_counted);
 }
 
 fn an_until_program_that_reaches_the_duration_fails_the_run() {

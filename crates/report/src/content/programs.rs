@@ -51,7 +51,10 @@ pub(crate) fn readings(run: &RunRecord, limit: usize) -> Table {
     table.numeric([1, 2, 3, 5]).out_of(all().count(), "metric")
 }
 
-/// The programs that ended badly and wrote to their standard error.
+/// The programs that ended badly and wrote to their standard error what no failure quotes.
 pub(crate) fn with_last_words(run: &RunRecord) -> impl Iterator<Item = &ProgramRecord> {
-    run.programs.iter().filter(|it| !it.succeeded && !it.stderr_tail.is_empty())
+    let is_quoted = |lines: &[String]| run.failures.iter().any(|it| it.quoted == lines);
+    (run.programs.iter()).filter(move |it| {
+        !it.succeeded && !it.stderr_tail.is_empty() && !is_quoted(&it.stderr_tail)
+    })
 }

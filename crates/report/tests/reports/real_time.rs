@@ -232,6 +232,18 @@ fn a_run_can_be_undecided() {
 }
 
 #[test]
+fn a_failed_programs_last_words_are_shown_once_as_lines() {
+    let mut run = RunRecord { passed: false, ..run(&[]) };
+    let quoted = vec!["no queue".to_owned(), "giving up\x1b[2J".to_owned()];
+    run.programs[0] = ProgramRecord { stderr_tail: quoted.clone(), ..program(1) };
+    run.failures.push(Diagnostic { quoted, ..Diagnostic::new("program.failed", "it ended badly") });
+    for text in [screen(&run), markdown::run(&run), html::run(&run).unwrap(), xml(&run)] {
+        assert_eq!(text.matches("no queue").count(), 1, "{text}");
+        assert!(text.contains("│ no queue\n") && text.contains("│ giving up␛[2J"), "{text}");
+    }
+}
+
+#[test]
 fn what_a_program_wrote_stays_text() {
     let mut run = run(&[]);
     let text = || HOSTILE.to_owned();

@@ -77,6 +77,17 @@ fn the_command_that_a_failure_prints_repeats_it() {
 }
 
 #[test]
+fn show_gives_the_path_of_an_expose() {
+    let rig = Rig::new();
+    let scenario = "{ version: 0, name: door, duration: 1s, \
+        topology: { chain: { nodes: [a, r, b] } }, \
+        workloads: [{ id: way-in, kind: expose, node: b, to: 'a:80', listen: 0 }] }";
+    rig.write("door.yaml", scenario);
+    let shown = rig.call("show door.yaml", 0).stdout;
+    assert!(shown.lines().any(|it| it.contains("way-in") && it.contains("b → r → a")), "{shown}");
+}
+
+#[test]
 fn events_come_before_the_result() {
     let rig = Rig::new();
     let kinds = |arguments| {
