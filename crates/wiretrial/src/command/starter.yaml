@@ -1,7 +1,7 @@
 # yaml-language-server: $schema=wiretrial.schema.json
 version: 0
 name: first-trial
-duration: 20s               # in virtual time, so it takes milliseconds
+duration: 20s               # generated UDP runs in virtual time; TCP and programs in real time
 # seed: 1                   # without one, each run draws a seed and prints it
 
 params:                     # change one for a run with `-p loss=5%`
@@ -21,7 +21,8 @@ topology:
 
 workloads:
   - id: media
-    kind: udp-cbr           # also udp-poisson, udp-onoff, udp-bursty and trace-replay
+    kind: udp-cbr           # also udp-poisson, udp-onoff, udp-bursty and trace-replay; on Linux,
+                            # tcp-bulk, request-response, command, forward and expose
     from: client
     to: server
     rate: 2mbit
