@@ -38,6 +38,8 @@ use crate::Site;
 
 /// A sleep ends this long before a delivery, and the rest is spent spinning.
 const SPIN: Time = Time::from_micros(80);
+/// How far a sleep may run over among other labs, so that one timer interrupt serves many.
+const SHARED_SLACK: Time = Time::from_micros(200);
 /// While no real frame is held, generated ones are made up only this often.
 const IDLE_STEP: Time = Time::from_millis(20);
 /// After the phase, how often the links are looked through.
@@ -158,8 +160,8 @@ impl<'a> Pump<'a> {
         observer: &mut dyn Observer,
         watch: &mut dyn FnMut(Time),
     ) -> io::Result<Pumped> {
-        // By default the kernel may let a sleep run 50 µs over.
-        rustix::thread::set_current_timer_slack(NonZeroU64::new(1))?;
+        let slack = if self.spins { 1 } else { SHARED_SLACK.0 };
+        rustix::thread::set_current_timer_slack(NonZeroU64::new(slack))?;
         while !self.remote.is_finished() {
             let now = self.take_in(observer);
             self.deliver();
