@@ -192,10 +192,12 @@ fn survey(topology: &Topology, extremes: &[Extremes], nodes: &[NodeId]) -> (BitR
     }
     let (mut rate, mut round_trip) = (BitRate(0), Time::ZERO);
     for (&from, &to) in nodes.iter().flat_map(|from| nodes.iter().map(move |to| (from, to))) {
-        let path = topology.path(from, to, 0).unwrap_or_default();
-        let narrowest = path.iter().map(|hop| extremes[hop.index()].fastest).min();
-        rate = rate.max(narrowest.unwrap_or_default());
-        let both_ways = path.iter().flat_map(|hop| [*hop, hop.opposite()]);
+        // Several ways are taken as one, as long as all of them and as fast as their best link.
+        let hops = topology.reachable(from, to);
+        let is_one_way = topology.path(from, to, 0).is_ok_and(|path| path.len() == hops.len());
+        let rates = hops.iter().map(|hop| extremes[hop.index()].fastest);
+        rate = rate.max(if is_one_way { rates.min() } else { rates.max() }.unwrap_or_default());
+        let both_ways = hops.iter().flat_map(|hop| [*hop, hop.opposite()]);
         round_trip = round_trip
             .max(both_ways.fold(Time::ZERO, |sum, hop| sum + extremes[hop.index()].longest_delay));
     }

@@ -4,12 +4,10 @@ use std::collections::BTreeSet;
 use std::io;
 use std::net::IpAddr;
 use std::sync::Arc;
-use std::sync::mpsc::{Receiver, RecvTimeoutError};
-use std::time::{Duration, Instant};
 
 use wiretrial_base::{Diagnostic, Seed, Time};
 use wiretrial_format::Plan;
-use wiretrial_network::{Action, LinkId, NodeId, Script};
+use wiretrial_network::{Action, DirectionId, LinkId, NodeId, Script};
 
 use crate::Lab;
 use crate::blueprint::{Blueprint, families, mac};
@@ -28,6 +26,13 @@ pub struct Site {
     /// In the lab's order.
     nodes: Vec<NodeId>,
     links_go_down: bool,
+}
+
+pub struct RouteChange {
+    pub at: Time,
+    position: usize,
+    addresses: Vec<IpAddr>,
+    reachable: bool,
 }
 
 impl Site {
@@ -72,53 +77,57 @@ impl Site {
         self.nodes.partition_point(|&other| other < node)
     }
 
-    /// Makes a node's sends fail while it has no route, until `ended` hangs up. The model alone
+    /// When a node's sends must begin and cease to fail for want of a route. The model alone
     /// decides what is lost; this only lets programs see it as they would.
-    pub fn follow_links(
-        &self,
-        plan: &Plan,
+    pub fn route_changes<'a>(
+        &'a self,
+        plan: &'a Plan,
         seed: Seed,
-        origin: Instant,
-        ended: &Receiver<()>,
-    ) -> io::Result<()> {
+    ) -> impl Iterator<Item = RouteChange> + Send + 'a {
         let topology = &plan.topology;
         let (mut down, mut cut_off) = (BTreeSet::<LinkId>::new(), BTreeSet::new());
-        for step in Script::new(topology, &plan.timeline, plan.duration, seed)
-            .take_while(|_| self.links_go_down)
-        {
-            let at = match step.action {
-                Action::Down if down.insert(step.link) => step.at,
-                Action::Up if down.remove(&step.link) => step.at - ROUTES_AHEAD,
-                _ => continue,
-            };
-            let wait = Duration::from_nanos(at.0).saturating_sub(origin.elapsed());
-            if ended.recv_timeout(wait) != Err(RecvTimeoutError::Timeout) {
-                break;
-            }
-            for (node, position) in topology
-                .link(step.link)
-                .ends
-                .into_iter()
-                .filter_map(|node| Some((node, self.nodes.binary_search(&node).ok()?)))
-            {
+        let script = Script::new(topology, &plan.timeline, plan.duration, seed)
+            .take_while(|_| self.links_go_down);
+        script.filter(|step| matches!(step.action, Action::Down | Action::Up)).flat_map(
+            move |step| {
                 let reachable = step.action == Action::Up;
-                let changes = |&to: &NodeId| match (
-                    reachable,
-                    topology.choice(node, to, |link| !down.contains(&link)).routes.is_empty(),
-                ) {
-                    (true, false) => cut_off.remove(&(node, to)),
-                    (false, true) => to != node && cut_off.insert((node, to)),
-                    _ => false,
+                if reachable {
+                    down.remove(&step.link)
+                } else {
+                    down.insert(step.link)
                 };
-                let addresses: Vec<_> = topology
-                    .node_ids()
-                    .filter(changes)
-                    .flat_map(|to| families(topology).map(move |family| to.address(family)))
-                    .collect();
-                self.lab.set_reachable(position, &addresses, reachable)?;
-            }
-        }
-        Ok(())
+                let change = |exit: DirectionId| {
+                    let node = topology.near_end(exit);
+                    let position = self.nodes.binary_search(&node).ok()?;
+                    let changes = |&to: &NodeId| match topology
+                        .choice(node, to, |link| !down.contains(&link))
+                        .routes[..]
+                    {
+                        [] => !reachable && to != node && cut_off.insert((node, to)),
+                        _ => reachable && cut_off.remove(&(node, to)),
+                    };
+                    let nodes = topology
+                        .node_ids()
+                        .filter(changes)
+                        .flat_map(|to| families(topology).map(move |family| to.address(family)));
+                    let addresses = nodes
+                        .chain(families(topology).map(|family| exit.opposite().address(family)))
+                        .collect();
+                    Some(RouteChange {
+                        at: if reachable { step.at - ROUTES_AHEAD } else { step.at },
+                        position,
+                        addresses,
+                        reachable,
+                    })
+                };
+                step.directions().filter_map(change).collect::<Vec<_>>()
+            },
+        )
+    }
+
+    pub fn apply(&self, change: &RouteChange) -> Result<(), Diagnostic> {
+        let changed = self.lab.set_reachable(change.position, &change.addresses, change.reachable);
+        changed.map_err(|error| lab_failure("change a route", &error))
     }
 
     /// Ends every process and namespace of the lab.

@@ -1,5 +1,7 @@
 //! What the engine tells while it works. It never prints.
 
+use std::net::SocketAddr;
+
 use serde::Serialize;
 use wiretrial_base::{Seed, Time};
 
@@ -20,6 +22,11 @@ pub enum Event {
     Started {
         seed: Seed,
         duration_ns: Time,
+    },
+    /// A `forward` or an `expose` listens here.
+    DoorOpened {
+        id: String,
+        address: SocketAddr,
     },
     /// On the run's own clock.
     Progress {

@@ -58,10 +58,15 @@ impl SetPlan {
 
         let seed_of = |index| ChosenSeed { value: seed.value.for_run(index), drawn: seed.drawn };
         let (jobs, gate) = self.parallelism(bench);
+        let doors_only = |event| {
+            if matches!(event, Event::DoorOpened { .. }) {
+                events(event);
+            }
+        };
         let run_in_folder = |index, metrics: &mut Metrics| {
             let path = folder.join(self.folder_name(index));
             let made =
-                bench.record(seed_of(index), &path, gate.as_ref(), metrics, control, &|_| {});
+                bench.record(seed_of(index), &path, gate.as_ref(), metrics, control, &doors_only);
             let finished = made
                 .map(|made| made.map(|(trial, _)| trial).filter(|trial| !trial.is_interrupted()));
             if !matches!(finished, Ok(Some(_))) && path.exists() {

@@ -3,6 +3,7 @@
 use std::cell::OnceCell;
 use std::collections::BTreeSet;
 use std::fs;
+use std::net::SocketAddr;
 use std::ops::Range;
 use std::path::Path;
 
@@ -137,7 +138,7 @@ impl<'a> Bench<'a> {
         metrics: &mut Metrics,
         control: &Control,
     ) -> Result<Trial, Error> {
-        self.run_once(seed, self.venue(true, 1), None, metrics, control, &mut |_| false)
+        self.run_once(seed, self.venue(), None, metrics, control, &mut |_| false)
     }
 
     /// A run that writes all its files into `folder`. One whose lab fell behind is made again,
@@ -164,7 +165,17 @@ impl<'a> Bench<'a> {
                 .map_err(Error::writing(&path))?;
 
             let shared = pass.as_ref().is_some_and(|pass| pass.shared);
-            let venue = self.venue(!shared, 1 << (2 * earlier_tries.len()));
+            let opened = |doors: &[(String, SocketAddr)]| {
+                doors.iter().for_each(|(id, address)| {
+                    events(Event::DoorOpened { id: id.clone(), address: *address })
+                });
+            };
+            let venue = Venue {
+                opened: &opened,
+                alone: !shared,
+                roominess: 1 << (2 * earlier_tries.len()),
+                ..self.venue()
+            };
             let failure = OnceCell::new();
             let mut evidence = Evidence::new(self.plan, &self.files, folder, &failure);
             let mut progress = reporting(self.plan.duration, events);
@@ -185,9 +196,7 @@ impl<'a> Bench<'a> {
 
             if let Some(lab) = &mut trial.ran.live.lab {
                 pass.iter().filter(|_| is_strained(lab)).for_each(|pass| pass.complain());
-                let may_help = (lab.dropped > 0 || shared)
-                    && !has_outsiders(self.plan)
-                    && !control.is_stopped();
+                let may_help = !has_outsiders(self.plan) && !control.is_stopped();
                 if let Some(cause) =
                     lab.cause.clone().filter(|_| may_help && earlier_tries.len() + 1 < TRIES)
                 {
@@ -245,11 +254,15 @@ impl<'a> Bench<'a> {
 
         metrics::collect(self, &ran, metrics);
         let completed = ran.timing.interrupted_ns.is_none();
-        if completed
-            && !ran.live.carried_early
-            && ran.findings.counters.iter().all(|counters| counters.sent == 0)
-        {
-            ran.failures.push(no_traffic(plan));
+        if completed && ran.findings.counters.iter().all(|counters| counters.sent == 0) {
+            if ran.live.carried_early {
+                ran.live.notes.push(
+                    "All traffic was over before the measured phase began, so no link counts it."
+                        .to_owned(),
+                );
+            } else {
+                ran.failures.push(no_traffic(plan));
+            }
         }
         let passed = completed
             && ran.failures.is_empty()
@@ -259,8 +272,8 @@ impl<'a> Bench<'a> {
         Ok(Trial { digest: metrics::digest(&ran), ran, passed })
     }
 
-    fn venue(&self, alone: bool, roominess: u32) -> Venue<'_> {
-        Venue { directory: self.directory, guest: None, opened: &|_| {}, alone, roominess }
+    fn venue(&self) -> Venue<'_> {
+        Venue { directory: self.directory, guest: None, opened: &|_| {}, alone: true, roominess: 1 }
     }
 }
 

@@ -1,6 +1,6 @@
 //! A progress bar on standard error, for jobs that turn out to take a while.
 
-use std::io::{self, IsTerminal};
+use std::io::{self, IsTerminal, Write};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
@@ -27,10 +27,10 @@ pub(crate) fn with_progress<T>(
             .progress_chars("━╸─")
     };
     let events = |event: Event| {
-        match event {
+        match &event {
             Event::SetStarted { total, .. } => {
                 bar.set_style(style("{human_pos} of {human_len} runs"));
-                bar.set_length(total);
+                bar.set_length(*total);
             }
             Event::Started { duration_ns, .. } => {
                 bar.set_style(style("{percent}%"));
@@ -38,7 +38,13 @@ pub(crate) fn with_progress<T>(
             }
             Event::RepetitionFinished { .. } => bar.inc(1),
             Event::Progress { elapsed_ns, .. } => bar.set_position(elapsed_ns.0),
-            Event::Finished { .. } => {}
+            // Only an `expose` is on this machine, where the user needs to know its port.
+            Event::DoorOpened { id, address }
+                if address.ip().is_loopback() && console.is_none() =>
+            {
+                bar.suspend(|| writeln!(io::stderr(), "{id} listens on {address}").ok());
+            }
+            Event::DoorOpened { .. } | Event::Finished { .. } => {}
         }
         console.inspect(|console| console.emit_json(&event));
     };

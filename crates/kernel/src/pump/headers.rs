@@ -115,6 +115,26 @@ impl RawFrame {
         }
     }
 
+    /// From its destination to its source. No checksum depends on which address is which.
+    pub(super) fn turned_round(&self, time_to_live: u8) -> Self {
+        let mut turned = self.clone();
+        let (addresses, hops) = if self.is_v4() { (12..20, 8) } else { (8..40, 7) };
+        let half = addresses.len() / 2;
+        turned.bytes[IP..][addresses].rotate_left(half);
+        turned.bytes[IP + hops] = time_to_live;
+        turned.allow_fragments();
+        turned
+    }
+
+    /// Mends the checksum without the rest of the message, as RFC 1624 does.
+    pub(super) fn set_icmp_type(&mut self, kind: u8) {
+        let (at, old) = (self.transport, self.word(self.transport));
+        self.bytes[at] = kind;
+        let words = [!self.word(at + 2), !old, self.word(at)].map(u16::to_be_bytes);
+        let checksum = Sum16BitWords::new().add_slice(words.as_flattened()).ones_complement();
+        self.bytes[at + 2..at + 4].copy_from_slice(&checksum.to_ne_bytes());
+    }
+
     pub(super) fn spend_hop(&mut self) -> bool {
         let at = IP + if self.is_v4() { 8 } else { 7 };
         let goes_on = self.bytes[at] > 1;

@@ -2,7 +2,7 @@
 
 use std::net::IpAddr;
 
-use etherparse::{IcmpEchoHeader, Icmpv4Type, Icmpv6Type, IpNumber, PacketBuilder, icmpv4, icmpv6};
+use etherparse::{Icmpv4Type, Icmpv6Type, IpNumber, PacketBuilder, icmpv4, icmpv6};
 
 use super::headers::RawFrame;
 
@@ -12,6 +12,8 @@ const QUOTED_V4: usize = 548;
 const QUOTED_V6: usize = 1232;
 const ECHO_REQUEST_V4: u8 = 8;
 const ECHO_REQUEST_V6: u8 = 128;
+const ECHO_REPLY_V4: u8 = 0;
+const ECHO_REPLY_V6: u8 = 129;
 const ERRORS_V4: [u8; 5] = [3, 4, 5, 11, 12];
 
 #[derive(Clone, Copy)]
@@ -61,24 +63,21 @@ pub(super) fn error(from: IpAddr, frame: &RawFrame, complaint: Complaint) -> Opt
 
 /// What a node on which nothing runs answers to a frame for itself.
 pub(super) fn answer(frame: &RawFrame) -> Option<RawFrame> {
-    let [source, destination] = frame.addresses();
-    match (frame.protocol, frame.ip_payload()) {
-        (IpNumber::TCP | IpNumber::UDP, _) => error(destination, frame, Complaint::PortClosed),
-        (IpNumber::ICMP, [ECHO_REQUEST_V4, _, _, _, rest @ ..])
-        | (IpNumber::IPV6_ICMP, [ECHO_REQUEST_V6, _, _, _, rest @ ..])
-            if !frame.is_fragment =>
-        {
-            let (header, payload) = rest.split_first_chunk()?;
-            let echo = IcmpEchoHeader::from_bytes(*header);
-            build(
-                destination,
-                source,
-                (Icmpv4Type::EchoReply(echo), Icmpv6Type::EchoReply(echo)),
-                payload,
-            )
+    let (request, reply) = match frame.protocol {
+        IpNumber::TCP | IpNumber::UDP => {
+            return error(frame.addresses()[1], frame, Complaint::PortClosed);
         }
-        _ => None,
+        IpNumber::ICMP => (ECHO_REQUEST_V4, ECHO_REPLY_V4),
+        IpNumber::IPV6_ICMP => (ECHO_REQUEST_V6, ECHO_REPLY_V6),
+        _ => return None,
+    };
+    // An echo is its request turned round, so each fragment can be answered by itself.
+    let mut echo = frame.turned_round(TIME_TO_LIVE);
+    if frame.is_first_part() {
+        frame.ip_payload().first_chunk::<4>().filter(|header| header[0] == request)?;
+        echo.set_icmp_type(reply);
     }
+    Some(echo)
 }
 
 fn build(

@@ -48,8 +48,20 @@ impl<'a> Stage<'a> {
         observer: &mut dyn Observer,
         deliveries: &mut VecDeque<Delivery>,
     ) {
-        self.now = self.now.max(to - self.zero);
-        while !self.world.advance(self.now + Time(1), observer) {}
+        let to = self.now.max(to - self.zero);
+        loop {
+            // A real frame may call for an answer, which must leave at that frame's time.
+            let next = if self.holdings.bytes() > 0 { self.world.poll_timeout() } else { to };
+            self.now = next.clamp(self.now, to);
+            while !self.world.advance(self.now + Time(1), observer) {}
+            self.hand_over(deliveries);
+            if self.now == to && self.world.poll_timeout() > to {
+                return;
+            }
+        }
+    }
+
+    fn hand_over(&mut self, deliveries: &mut VecDeque<Delivery>) {
         while let Some(Handover { at, node, packet, obstacle }) = self.world.poll_handover() {
             let Carried::Real(frame) = packet else { continue };
             match obstacle {

@@ -1,7 +1,7 @@
 //! Leads a run in real time through its stages: getting ready, the phase, settling, shutdown.
 
 use std::path::Path;
-use std::sync::mpsc::{Receiver, channel};
+use std::sync::mpsc::{Receiver, RecvTimeoutError, channel};
 use std::thread::{self, ScopedJoinHandle};
 use std::time::{Duration, Instant};
 
@@ -9,7 +9,7 @@ use wiretrial_base::{Diagnostic, Seed, Time};
 use wiretrial_format::Plan;
 use wiretrial_format::plan::Way;
 use wiretrial_kernel::{PhaseEnd, ProgramOutcome, Programs, Surroundings, is_program_fault};
-use wiretrial_kernel::{Remote, Site, lab_failure};
+use wiretrial_kernel::{Remote, RouteChange, Site, lab_failure};
 use wiretrial_record::{DoorRecord, Timing};
 use wiretrial_sim::SETTLE_LIMIT;
 use wiretrial_workload::tcp;
@@ -89,11 +89,16 @@ impl Conductor<'_> {
         let must_stop = || (self.is_stopped)() || traffic.has_failed();
         programs.start_ready(&must_stop).map_err(program_error)?;
 
+        // A link that is down from the start must be so for a program that starts then.
+        let mut changes = site.route_changes(plan, self.seed).peekable();
+        while let Some(change) = changes.next_if(|change| change.at == Time::ZERO) {
+            site.apply(&change).map_err(Error::Machine)?;
+        }
         let origin = self.remote.begin();
         traffic.begin(origin);
         // With nothing but TCP, the rest of the phase could change no figure.
         let only_tcp = plan.flows.is_empty() && plan.programs.is_empty() && plan.doors.is_empty();
-        let (end, settle_ns) = self.following_links(origin, || {
+        let (end, settle_ns) = self.following_links(origin, changes, || {
             let end = programs
                 .run_phase(origin, &|| must_stop() || (only_tcp && traffic.is_tcp_done()))?;
             Ok((end, self.settle(origin, end, traffic)))
@@ -123,17 +128,23 @@ impl Conductor<'_> {
     fn following_links<T>(
         &self,
         origin: Instant,
+        changes: impl Iterator<Item = RouteChange> + Send,
         work: impl FnOnce() -> Result<T, Diagnostic>,
     ) -> Result<T, Error> {
         thread::scope(|scope| {
             let (going, ended): (_, Receiver<()>) = channel();
-            let follow = move || self.site.follow_links(self.plan, self.seed, origin, &ended);
+            let follow = move || {
+                let is_reached = |change: &RouteChange| {
+                    let wait = Duration::from_nanos(change.at.0).saturating_sub(origin.elapsed());
+                    ended.recv_timeout(wait) == Err(RecvTimeoutError::Timeout)
+                };
+                changes.take_while(is_reached).try_for_each(|change| self.site.apply(&change))
+            };
             let following =
                 thread::Builder::new().spawn_scoped(scope, follow).map_err(no_thread)?;
             let outcome = work();
             drop(going);
-            join(following)
-                .map_err(|error| Error::Machine(lab_failure("change a route", &error)))?;
+            join(following).map_err(Error::Machine)?;
             outcome.map_err(program_error)
         })
     }

@@ -53,7 +53,6 @@ fn a_late_delivery_shows_as_lateness() {
 }
 
 #[test]
-#[ignore = "the model answers when the pump gets round to it, and counts no lateness"]
 fn a_late_answer_of_the_model_shows_as_lateness() {
     a_frozen_ping_is_owned_up_to(&[]);
 }

@@ -89,7 +89,6 @@ fn a_router_fragments_what_it_may() {
 }
 
 #[test]
-#[ignore = "the model does not reassemble what it answers"]
 fn a_node_without_a_kernel_answers_a_large_ping() {
     let Some(lab) = Lab::with(&["ping"]) else { return };
     let run = lab.run(&[CHAIN, &until_client(&[], "ping -4 -c 1 -W 3 -M dont -s 4000 b")]);

@@ -114,7 +114,6 @@ fn sends_fail_while_the_only_link_is_down() {
 }
 
 #[test]
-#[ignore = "only a node's own addresses lose their routes"]
 fn sends_to_a_neighbours_address_on_a_link_fail_while_it_is_down() {
     let Some(lab) = Lab::with(&["python3"]) else { return };
     let client = until_client(&[FLOW], "sleep 0.5; python3 udp.py watch 10.100.0.2 1");
