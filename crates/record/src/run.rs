@@ -136,7 +136,7 @@ pub struct Timing {
     /// That wait was given by the caller.
     pub settle_fixed: bool,
     pub interrupted_ns: Option<Time>,
-    /// When the program that `until` names ended the phase.
+    /// When the phase ended before `duration`: at `until`, at a failure, or with all TCP done.
     pub ended_early_ns: Option<Time>,
 }
 

@@ -254,7 +254,10 @@ impl<'a> Bench<'a> {
 
         metrics::collect(self, &ran, metrics);
         let completed = ran.timing.interrupted_ns.is_none();
-        if completed && ran.findings.counters.iter().all(|counters| counters.sent == 0) {
+        // A program that failed is explanation enough.
+        let is_unexplained =
+            completed && ran.failures.is_empty() && ran.live.counted_failures.is_empty();
+        if is_unexplained && ran.findings.counters.iter().all(|counters| counters.sent == 0) {
             if ran.live.carried_early {
                 ran.live.notes.push(
                     "All traffic was over before the measured phase began, so no link counts it."

@@ -2,6 +2,8 @@
 
 use std::io;
 use std::os::fd::BorrowedFd;
+use std::panic::resume_unwind;
+use std::thread::Builder;
 use std::time::Duration;
 
 use rustix::event::{PollFd, PollFlags, poll};
@@ -17,13 +19,20 @@ pub struct Wires {
 impl Wires {
     /// `sizes` are in rising order of slot.
     pub(crate) fn open(lab: &Lab, sizes: &[RingSize]) -> io::Result<Self> {
-        let mut shortest = 0;
-        let ring = |size: &RingSize| {
-            let lengths =
-                std::mem::replace(&mut shortest, size.longest_frame() + 1)..=size.longest_frame();
-            Ring::new(lab.packet_socket()?, *size, lengths)
-        };
-        let rings = sizes.iter().map(ring).collect::<io::Result<_>>()?;
+        let shortest = [0].into_iter().chain(sizes.iter().map(|size| size.longest_frame() + 1));
+        // Each waits for a grace period of the kernel's, which all can share.
+        let rings = std::thread::scope(|scope| {
+            let open = |(&size, shortest): (&RingSize, u32)| {
+                Builder::new().spawn_scoped(scope, move || {
+                    Ring::new(lab.packet_socket()?, size, shortest..=size.longest_frame())
+                })
+            };
+            let opening = sizes.iter().zip(shortest).map(open).collect::<io::Result<Vec<_>>>()?;
+            opening
+                .into_iter()
+                .map(|ring| ring.join().unwrap_or_else(|panic| resume_unwind(panic)))
+                .collect::<io::Result<_>>()
+        })?;
         Ok(Self { rings, longest_frame: sizes.last().map_or(0, |size| size.longest_frame()) })
     }
 
@@ -80,7 +89,7 @@ impl Wires {
     pub(crate) fn close_beside(self, work: impl FnOnce()) {
         std::thread::scope(|scope| {
             for ring in self.rings {
-                std::thread::Builder::new().spawn_scoped(scope, || drop(ring)).ok();
+                Builder::new().spawn_scoped(scope, || drop(ring)).ok();
             }
             work();
         });

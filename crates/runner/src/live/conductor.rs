@@ -108,9 +108,11 @@ impl Conductor<'_> {
 
         let (interrupted_ns, ended_early_ns) = match end {
             PhaseEnd::Stopped(at) if must_stop() => (Some(at), None),
-            PhaseEnd::Until(at) | PhaseEnd::Failure(at) => (None, Some(at)),
+            PhaseEnd::Stopped(at) | PhaseEnd::Until(at) | PhaseEnd::Failure(at) => {
+                (None, Some(at).filter(|&at| at < plan.duration))
+            }
             // Transfers that were cut off while settling are no finding either.
-            _ => (must_stop().then_some(plan.duration), None),
+            PhaseEnd::Duration => (must_stop().then_some(plan.duration), None),
         };
         Ok((
             Timing {

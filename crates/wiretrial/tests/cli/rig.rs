@@ -43,17 +43,10 @@ impl Rig {
         rig
     }
 
-    /// `None`, outside CI, on a machine without user namespaces. It asks `unshare`, so that a
-    /// fault of ours is not taken for a reason to skip.
+    /// `None`, outside CI, on a machine without user namespaces.
     #[cfg(target_os = "linux")]
     pub(crate) fn with_lab() -> Option<Self> {
-        let rig = Self::new();
-        let tried = rig.program("unshare").args(["-Urnmpf", "--mount-proc", "true"]).output();
-        if std::env::var_os("CI").is_none() && !tried.is_ok_and(|it| it.status.success()) {
-            eprintln!("skipped: this machine has no user namespaces");
-            return None;
-        }
-        Some(rig)
+        (!crate::needs::lacks_user_namespaces()).then(Self::new)
     }
 
     pub(crate) fn path(&self, name: &str) -> PathBuf {
