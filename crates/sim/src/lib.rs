@@ -1,6 +1,8 @@
 //! The virtual-time backend: the clock jumps from one deadline to the next, on one thread, so a
 //! seed gives the same run on every machine.
 
+pub mod tcp;
+
 use std::ops::ControlFlow;
 
 use wiretrial_base::Time;
