@@ -96,7 +96,8 @@ pub struct Info {
     pub unacknowledged_bytes: u64,
 }
 
-/// The payload that fits a buffer of `memory` bytes. Linux also counts its books on each segment.
+/// The payload that fits a buffer of `memory` bytes. Linux also counts its books, and
+/// charges some 2,360 bytes for a segment of 1,448.
 fn payload_of(memory: u64) -> u64 {
-    memory.clamp(4096, 1 << 30) * 5 / 8
+    memory.clamp(4096, 1 << 30) * 157 / 256
 }

@@ -37,7 +37,8 @@ impl ReceiveWindow {
         let first = if config.buffer_at_once { config.buffer } else { FIRST_BUFFER };
         let capacity = payload_of(first).min(most_capacity);
         let mss = u64::from(config.mss.max(1));
-        let threshold = capacity * 4 / 5;
+        // Until a segment has come, Linux takes half of the buffer to be payload.
+        let threshold = (first / 2).min(capacity);
         Self {
             scale: (config.buffer.max(1).ilog2().saturating_sub(15)).min(14) as u8,
             edge: 0,
