@@ -4,10 +4,10 @@
 use std::collections::BTreeSet;
 use std::net::IpAddr;
 
-use wiretrial_base::{BitRate, Time};
+use wiretrial_base::BitRate;
 use wiretrial_format::Plan;
 use wiretrial_format::plan::Way;
-use wiretrial_network::{DirectionId, ETHERNET_HEADER, Extremes, Family, NodeId, Topology};
+use wiretrial_network::{DirectionId, ETHERNET_HEADER, Extremes, Family, NodeId, Reach, TcpBuffers, Topology};
 
 use crate::pump::RingSize;
 use crate::{LabSpec, NodeSpec, RouteSpec};
@@ -15,13 +15,6 @@ use crate::{LabSpec, NodeSpec, RouteSpec};
 /// Below this rate the model splits every super-packet anyway, and a kernel makes small ones,
 /// each of which would take a ring's largest slot.
 const OFFLOAD_FROM: BitRate = BitRate(500_000_000);
-/// About the most that a machine carries.
-const FASTEST: BitRate = BitRate(20_000_000_000);
-/// The bytes of a thousand full frames. Four times this is about what Linux allows by default.
-const DEFAULT_QUEUE: u64 = 1_514_000;
-const MOST_TCP_BUFFER: u64 = 256 << 20;
-/// Of more nodes than this, not all paths are looked at, and the lab is made for the fastest.
-const SURVEYED_NODES: usize = 16;
 
 const SMALL_SLOT: u32 = 256;
 const FRAME_SLOT: u32 = 2048;
@@ -55,20 +48,13 @@ impl Blueprint {
         let nodes = Vec::from_iter(tcp.chain(others.iter().copied()).collect::<BTreeSet<_>>());
 
         let extremes = Extremes::of(topology, &plan.timeline);
-        let (rate, round_trip) = survey(topology, &extremes, &nodes);
-        let in_flight = (rate.0 as f64 / 8.0 * round_trip.as_secs_f64()) as u64;
-        // While a loss is mended, twice what the path and its queue hold is unacknowledged, and
-        // Linux keeps up to half of a buffer for its books.
-        let tcp_buffer =
-            (4 * (in_flight.min(MOST_TCP_BUFFER) + DEFAULT_QUEUE)).min(MOST_TCP_BUFFER);
-        // A buffer that is still growing stalls a sender in mid-recovery. It then sends a whole
-        // window at once, with no network card to spread it out, and loses what the queue cannot hold.
-        let tcp_buffer_at_once = in_flight >= DEFAULT_QUEUE && rate < FASTEST;
+        let reach = Reach::between(topology, &extremes, &nodes);
+        let TcpBuffers { most: tcp_buffer, at_once: tcp_buffer_at_once } = reach.tcp_buffers();
         let frame = RingSize { slot_bytes: FRAME_SLOT, mebibytes: 0 };
         let has_jumbos = nodes.iter().any(|&node| {
             u32::from(largest_mtu(topology, node)) + ETHERNET_HEADER > frame.longest_frame()
         });
-        let is_fast = rate >= OFFLOAD_FROM && describes_udp_offload();
+        let is_fast = reach.rate >= OFFLOAD_FROM && describes_udp_offload();
         let connections = plan.tcp.iter().map(|workload| workload.connections).sum();
         let mut rings = frame_rings(!others.is_empty() || is_fast, connections, roominess);
         // What a sender may have in flight, it may send at once.
@@ -179,29 +165,6 @@ fn routes(topology: &Topology, node: NodeId) -> Vec<RouteSpec> {
         }
     }
     routes
-}
-
-/// The highest rate and the longest round trip between any two of `nodes`.
-fn survey(topology: &Topology, extremes: &[Extremes], nodes: &[NodeId]) -> (BitRate, Time) {
-    if nodes.len() > SURVEYED_NODES {
-        let rate = extremes.iter().map(|it| it.fastest).max().unwrap_or_default();
-        return (
-            rate.min(FASTEST),
-            extremes.iter().fold(Time::ZERO, |sum, it| sum + it.longest_delay),
-        );
-    }
-    let (mut rate, mut round_trip) = (BitRate(0), Time::ZERO);
-    for (&from, &to) in nodes.iter().flat_map(|from| nodes.iter().map(move |to| (from, to))) {
-        // Several ways are taken as one, as long as all of them and as fast as their best link.
-        let hops = topology.reachable(from, to);
-        let is_one_way = topology.path(from, to, 0).is_ok_and(|path| path.len() == hops.len());
-        let rates = hops.iter().map(|hop| extremes[hop.index()].fastest);
-        rate = rate.max(if is_one_way { rates.min() } else { rates.max() }.unwrap_or_default());
-        let both_ways = hops.iter().flat_map(|hop| [*hop, hop.opposite()]);
-        round_trip = round_trip
-            .max(both_ways.fold(Time::ZERO, |sum, hop| sum + extremes[hop.index()].longest_delay));
-    }
-    (rate.min(FASTEST), round_trip)
 }
 
 /// Before 6.2, Linux cannot tell a packet socket about a UDP super-packet, and drops it.

@@ -58,12 +58,27 @@ impl Family {
         }
     }
 
+    #[inline]
     pub fn of(address: IpAddr) -> Self {
         if address.is_ipv4() { Self::V4 } else { Self::V6 }
     }
 }
 
 impl Topology {
+    pub fn node_of(&self, owner: Owner) -> NodeId {
+        match owner {
+            Owner::Node(node) => node,
+            Owner::Interface(out) => self.near_end(out),
+        }
+    }
+
+    /// If `owner` is the far interface of one of the links of `node`, the way there. That is taken
+    /// whatever the routes say.
+    pub fn direct_exit(&self, node: NodeId, owner: Owner) -> Option<DirectionId> {
+        let Owner::Interface(out) = owner else { return None };
+        Some(out.opposite()).filter(|&via| self.near_end(via) == node)
+    }
+
     pub fn owner(&self, address: IpAddr) -> Option<Owner> {
         let (is_node, link, last) = match address {
             IpAddr::V4(address) => match address.octets() {

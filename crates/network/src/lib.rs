@@ -9,11 +9,13 @@ mod counters;
 mod deadlines;
 mod direction;
 mod forwarding;
+mod ip;
 mod model;
 mod network;
 mod packet;
 mod probe;
 mod queue;
+mod reach;
 mod routing;
 mod settings;
 pub mod stage;
@@ -27,10 +29,12 @@ mod world;
 pub use address::Owner;
 pub use counters::{Counters, DropCause};
 pub use direction::Direction;
+pub use ip::{Complaint, flow_hash};
 pub use model::{Fault, LinkModel, ModelKind, ModelSteps, State};
 pub use network::{Happening, Network, Obstacle};
 pub use packet::{Cargo, ETHERNET_HEADER, Packet, SOURCE_MAC_BITS};
 pub use probe::QueueSample;
+pub use reach::{Reach, TcpBuffers};
 pub use routing::{Choice, ListedRoute, PathError, Route, RoutingRules};
 pub use settings::{
     Discipline, Impairments, Jitter, JitterShape, Loss, QueueLimit, QueueSettings, Reorder, Setting,

@@ -15,7 +15,7 @@ use crate::udp::{
     Bin, Disturbances, Flow, FlowFindings, FlowSpec, Frame, PacketFate, RecoveryRule, SeriesPlan,
 };
 use crate::{
-    Cargo, Counters, DirectionId, DropCause, Happening, LinkId, Network, NodeId, Obstacle,
+    Cargo, Counters, DirectionId, DropCause, Happening, LinkId, Network, NodeId, Obstacle, Owner,
     QueueSample, Script, Step, Topology,
 };
 
@@ -45,6 +45,28 @@ pub struct Setup<'a> {
     pub captures: &'a [LinkId],
     /// The driver sends frames of its own, and wants each back on time.
     pub driver_sends: bool,
+}
+
+impl<'a> Setup<'a> {
+    /// Only a network, with no generated flow and nothing measured apart.
+    pub fn bare(topology: &'a Topology, timeline: &'a [Step], duration: Time, seed: Seed) -> Self {
+        Self {
+            topology,
+            timeline,
+            flows: &[],
+            flow_directions: &[],
+            duration,
+            seed,
+            bin: duration,
+            recovery: RecoveryRule::default(),
+            flow_spans: &[],
+            direction_spans: &[],
+            detailed: false,
+            packets: false,
+            captures: &[],
+            driver_sends: false,
+        }
+    }
 }
 
 /// Takes what is too long to keep in memory. Flows are named by position.
@@ -198,6 +220,12 @@ impl<'a, P: Cargo> World<'a, P> {
         self.network.directions().all(|direction| direction.is_empty())
     }
 
+    /// Whether no flow and no link has a deadline. Unlike [`Self::is_empty`], this costs nothing.
+    #[inline]
+    pub fn is_idle(&self) -> bool {
+        self.network.poll_timeout() == Time::NEVER
+    }
+
     /// Does what is due before `end`, and says whether that is all done. It returns after a
     /// bounded amount of work, so that the driver can report progress or stop.
     pub fn advance(&mut self, end: Time, observer: &mut dyn Observer) -> bool {
@@ -232,6 +260,17 @@ impl<'a, P: Cargo> World<'a, P> {
     /// The driver sends through this, at the time that it last advanced to.
     pub fn network(&mut self) -> &mut Network<'a, P> {
         &mut self.network
+    }
+
+    /// The direction that `node` sends one of the driver's frames into. A link that is down takes
+    /// it for want of another, and so counts its loss.
+    #[inline]
+    pub fn exit(&mut self, node: NodeId, to: Owner, flow: u32) -> Option<DirectionId> {
+        let topology = self.setup.topology;
+        let destination = topology.node_of(to);
+        (topology.direct_exit(node, to))
+            .or_else(|| Some(self.network.route(node, destination, flow)?.0))
+            .or_else(|| topology.choice(node, destination, |_| true).pick(flow))
     }
 
     pub fn poll_handover(&mut self) -> Option<Handover<P>> {
@@ -342,7 +381,8 @@ impl<'a, P: Cargo> World<'a, P> {
     fn sweep(&mut self, now: Time, observer: &mut dyn Observer) {
         let mut oldest = vec![u64::MAX; self.flows.len()];
         let mut held = 0;
-        for direction in self.network.directions().filter(|_| !self.flows.is_empty()) {
+        let may_hold_any = !self.flows.is_empty() || self.setup.driver_sends;
+        for direction in self.network.directions().filter(|_| may_hold_any) {
             direction.visit(&mut |packet| {
                 if let Some(frame) = packet.as_generated() {
                     let oldest = &mut oldest[frame.flow_index()];

@@ -4,8 +4,7 @@ use std::net::IpAddr;
 
 use etherparse::checksum::Sum16BitWords;
 use etherparse::{EtherType, IpNumber, LaxIpSlice};
-use wiretrial_base::mix;
-use wiretrial_network::ETHERNET_HEADER;
+use wiretrial_network::{ETHERNET_HEADER, flow_hash};
 
 use super::ring::OFFLOAD_HEADER;
 
@@ -88,9 +87,7 @@ impl RawFrame {
     /// Of the addresses, the protocol and, unless it is a fragment, the ports.
     pub(super) fn flow_hash(&self) -> u32 {
         let ports = if self.header_end() > self.transport { &self.ip_payload()[..4] } else { &[] };
-        let words = self.address_bytes().chunks(4).chain([ports]);
-        let word = |bytes: &[u8]| bytes.iter().fold(0, |word, &byte| word << 8 | u64::from(byte));
-        words.fold(self.protocol.0.into(), |hash, bytes| mix(hash ^ word(bytes))) as u32
+        flow_hash(self.protocol.0, self.address_bytes(), ports)
     }
 
     /// Whether the transport header is in it, which a later fragment lacks.

@@ -2,33 +2,20 @@
 
 use std::net::IpAddr;
 
-use etherparse::{Icmpv4Type, Icmpv6Type, IpNumber, PacketBuilder, icmpv4, icmpv6};
+use etherparse::{Icmpv4Type, Icmpv6Type, IpNumber, PacketBuilder};
+use wiretrial_network::{Complaint, Family};
 
 use super::headers::RawFrame;
 
 const TIME_TO_LIVE: u8 = 64;
-/// An error quotes as much as keeps it within 576 bytes, or for IPv6 1,280.
-const QUOTED_V4: usize = 548;
-const QUOTED_V6: usize = 1232;
 const ECHO_REQUEST_V4: u8 = 8;
 const ECHO_REQUEST_V6: u8 = 128;
 const ECHO_REPLY_V4: u8 = 0;
 const ECHO_REPLY_V6: u8 = 129;
 const ERRORS_V4: [u8; 5] = [3, 4, 5, 11, 12];
 
-#[derive(Clone, Copy)]
-pub(super) enum Complaint {
-    NoRoute,
-    NoSuchHost,
-    PortClosed,
-    Expired,
-    TooBig { mtu: u16 },
-}
-
 /// The error that `from` sends about `frame`. There is none about an error or a later fragment.
 pub(super) fn error(from: IpAddr, frame: &RawFrame, complaint: Complaint) -> Option<RawFrame> {
-    use icmpv4::DestUnreachableHeader as V4;
-    use icmpv6::DestUnreachableCode as V6;
     let is_error = match (frame.protocol, frame.ip_payload().first()) {
         (IpNumber::ICMP, Some(kind)) => ERRORS_V4.contains(kind),
         (IpNumber::IPV6_ICMP, Some(&kind)) => kind < ECHO_REQUEST_V6,
@@ -37,28 +24,9 @@ pub(super) fn error(from: IpAddr, frame: &RawFrame, complaint: Complaint) -> Opt
     if is_error || !frame.is_first_part() {
         return None;
     }
-    let unreachable =
-        |v4, v6| (Icmpv4Type::DestinationUnreachable(v4), Icmpv6Type::DestinationUnreachable(v6));
-    let kinds = match complaint {
-        Complaint::NoRoute => unreachable(V4::Network, V6::NoRoute),
-        Complaint::NoSuchHost => unreachable(V4::Host, V6::Address),
-        Complaint::PortClosed => unreachable(V4::Port, V6::Port),
-        Complaint::Expired => (
-            Icmpv4Type::TimeExceeded(icmpv4::TimeExceededCode::TtlExceededInTransit),
-            Icmpv6Type::TimeExceeded(icmpv6::TimeExceededCode::HopLimitExceeded),
-        ),
-        Complaint::TooBig { mtu } => (
-            Icmpv4Type::DestinationUnreachable(V4::FragmentationNeeded { next_hop_mtu: mtu }),
-            Icmpv6Type::PacketTooBig { mtu: mtu.into() },
-        ),
-    };
     let packet = frame.ip_packet();
-    build(
-        from,
-        frame.addresses()[0],
-        kinds,
-        &packet[..packet.len().min(if frame.is_v4() { QUOTED_V4 } else { QUOTED_V6 })],
-    )
+    let quoted = packet.len().min(Complaint::longest_quote(Family::of(from)));
+    build(from, frame.addresses()[0], complaint.kinds(), &packet[..quoted])
 }
 
 /// What a node on which nothing runs answers to a frame for itself.

@@ -6,14 +6,14 @@ use std::net::IpAddr;
 
 use wiretrial_base::Time;
 use wiretrial_network::{
-    DirectionId, Family, Findings, Handover, NodeId, Observer, Obstacle, Owner, Packet, Setup,
+    Complaint, DirectionId, Family, Findings, Handover, NodeId, Observer, Obstacle, Owner, Packet, Setup,
     Topology, World,
 };
 
 use super::Wiring;
 use super::cargo::{Carried, Holdings, RealFrame};
 use super::headers::RawFrame;
-use super::icmp::{self, Complaint};
+use super::icmp;
 
 /// A frame for a node's kernel, and when it is due there on the pump's clock.
 pub(super) type Delivery = (Time, Box<RealFrame>);
@@ -93,25 +93,17 @@ impl<'a> Stage<'a> {
         deliveries: &mut VecDeque<Delivery>,
     ) {
         let address = raw.addresses()[1];
-        let (destination, link) = match self.topology.owner(address) {
-            Some(Owner::Node(owner)) => (owner, None),
-            Some(Owner::Interface(out)) => (self.topology.near_end(out), Some(out.opposite())),
-            None => match self.wiring.far_loopback.filter(|_| address.is_loopback()) {
-                Some(far) => (far, None),
-                None => return self.complain(node, &raw, Complaint::NoSuchHost, deliveries),
-            },
+        let far = self.wiring.far_loopback.filter(|_| address.is_loopback());
+        let Some(owner) = self.topology.owner(address).or(far.map(Owner::Node)) else {
+            return self.complain(node, &raw, Complaint::NoSuchHost, deliveries);
         };
+        let destination = self.topology.node_of(owner);
         let frame = RealFrame::new(raw, destination, self.now, &self.holdings);
         if destination == node {
             return deliveries
                 .extend(self.wiring.has_kernel(node).then_some((self.zero + self.now, frame)));
         }
-        // A neighbour's address on a link is reached over that link, whatever the routes say.
-        let direct = link.filter(|&via| self.topology.near_end(via) == node);
-        let routed = || Some(self.world.network().route(node, destination, frame.flow)?.0);
-        // A link that is down takes the frame all the same, and so counts its loss.
-        let while_down = || self.topology.choice(node, destination, |_| true).pick(frame.flow);
-        match direct.or_else(routed).or_else(while_down) {
+        match self.world.exit(node, owner, frame.flow) {
             Some(via) => self.put_on_link(via, frame, deliveries),
             None => self.complain(node, &frame.raw, Complaint::NoRoute, deliveries),
         }
@@ -189,11 +181,7 @@ impl<'a> Stage<'a> {
     /// The address from which `node` tells `sender` something. A kernel discards what comes from
     /// outside with its own address, so to itself a node speaks as its neighbour.
     fn speaking_address(&self, node: NodeId, sender: IpAddr) -> IpAddr {
-        let is_own = match self.topology.owner(sender) {
-            Some(Owner::Node(owner)) => owner == node,
-            Some(Owner::Interface(out)) => self.topology.near_end(out) == node,
-            None => false,
-        };
+        let is_own = self.topology.owner(sender).is_some_and(|it| self.topology.node_of(it) == node);
         let neighbour = self.topology.exits(node).first().filter(|_| is_own);
         neighbour.map_or(node.address(Family::of(sender)), |exit| {
             exit.opposite().address(Family::of(sender))

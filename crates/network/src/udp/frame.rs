@@ -63,21 +63,12 @@ impl Flags {
     const RUINED: u16 = 1 << 5;
 }
 
-/// With IPv6's fragment header, if it has one.
-fn ip_header(family: Family, fragment: bool) -> u32 {
-    match (family, fragment) {
-        (Family::V4, _) => 20,
-        (Family::V6, false) => 40,
-        (Family::V6, true) => 48,
-    }
-}
-
 /// The bytes, from the UDP header on, that each fragment but the last carries; `None` if the
 /// packet fits whole.
 #[inline]
-pub(super) fn fragment_size(family: Family, payload: u16, mtu: u16) -> Option<u32> {
-    let fits = u32::from(payload) + UDP_HEADER + ip_header(family, false) <= mtu.into();
-    (!fits).then(|| (u32::from(mtu) - ip_header(family, true)) / 8 * 8)
+pub fn fragment_size(family: Family, payload: u16, mtu: u16) -> Option<u32> {
+    let fits = u32::from(payload) + UDP_HEADER + family.ip_header(false) <= mtu.into();
+    (!fits).then(|| (u32::from(mtu) - family.ip_header(true)) / 8 * 8)
 }
 
 /// How many frames a sender makes of a packet for a link of this MTU.
@@ -89,7 +80,7 @@ pub fn frames_per_packet(family: Family, payload: u16, mtu: u16) -> u32 {
 /// The IP length of the largest of those frames.
 pub fn largest_frame(family: Family, payload: u16, mtu: u16) -> u32 {
     let size = fragment_size(family, payload, mtu);
-    size.unwrap_or(u32::from(payload) + UDP_HEADER) + ip_header(family, size.is_some())
+    size.unwrap_or(u32::from(payload) + UDP_HEADER) + family.ip_header(size.is_some())
 }
 
 impl Frame {
@@ -133,19 +124,19 @@ impl Frame {
     pub(super) fn part(&self) -> Range<u32> {
         let start = u32::from(self.offset());
         start
-            ..start + u32::from(self.length()) - ip_header(self.family(), self.has(Flags::FRAGMENT))
+            ..start + u32::from(self.length()) - self.family().ip_header(self.has(Flags::FRAGMENT))
     }
 
     /// The packet as one frame.
     #[inline]
     pub(super) fn whole(self) -> Self {
-        self.with_length((self.udp_length() + ip_header(self.family(), false)) as u16)
+        self.with_length((self.udp_length() + self.family().ip_header(false)) as u16)
     }
 
     /// The packet as fragments that carry `size` bytes each.
     pub(super) fn fragments(self, size: u32) -> impl Iterator<Item = Self> {
         (0..self.udp_length()).step_by(size as usize).map(move |offset| {
-            let ip_length = size.min(self.udp_length() - offset) + ip_header(self.family(), true);
+            let ip_length = size.min(self.udp_length() - offset) + self.family().ip_header(true);
             self.with_length(ip_length as u16).with_offset(offset as u16).flagged(Flags::FRAGMENT)
         })
     }
@@ -181,7 +172,7 @@ impl Packet for Frame {
 
     fn corrupted(self, bit: u32) -> Self {
         let byte = bit / 8;
-        let headers = ETHERNET_HEADER + ip_header(self.family(), self.has(Flags::FRAGMENT));
+        let headers = ETHERNET_HEADER + self.family().ip_header(self.has(Flags::FRAGMENT));
         match byte.checked_sub(headers).map(|into_part| into_part + u32::from(self.offset())) {
             None if SOURCE_MAC_BITS.contains(&bit) => self,
             Some(position @ UDP_HEADER..) if self.has(Flags::NO_CHECKSUM) => {
