@@ -86,7 +86,7 @@ async fn pass(
     is_broken: &Cell<bool>,
 ) -> Result<(), Break> {
     // Gives how many of the bytes the sink took.
-    let offer = |bytes: &[u8]| match sink.stream.try_write(bytes) {
+    let offer = |bytes: &[u8]| match sink.try_write(bytes) {
         Ok(taken) => {
             passed(toward, taken as u64);
             Ok(taken)
@@ -106,7 +106,7 @@ async fn pass(
         let Some((length, held)) = read else { break };
         let mut rest = &held[..];
         while !rest.is_empty() {
-            sink.stream.writable().await.map_err(Break::Sink)?;
+            sink.writable().await.map_err(Break::Sink)?;
             rest = &rest[offer(rest)?..];
         }
         if length == LONG_TRANSFER {

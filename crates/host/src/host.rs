@@ -2,76 +2,93 @@
 
 use std::io;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
-use std::rc::Rc;
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
-use socket2::Socket;
 use wiretrial_base::Time;
+use wiretrial_sim as sim;
 
-use crate::clock::Clock;
-use crate::{SocketKind, Task, system};
+use crate::Either::{self, Real, Sim};
+use crate::Task;
+use crate::machine::Machine;
 
-/// Runs `main` on the calling thread, with the [`Host`] of this machine. When it returns, every
-/// task that is left is dropped, and its sockets with it.
-///
-/// On Linux this raises the process's soft limit on open files to the hard one.
-pub fn run<T>(main: impl AsyncFnOnce(Host) -> T) -> io::Result<T> {
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-    system::allow_many_sockets();
-    tokio::task::LocalSet::new().block_on(&runtime, async {
-        let clock = Rc::new(Clock::new());
-        let host = Host { clock: clock.clone(), node: None };
-        tokio::select! {
-            biased;
-            Err(error) = clock.wake_sleepers() => Err(error),
-            value = main(host) => Ok(value),
-        }
-    })
-}
+/// The date at which every simulation starts, as seconds since 1970: 2025-01-01T00:00:00Z.
+const SIMULATED_EPOCH: Duration = Duration::from_secs(1_735_689_600);
 
-/// A place where code runs: this machine, or a node of a lab. Clones are cheap.
+/// A place where code runs: this machine, a node of a lab, or a simulated node. Clones are cheap.
 #[derive(Clone)]
-pub struct Host {
-    clock: Rc<Clock>,
-    node: Option<Rc<Node>>,
-}
-
-struct Node {
-    sockets: Box<dyn Fn(SocketKind) -> io::Result<Socket>>,
-    names: Rc<[(String, IpAddr)]>,
-}
+pub struct Host(pub(crate) Either<Machine, sim::Node>);
 
 impl Host {
+    /// The host of a simulated node. Its work must run as a task of that simulation, which needs no
+    /// runtime and opens no socket of the machine.
+    pub fn simulated(node: sim::Node) -> Self {
+        Self(Sim(node))
+    }
+
     /// The host of a lab node, in the same scope and on the same clock. `sockets` makes a fresh,
     /// unbound socket inside the node, and `names` is all that the node can look up.
+    ///
+    /// # Panics
+    ///
+    /// If this host is simulated.
     #[cfg(unix)]
     pub fn node(
         &self,
-        sockets: impl Fn(SocketKind) -> io::Result<std::os::fd::OwnedFd> + 'static,
-        names: Rc<[(String, IpAddr)]>,
+        sockets: impl Fn(crate::SocketKind) -> io::Result<std::os::fd::OwnedFd> + 'static,
+        names: std::rc::Rc<[(String, IpAddr)]>,
     ) -> Self {
-        let sockets = Box::new(move |kind| sockets(kind).map(Socket::from));
-        Self { clock: self.clock.clone(), node: Some(Rc::new(Node { sockets, names })) }
+        let Real(Machine { clock, .. }) = &self.0 else { panic!("a lab runs in real time") };
+        let sockets = Box::new(move |kind| sockets(kind).map(Into::into));
+        let node = Some(crate::machine::LabNode { sockets, names }.into());
+        Self(Real(Machine { clock: clock.clone(), node }))
     }
 
-    /// The time since the clock's zero, which is at first the start of [`run`].
+    /// The time since the clock's zero, which is at first the start of [`run`](crate::run) or of
+    /// the simulation.
+    #[inline]
     pub fn now(&self) -> Time {
-        self.clock.now()
+        match &self.0 {
+            Real(machine) => machine.clock.now(),
+            Sim(node) => node.now(),
+        }
+    }
+
+    /// The date and time. A simulation starts at midnight UTC on 1 January 2025.
+    pub fn wall_time(&self) -> SystemTime {
+        match &self.0 {
+            Real(_) => SystemTime::now(),
+            Sim(node) => {
+                SystemTime::UNIX_EPOCH + SIMULATED_EPOCH + Duration::from_nanos(node.now().0)
+            }
+        }
     }
 
     /// Moves the zero of the whole scope's clock. If that is in the future, the clock shows zero
-    /// until then, and `sleep_until(Time::ZERO)` waits for it. Sleeps already made are not moved.
+    /// until then, and `sleep_until(Time::ZERO)` waits for it. Sleeps already made are not moved,
+    /// and neither is a virtual clock, to which an `Instant` means nothing.
     pub fn set_zero(&self, zero: Instant) {
-        self.clock.set_zero(zero);
+        if let Real(machine) = &self.0 {
+            machine.clock.set_zero(zero);
+        }
     }
 
     /// Never ends early.
     pub fn sleep_until(&self, time: Time) -> impl Future<Output = ()> + use<> {
-        self.clock.sleep(self.clock.zero(), Duration::from_nanos(time.0))
+        match &self.0 {
+            Real(Machine { clock, .. }) => {
+                Real(clock.sleep(clock.zero(), Duration::from_nanos(time.0)))
+            }
+            Sim(node) => Sim(node.sleep_until(time)),
+        }
     }
 
     pub fn sleep(&self, span: Time) -> impl Future<Output = ()> + use<> {
-        self.clock.sleep(Instant::now(), Duration::from_nanos(span.0))
+        match &self.0 {
+            Real(machine) => {
+                Real(machine.clock.sleep(Instant::now(), Duration::from_nanos(span.0)))
+            }
+            Sim(node) => Sim(node.sleep_until(node.now() + span)),
+        }
     }
 
     /// The outcome of `work`, or `None` if it is not done within `limit`.
@@ -85,7 +102,10 @@ impl Host {
 
     /// Starts `work` beside the caller, on the same thread.
     pub fn spawn<T: 'static>(&self, work: impl Future<Output = T> + 'static) -> Task<T> {
-        Task::spawn(work)
+        match &self.0 {
+            Real(_) => Task::real(work),
+            Sim(node) => Task(Sim(node.spawn(work))),
+        }
     }
 
     /// The addresses of a name, at least one, best first. An address stands for itself, and
@@ -94,27 +114,21 @@ impl Host {
         if let Ok(address) = name.parse() {
             return Ok(vec![address]);
         }
-        let known = self.node.iter().flat_map(|node| node.names.iter());
-        let mut found: Vec<_> =
-            known.filter(|(known, _)| known == name).map(|&(_, address)| address).collect();
+        let mut found = match &self.0 {
+            Real(machine) => (machine.node.iter().flat_map(|node| node.names.iter()))
+                .filter_map(|(known, address)| (known == name).then_some(*address))
+                .collect(),
+            Sim(node) => node.look_up(name),
+        };
         if found.is_empty() && name.eq_ignore_ascii_case("localhost") {
             found = vec![Ipv4Addr::LOCALHOST.into(), Ipv6Addr::LOCALHOST.into()];
-        } else if self.node.is_none() {
+        } else if let Real(Machine { node: None, .. }) = self.0 {
             found = tokio::net::lookup_host((name, 0)).await?.map(|it| it.ip()).collect();
         }
         if found.is_empty() {
             return Err(io::Error::new(io::ErrorKind::NotFound, "the name is not known"));
         }
         Ok(found)
-    }
-
-    pub(crate) fn socket(&self, kind: SocketKind) -> io::Result<Socket> {
-        let socket = match &self.node {
-            Some(node) => (node.sockets)(kind)?,
-            None => kind.open()?,
-        };
-        socket.set_nonblocking(true)?;
-        Ok(socket)
     }
 }
 

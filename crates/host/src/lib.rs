@@ -2,11 +2,14 @@
 //!
 //! [`run`] opens a scope on the calling thread and hands it the [`Host`] of this machine. Hosts for
 //! the nodes of a lab are made from that one, and share its clock and its tasks. Code written on a
-//! `Host` sees nothing of the operating system, so it runs wherever a `Host` does.
+//! `Host` sees nothing of the operating system, so it runs wherever a `Host` does: also on a
+//! [simulated](Host::simulated) node, in virtual time.
 
 mod clock;
+mod either;
 mod forward;
 mod host;
+mod machine;
 mod signal;
 mod socket;
 mod system;
@@ -14,8 +17,10 @@ mod task;
 mod tcp;
 mod udp;
 
+use either::Either;
 pub use forward::Toward;
-pub use host::{Host, run};
+pub use host::Host;
+pub use machine::run;
 pub use signal::Signal;
 pub use socket::{SocketKind, is_shortage};
 pub use task::Task;

@@ -5,7 +5,9 @@ use std::net::SocketAddr;
 
 use socket2::SockRef;
 use tokio::io::Interest;
+use wiretrial_sim as sim;
 
+use crate::Either::{self, Real, Sim};
 use crate::host::any_address;
 use crate::socket::with_scratch;
 use crate::{Host, SocketKind};
@@ -16,50 +18,70 @@ const RECEIVE_BUFFER: usize = 4 << 20;
 impl Host {
     /// A socket on `address`, where port 0 picks one.
     pub fn bind_udp(&self, address: SocketAddr) -> io::Result<UdpSocket> {
-        let socket = self.socket(SocketKind::udp(address))?;
+        let machine = match &self.0 {
+            Real(machine) => machine,
+            Sim(node) => return Ok(UdpSocket(Sim(node.bind_udp(address)?))),
+        };
+        let socket = machine.socket(SocketKind::udp(address))?;
         socket.set_recv_buffer_size(RECEIVE_BUFFER)?;
         socket.bind(&address.into())?;
-        tokio::net::UdpSocket::from_std(socket.into()).map(UdpSocket)
+        Ok(UdpSocket(Real(tokio::net::UdpSocket::from_std(socket.into())?)))
     }
 
     /// A socket that hears only `peer`. If the peer refuses a datagram, the next call on the socket
     /// fails with `ConnectionRefused` and does nothing else.
     pub fn connect_udp(&self, peer: SocketAddr) -> io::Result<UdpSocket> {
         let socket = self.bind_udp(any_address(peer, 0))?;
-        SockRef::from(&socket.0).connect(&peer.into())?;
+        match &socket.0 {
+            Real(socket) => SockRef::from(socket).connect(&peer.into())?,
+            Sim(socket) => socket.connect(peer)?,
+        }
         Ok(socket)
     }
 }
 
-pub struct UdpSocket(tokio::net::UdpSocket);
+pub struct UdpSocket(Either<tokio::net::UdpSocket, sim::UdpSocket>);
 
 impl UdpSocket {
     pub fn address(&self) -> io::Result<SocketAddr> {
-        self.0.local_addr()
+        match &self.0 {
+            Real(socket) => socket.local_addr(),
+            Sim(socket) => Ok(socket.address()),
+        }
     }
 
     /// Sends to the peer of a connected socket.
     pub async fn send(&self, datagram: &[u8]) -> io::Result<()> {
-        self.0.send(datagram).await.map(drop)
+        match &self.0 {
+            Real(socket) => socket.send(datagram).await.map(drop),
+            Sim(socket) => socket.send(datagram, None).await,
+        }
     }
 
     pub async fn send_to(&self, datagram: &[u8], to: SocketAddr) -> io::Result<()> {
-        self.0.send_to(datagram, to).await.map(drop)
+        match &self.0 {
+            Real(socket) => socket.send_to(datagram, to).await.map(drop),
+            Sim(socket) => socket.send(datagram, Some(to)).await,
+        }
     }
 
     /// The next datagram, and its sender. If it is cancelled, none was taken.
     pub async fn receive(&self) -> io::Result<(Vec<u8>, SocketAddr)> {
+        let socket = match &self.0 {
+            Real(socket) => socket,
+            Sim(socket) => return socket.receive().await,
+        };
         loop {
-            let readiness = self.0.ready(Interest::READABLE | Interest::ERROR).await?;
+            let readiness = socket.ready(Interest::READABLE | Interest::ERROR).await?;
             // Waiting for readiness alone never yields to other tasks.
             tokio::task::coop::consume_budget().await;
             let outcome = if readiness.is_error() {
                 let pending =
-                    || Err(self.0.take_error()?.unwrap_or(io::ErrorKind::WouldBlock.into()));
-                self.0.try_io(Interest::ERROR, pending)
+                    || Err(socket.take_error()?.unwrap_or(io::ErrorKind::WouldBlock.into()));
+                socket.try_io(Interest::ERROR, pending)
             } else {
                 with_scratch(|scratch| {
-                    let (length, sender) = self.0.try_recv_from(scratch)?;
+                    let (length, sender) = socket.try_recv_from(scratch)?;
                     Ok((scratch[..length].to_vec(), sender))
                 })
             };

@@ -7,7 +7,9 @@ use std::net::IpAddr;
 use wiretrial_base::BitRate;
 use wiretrial_format::Plan;
 use wiretrial_format::plan::Way;
-use wiretrial_network::{DirectionId, ETHERNET_HEADER, Extremes, Family, NodeId, Reach, TcpBuffers, Topology};
+use wiretrial_network::{
+    DirectionId, ETHERNET_HEADER, Extremes, Family, NodeId, Reach, TcpBuffers, Topology,
+};
 
 use crate::pump::RingSize;
 use crate::{LabSpec, NodeSpec, RouteSpec};

@@ -54,20 +54,21 @@ impl Complaint {
     pub fn kinds(self) -> (Icmpv4Type, Icmpv6Type) {
         use icmpv4::DestUnreachableHeader as V4;
         use icmpv6::DestUnreachableCode as V6;
-        let unreachable =
-            |v4, v6| (Icmpv4Type::DestinationUnreachable(v4), Icmpv6Type::DestinationUnreachable(v6));
+        let unreachable = |v4, v6| {
+            (Icmpv4Type::DestinationUnreachable(v4), Icmpv6Type::DestinationUnreachable(v6))
+        };
         match self {
-        Self::NoRoute => unreachable(V4::Network, V6::NoRoute),
-        Self::NoSuchHost => unreachable(V4::Host, V6::Address),
-        Self::PortClosed => unreachable(V4::Port, V6::Port),
-        Self::Expired => (
-            Icmpv4Type::TimeExceeded(icmpv4::TimeExceededCode::TtlExceededInTransit),
-            Icmpv6Type::TimeExceeded(icmpv6::TimeExceededCode::HopLimitExceeded),
-        ),
-        Self::TooBig { mtu } => (
-            Icmpv4Type::DestinationUnreachable(V4::FragmentationNeeded { next_hop_mtu: mtu }),
-            Icmpv6Type::PacketTooBig { mtu: mtu.into() },
-        ),
+            Self::NoRoute => unreachable(V4::Network, V6::NoRoute),
+            Self::NoSuchHost => unreachable(V4::Host, V6::Address),
+            Self::PortClosed => unreachable(V4::Port, V6::Port),
+            Self::Expired => (
+                Icmpv4Type::TimeExceeded(icmpv4::TimeExceededCode::TtlExceededInTransit),
+                Icmpv6Type::TimeExceeded(icmpv6::TimeExceededCode::HopLimitExceeded),
+            ),
+            Self::TooBig { mtu } => (
+                Icmpv4Type::DestinationUnreachable(V4::FragmentationNeeded { next_hop_mtu: mtu }),
+                Icmpv6Type::PacketTooBig { mtu: mtu.into() },
+            ),
         }
     }
 }

@@ -37,14 +37,15 @@ impl Reach {
         }
         let (mut rate, mut round_trip) = (BitRate(0), Time::ZERO);
         for (&from, &to) in nodes.iter().flat_map(|from| nodes.iter().map(move |to| (from, to))) {
-        // Several ways are taken as one, as long as all of them and as fast as their best link.
-        let hops = topology.reachable(from, to);
-        let is_one_way = topology.path(from, to, 0).is_ok_and(|path| path.len() == hops.len());
-        let rates = hops.iter().map(|hop| extremes[hop.index()].fastest);
-        rate = rate.max(if is_one_way { rates.min() } else { rates.max() }.unwrap_or_default());
-        let both_ways = hops.iter().flat_map(|hop| [*hop, hop.opposite()]);
-            round_trip = round_trip
-                .max(both_ways.fold(Time::ZERO, |sum, hop| sum + extremes[hop.index()].longest_delay));
+            // Several ways are taken as one, as long as all of them and as fast as their best link.
+            let hops = topology.reachable(from, to);
+            let is_one_way = topology.path(from, to, 0).is_ok_and(|path| path.len() == hops.len());
+            let rates = hops.iter().map(|hop| extremes[hop.index()].fastest);
+            rate = rate.max(if is_one_way { rates.min() } else { rates.max() }.unwrap_or_default());
+            let both_ways = hops.iter().flat_map(|hop| [*hop, hop.opposite()]);
+            round_trip = round_trip.max(
+                both_ways.fold(Time::ZERO, |sum, hop| sum + extremes[hop.index()].longest_delay),
+            );
         }
         Self { rate: rate.min(FASTEST), round_trip }
     }

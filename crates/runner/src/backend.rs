@@ -1,15 +1,20 @@
 //! Which backend runs a plan, and what any backend gives back.
 
-use std::ops::{ControlFlow, Range};
+use std::ops::Range;
 
 use wiretrial_base::{Diagnostic, Time};
 use wiretrial_format::Plan;
-use wiretrial_network::udp::SlowestRecovery;
-use wiretrial_network::{Findings, Observer, Setup};
-use wiretrial_record::{
-    Backend, DoorRecord, LabHealth, PrintedMetric, ProgramRecord, TcpMeasures, TcpRecord, Timing,
-};
-use wiretrial_sim::{FRAME_LIMIT, simulate};
+use wiretrial_network::Findings;
+use wiretrial_record::{Backend, DoorRecord, LabHealth, PrintedMetric, ProgramRecord, Timing};
+use wiretrial_sim::tcp::Congestion;
+
+use crate::Error;
+use crate::tcp::SpannedTcp;
+
+/// How long a run that was stopped, or has failed, waits for what is under way.
+pub(crate) const BRIEF_SETTLING: Time = Time::from_secs(2);
+/// How long the last frames of closing connections get.
+pub(crate) const FAREWELL: Time = Time::from_secs(1);
 
 /// A run as its backend left it.
 pub(crate) struct Ran {
@@ -17,13 +22,13 @@ pub(crate) struct Ran {
     pub timing: Timing,
     /// What fails the run, and any set that it is in.
     pub failures: Vec<Diagnostic>,
+    pub tcp: Vec<SpannedTcp>,
     pub live: Live,
 }
 
 /// What only a run in real time has.
 #[derive(Default)]
 pub(crate) struct Live {
-    pub tcp: Vec<Spanned<TcpRecord, (TcpMeasures, SlowestRecovery)>>,
     pub programs: Vec<Spanned<ProgramRecord, Vec<PrintedMetric>>>,
     pub doors: Vec<DoorRecord>,
     pub lab: Option<LabHealth>,
@@ -42,63 +47,47 @@ pub(crate) struct Spanned<Whole, Part> {
 
 /// Whether `backend` runs the feature with this id. What a backend runs, it runs exactly.
 pub fn runs_feature(backend: Backend, feature: &str) -> bool {
-    backend == Backend::Kernel
-        || !["tcp-workloads", "program", "forward", "expose"].contains(&feature)
+    backend == Backend::Kernel || !["program", "forward", "expose"].contains(&feature)
 }
 
-/// `None` is `auto`, which takes `sim` where that gives the same answer.
+/// `None` is `auto`, which takes `sim` where that gives the same answer. Its TCP is only a model.
 pub(crate) fn choose(plan: &Plan, asked: Option<Backend>) -> Result<Backend, Vec<Diagnostic>> {
-    let tcp = plan.tcp.iter().map(|workload| (&workload.id, "TCP", &workload.location));
-    let programs =
-        plan.programs.iter().map(|program| (&program.id, "a program", &program.location));
-    let doors = plan.doors.iter().map(|door| (&door.id, "a door to this machine", &door.location));
-    let mut real = tcp.chain(programs).chain(doors).peekable();
-    match (asked, real.peek()) {
-        (None | Some(Backend::Sim), None) => Ok(Backend::Sim),
-        (None | Some(Backend::Kernel), _) => Ok(Backend::Kernel),
-        (Some(Backend::Sim), Some(_)) => Err(real
-            .map(|(id, what, location)| {
-                let problem = Diagnostic::new(
-                    "backend.refused",
-                    format!("workload `{id}` is {what}, which `sim` does not run"),
-                );
-                problem
-                    .with_help("use `--backend kernel`, or leave the choice to `auto`")
-                    .at(location.clone())
-            })
-            .collect()),
+    let refusals = refusals_of_sim(plan);
+    match asked {
+        None if refusals.is_empty() && plan.tcp.is_empty() => Ok(Backend::Sim),
+        None | Some(Backend::Kernel) => Ok(Backend::Kernel),
+        Some(Backend::Sim) if refusals.is_empty() => Ok(Backend::Sim),
+        Some(Backend::Sim) => Err(refusals),
     }
 }
 
-/// `should_stop` is asked now and then, with the time.
-pub(crate) fn run_simulated(
-    setup: Setup,
-    settle: Option<Time>,
-    observer: &mut dyn Observer,
-    should_stop: &mut dyn FnMut(Time) -> bool,
-) -> Ran {
-    let duration_ns = setup.duration;
-    let mut watch =
-        |now| if should_stop(now) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) };
-    let run = simulate(setup, settle, observer, &mut watch);
-    let overfull = run.overfull_at.map(|_| {
-        let message = format!(
-            "over {FRAME_LIMIT} frames were on the links at once, so the senders were stopped"
-        );
-        Diagnostic::new("run.too_many_frames", message)
-            .with_help("lower the packet rate, the delay or the queue limits")
+fn refusals_of_sim(plan: &Plan) -> Vec<Diagnostic> {
+    let known = Congestion::ALL.map(|it| format!("`{}`", it.name())).join(" and ");
+    let tcp = plan.tcp.iter().filter(|it| Congestion::named(&it.congestion).is_none()).map(|it| {
+        (
+            &it.id,
+            format!("asks for `cc: {}`, but `sim` has only {known}", it.congestion),
+            &it.location,
+        )
     });
-    let timing = Timing {
-        duration_ns,
-        settle_ns: run.settled_for,
-        settle_fixed: settle.is_some(),
-        interrupted_ns: run.interrupted_at,
-        ended_early_ns: None,
-    };
-    Ran {
-        findings: run.findings,
-        timing,
-        failures: Vec::from_iter(overfull),
-        live: Live::default(),
+    let is = |what| format!("is {what}, which `sim` does not run");
+    let programs = plan.programs.iter().map(|it| (&it.id, is("a program"), &it.location));
+    let doors = plan.doors.iter().map(|it| (&it.id, is("a door to this machine"), &it.location));
+    (tcp.chain(programs).chain(doors))
+        .map(|(id, what, location)| {
+            Diagnostic::new("backend.refused", format!("workload `{id}` {what}"))
+                .with_help("use `--backend kernel`, or leave the choice to `auto`")
+                .at(location.clone())
+        })
+        .collect()
+}
+
+/// The error of a machine that cannot make a lab. It offers `sim` if that can run the plan.
+pub(crate) fn no_lab(plan: &Plan, problem: Diagnostic) -> Error {
+    if !refusals_of_sim(plan).is_empty() {
+        return Error::Machine(problem);
     }
+    let offer = "`--backend sim` runs this scenario on any machine, in virtual time";
+    let help = problem.help.as_ref().map_or(offer.to_owned(), |fix| format!("{fix}; or {offer}"));
+    Error::Machine(problem.with_help(help))
 }

@@ -17,8 +17,10 @@ mod record;
 mod replay;
 mod session;
 mod set;
+mod simulated;
 mod staging;
 mod store;
+mod tcp;
 mod trial;
 
 pub use backend::runs_feature;

@@ -12,7 +12,7 @@ use crate::trial::Bench;
 
 /// Unless it has programs, every run of a plan has the same paths in the same order, so `metrics`
 /// that were filled before only get new values. That halves the cost of a short run in a set.
-pub(crate) fn collect(bench: &Bench, Ran { findings, live, .. }: &Ran, metrics: &mut Metrics) {
+pub(crate) fn collect(bench: &Bench, Ran { findings, tcp, live, .. }: &Ran, metrics: &mut Metrics) {
     if !live.programs.is_empty() {
         metrics.clear();
     }
@@ -25,7 +25,7 @@ pub(crate) fn collect(bench: &Bench, Ran { findings, live, .. }: &Ran, metrics: 
             catalogue::udp(measures, spec.echo, recovery, &mut filler.of(&spec.id, span));
         }
     }
-    for tcp in &live.tcp {
+    for tcp in tcp {
         let whole = [(None, &tcp.whole.measures, tcp.whole.slowest_recovery)];
         let spans =
             tcp.spans.iter().map(|(span, (measures, recovery))| (Some(span), measures, *recovery));
@@ -92,12 +92,15 @@ impl Filler<'_> {
 
 /// A hash of each workload's main figures and of which packets it lost. It leaves out the list of
 /// metrics, so that a version with more of them still gives the same digest.
-pub(crate) fn digest(Ran { findings, live, .. }: &Ran) -> String {
+pub(crate) fn digest(Ran { findings, tcp, live, .. }: &Ran) -> String {
     let add = |digest: u64, value: u64| mix(digest ^ value).wrapping_add(1);
-    let tcp = live
-        .tcp
-        .iter()
-        .flat_map(|tcp| [tcp.whole.measures.bytes_received, tcp.whole.measures.window_ns.0]);
+    let tcp = tcp.iter().map(|tcp| &tcp.whole.measures).flat_map(|measures| {
+        let counts =
+            [measures.bytes_received, measures.sent_segments, measures.retransmitted_segments];
+        let latency = measures.requests.as_ref().and_then(|requests| requests.latency);
+        let means = [measures.rtt, latency].into_iter().flatten().map(|spread| spread.mean_ns.0);
+        counts.into_iter().chain([measures.window_ns.0]).chain(means)
+    });
     let programs = live.programs.iter().map(|program| program.whole.ended_ns.unwrap_or(0) as u64);
     let doors = live.doors.iter().flat_map(|door| [door.bytes_sent, door.bytes_received]);
     let mut digest = tcp.chain(programs).chain(doors).fold(0, add);

@@ -3,7 +3,6 @@
 use std::mem::take;
 
 use wiretrial_base::{Diagnostic, Time};
-use wiretrial_format::Plan;
 use wiretrial_network::udp::{FlowFindings, FlowSpec, frames_per_packet};
 use wiretrial_network::{Action, AppliedStep, DirectionId, StepSource, Topology};
 use wiretrial_record::{
@@ -37,8 +36,8 @@ pub(crate) fn scenario_facts(bench: &Bench, hash: &str) -> ScenarioFacts {
     }
 }
 
-pub(crate) fn seed_facts(plan: &Plan, seed: ChosenSeed, used: bool) -> RunSeed {
-    let because = unrepeatable_because(plan);
+pub(crate) fn seed_facts(bench: &Bench, seed: ChosenSeed, used: bool) -> RunSeed {
+    let because = unrepeatable_because(bench);
     RunSeed {
         value: seed.value,
         drawn: seed.drawn,
@@ -48,9 +47,10 @@ pub(crate) fn seed_facts(plan: &Plan, seed: ChosenSeed, used: bool) -> RunSeed {
     }
 }
 
-fn unrepeatable_because(plan: &Plan) -> Vec<String> {
+fn unrepeatable_because(&Bench { plan, backend, .. }: &Bench) -> Vec<String> {
     let reasons = [
-        (!plan.tcp.is_empty()).then_some("Linux's TCP runs in real time."),
+        (backend == Backend::Kernel && !plan.tcp.is_empty())
+            .then_some("Linux's TCP runs in real time."),
         has_outsiders(plan).then_some("Programs send when they choose to."),
     ];
     reasons.into_iter().flatten().map(str::to_owned).collect()
@@ -72,7 +72,7 @@ pub(crate) fn of_run(
 ) -> RunRecord {
     let (plan, topology) = (bench.plan, &bench.plan.topology);
     let is_judged = !trial.is_interrupted() && trial.invalidity().is_none();
-    let Ran { findings, timing, failures, live } = &mut trial.ran;
+    let Ran { findings, timing, failures, tcp, live } = &mut trial.ran;
     let link_name = |id: DirectionId| topology.link(id.link()).name.clone();
 
     let checks: Vec<_> = plan.expect.checks.iter().filter_map(Check::for_one_run).collect();
@@ -114,7 +114,7 @@ pub(crate) fn of_run(
         samples,
     });
 
-    let because = unrepeatable_because(plan);
+    let because = unrepeatable_because(bench);
     RunRecord {
         format: RunRecord::FORMAT.to_owned(),
         version: RunRecord::VERSION,
@@ -129,7 +129,7 @@ pub(crate) fn of_run(
             .collect(),
         notes: [take(&mut live.notes), notes::on_links(plan, &findings.counters)].concat(),
         provenance: bench.provenance.clone(),
-        seed: seed_facts(plan, seed, findings.used_seed),
+        seed: seed_facts(bench, seed, findings.used_seed),
         reproducibility: Reproducibility {
             class: if because.is_empty() {
                 ReproducibilityClass::Exact
@@ -142,7 +142,7 @@ pub(crate) fn of_run(
         timing: *timing,
         layout: layout(plan),
         workloads,
-        tcp: take(&mut live.tcp).into_iter().map(|tcp| tcp.whole).collect(),
+        tcp: take(tcp).into_iter().map(|tcp| tcp.whole).collect(),
         programs: take(&mut live.programs).into_iter().map(|program| program.whole).collect(),
         doors: take(&mut live.doors),
         lab: live.lab.clone(),

@@ -164,7 +164,7 @@ impl SetPlan {
             Some(verdict) => verdict.outcome,
             None => Outcome::Passed,
         };
-        let seed = record::seed_facts(plan, seed, used_seed);
+        let seed = record::seed_facts(bench, seed, used_seed);
         let runs_differ = used_seed || !seed.loss_reproducible;
         let link_notes = link_notes.into_iter().map(|note| format!("In the first run, {note}"));
         SetRecord {

@@ -14,13 +14,13 @@ use wiretrial_network::{DirectionId, NoObserver, Observer, Setup};
 use wiretrial_record::{Backend, Event, LabHealth, Provenance, RunRecord};
 use wiretrial_stats::Metrics;
 
-use crate::backend::{Ran, run_simulated};
+use crate::backend::Ran;
 use crate::evidence::{Evidence, FileNames};
 use crate::gate::Gate;
 use crate::live::{self, Venue};
 use crate::staging::write_json;
 use crate::store::{RUN_FILE, SCENARIO_FILE};
-use crate::{Control, Error, Events, metrics, record};
+use crate::{Control, Error, Events, metrics, record, simulated};
 
 /// How often a run is made before its lab is given up on.
 const TRIES: usize = 3;
@@ -246,7 +246,7 @@ impl<'a> Bench<'a> {
         };
         let mut should_stop = |now| watch(now) || control.is_stopped();
         let mut ran = match self.backend {
-            Backend::Sim => run_simulated(setup, self.settle, observer, &mut should_stop),
+            Backend::Sim => simulated::run(self, setup, observer, &mut should_stop)?,
             Backend::Kernel => {
                 live::run(self, setup, (venue, folder), observer, control, &mut should_stop)?
             }

@@ -1,57 +1,29 @@
 //! The virtual-time backend: the clock jumps from one deadline to the next, on one thread, so a
 //! seed gives the same run on every machine.
+//!
+//! [`simulate`] runs generated flows. A [`Simulation`] adds tasks, whose sockets send through the
+//! same network. Nothing here touches a socket or a clock of the machine.
 
+mod executor;
+mod flows;
+mod node;
+mod packet;
+mod simulation;
+mod stack;
+mod stall;
 pub mod tcp;
-
-use std::ops::ControlFlow;
+mod wire;
 
 use wiretrial_base::Time;
-use wiretrial_network::{Findings, Observer, Setup, World};
+
+pub use executor::{Sleep, Task};
+pub use flows::{Simulated, simulate};
+pub use node::{Node, TcpListener, TcpStream, UdpSocket};
+pub use simulation::Simulation;
+pub use stack::Interest;
 
 /// How long a run waits for its links to empty, unless the caller gives a time.
 pub const SETTLE_LIMIT: Time = Time::from_secs(120);
 
 /// With more frames than this on the links the senders stop, before memory runs out.
 pub const FRAME_LIMIT: u64 = 10_000_000;
-
-pub struct Simulated {
-    pub findings: Findings,
-    /// How long the run went on after the senders had stopped.
-    pub settled_for: Time,
-    pub interrupted_at: Option<Time>,
-    /// When it reached [`FRAME_LIMIT`].
-    pub overfull_at: Option<Time>,
-}
-
-/// Runs the measured phase, then settles: for `settle`, or until the links are empty.
-///
-/// `watch` is told the time now and then. If it breaks, the senders stop and the run settles.
-pub fn simulate(
-    setup: Setup,
-    settle: Option<Time>,
-    observer: &mut dyn Observer,
-    watch: &mut dyn FnMut(Time) -> ControlFlow<()>,
-) -> Simulated {
-    let mut phase_end = setup.duration;
-    let (mut interrupted_at, mut overfull_at) = (None, None);
-    let mut world: World = World::new(setup);
-    while !world.advance(phase_end + Time(1), observer) {
-        interrupted_at = watch(world.now()).is_break().then(|| world.now());
-        overfull_at = (world.held_frames() > FRAME_LIMIT).then(|| world.now());
-        if let Some(now) = interrupted_at.or(overfull_at) {
-            world.stop_sending(now);
-            phase_end = now;
-            break;
-        }
-    }
-
-    let limit = (phase_end + settle.unwrap_or(SETTLE_LIMIT)).min(Time::NEVER - Time(1));
-    while !world.is_empty() && !world.advance(limit + Time(1), observer) {}
-    let end = if settle.is_none() && world.is_empty() { world.now().max(phase_end) } else { limit };
-    Simulated {
-        findings: world.finish(end, observer),
-        settled_for: end - phase_end,
-        interrupted_at,
-        overfull_at,
-    }
-}

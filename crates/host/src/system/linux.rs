@@ -16,6 +16,7 @@ use wiretrial_base::Time;
 
 use super::raw;
 use crate::TcpInfo;
+use crate::tcp::unsent;
 
 pub(crate) const SHORTAGES: &[i32] = &[libc::EMFILE, libc::ENFILE, libc::ENOBUFS];
 pub(crate) const SEND_FLAGS: i32 = libc::MSG_NOSIGNAL;
@@ -79,31 +80,21 @@ pub(crate) fn discard(socket: &Socket, room: &mut [u8]) -> io::Result<usize> {
     Ok(length)
 }
 
-/// Keeps between one and two portions unsent in a socket, where a portion is what it sends in
-/// [`Self::PORTION_MICROS`]. A fixed limit would either starve a fast connection or keep a slow one
-/// sending for many seconds after its writer stopped.
+/// Keeps between one and two [portions](unsent) unsent in a socket.
 #[derive(Default)]
 pub(crate) struct UnsentLimit {
     portion: Cell<u32>,
 }
 
 impl UnsentLimit {
-    const PORTION_MICROS: u64 = 5000;
-    /// A write this small is not worth a question to the kernel.
-    const SMALL_WRITE: usize = 2048;
-
     /// How many of `wanted` bytes to write now, or `WouldBlock` until the socket is writable.
     pub(crate) fn admit(&self, socket: &Socket, wanted: usize) -> io::Result<usize> {
-        if wanted <= Self::SMALL_WRITE {
+        if wanted <= unsent::SMALL_WRITE {
             return Ok(wanted);
         }
         let state = raw::tcp_info(socket)?;
-        let segment = u64::from(state.tcpi_snd_mss.max(1));
-        let round_trip = u64::from(state.tcpi_rtt).max(Self::PORTION_MICROS);
-        let segments = u64::from(state.tcpi_snd_cwnd) * Self::PORTION_MICROS / round_trip;
-        // Whole segments, so that none goes out short; a power of two, so that it seldom changes.
-        let most = crate::socket::LARGEST_TRANSFER as u64 / segment;
-        let portion = ((1 << segments.max(2).ilog2()).min(most) * segment) as u32;
+        let round_trip = Time::from_micros(state.tcpi_rtt.into());
+        let portion = unsent::portion(state.tcpi_snd_mss, state.tcpi_snd_cwnd, round_trip);
         if self.portion.replace(portion) != portion {
             // Linux calls a socket writable when it holds less than half of this.
             socket.set_tcp_notsent_lowat(2 * portion)?;

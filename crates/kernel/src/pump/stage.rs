@@ -6,8 +6,8 @@ use std::net::IpAddr;
 
 use wiretrial_base::Time;
 use wiretrial_network::{
-    Complaint, DirectionId, Family, Findings, Handover, NodeId, Observer, Obstacle, Owner, Packet, Setup,
-    Topology, World,
+    Complaint, DirectionId, Family, Findings, Handover, NodeId, Observer, Obstacle, Owner, Packet,
+    Setup, Topology, World,
 };
 
 use super::Wiring;
@@ -181,7 +181,8 @@ impl<'a> Stage<'a> {
     /// The address from which `node` tells `sender` something. A kernel discards what comes from
     /// outside with its own address, so to itself a node speaks as its neighbour.
     fn speaking_address(&self, node: NodeId, sender: IpAddr) -> IpAddr {
-        let is_own = self.topology.owner(sender).is_some_and(|it| self.topology.node_of(it) == node);
+        let is_own =
+            self.topology.owner(sender).is_some_and(|it| self.topology.node_of(it) == node);
         let neighbour = self.topology.exits(node).first().filter(|_| is_own);
         neighbour.map_or(node.address(Family::of(sender)), |exit| {
             exit.opposite().address(Family::of(sender))

@@ -123,8 +123,7 @@ impl Frame {
     /// Which of those this frame carries.
     pub(super) fn part(&self) -> Range<u32> {
         let start = u32::from(self.offset());
-        start
-            ..start + u32::from(self.length()) - self.family().ip_header(self.has(Flags::FRAGMENT))
+        start..start + u32::from(self.length()) - self.family().ip_header(self.has(Flags::FRAGMENT))
     }
 
     /// The packet as one frame.

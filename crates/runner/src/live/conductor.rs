@@ -17,11 +17,10 @@ use wiretrial_workload::tcp;
 use super::Venue;
 use super::traffic::Traffic;
 use crate::Error;
+use crate::backend::{self, BRIEF_SETTLING};
 
-/// How long a run that was stopped, or has failed, waits for what is under way.
-const BRIEF_SETTLING: Time = Time::from_secs(2);
-/// How long the last frames of closing connections get, and how long a silent door.
-const FAREWELL: Duration = Duration::from_secs(1);
+/// Also how long a silent door is waited for.
+const FAREWELL: Duration = Duration::from_nanos(backend::FAREWELL.0);
 const POLL: Duration = Duration::from_micros(500);
 
 pub(super) struct Conductor<'a> {

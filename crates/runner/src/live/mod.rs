@@ -37,7 +37,7 @@ pub(crate) struct Venue<'a> {
 
 #[cfg(not(target_os = "linux"))]
 pub(crate) fn run(
-    _: &crate::trial::Bench,
+    bench: &crate::trial::Bench,
     _: wiretrial_network::Setup,
     _: (Venue, Option<&Path>),
     _: &mut dyn wiretrial_network::Observer,
@@ -45,5 +45,6 @@ pub(crate) fn run(
     _: &mut dyn FnMut(wiretrial_base::Time) -> bool,
 ) -> Result<crate::backend::Ran, crate::Error> {
     let spec = wiretrial_kernel::LabSpec { nodes: Vec::new(), names: Vec::new() };
-    match wiretrial_kernel::Lab::start(&spec).map_err(crate::Error::Machine)? {}
+    match wiretrial_kernel::Lab::start(&spec)
+        .map_err(|it| crate::backend::no_lab(bench.plan, it))? {}
 }

@@ -4,17 +4,13 @@ use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use wiretrial_base::Time;
-use wiretrial_format::Plan;
-use wiretrial_format::plan::{TcpPattern, TcpWorkload};
 use wiretrial_kernel::{Pump, Pumped, Remote, Site, lab_failure};
-use wiretrial_network::udp::{Disturbances, Recoveries, SlowestRecovery};
 use wiretrial_network::{Observer, Setup};
-use wiretrial_record::{TcpMeasures, TcpRecord};
-use wiretrial_workload::tcp;
 
 use super::conductor::{Conducted, Conductor};
 use super::{Venue, health};
-use crate::backend::{Live, Ran, Spanned};
+use crate::backend::{Live, Ran, Spanned, no_lab};
+use crate::tcp::tcp_records;
 use crate::trial::Bench;
 use crate::{Control, Error};
 
@@ -30,7 +26,7 @@ pub(crate) fn run(
     let (plan, seed) = (bench.plan, setup.seed);
     let failed = |what| move |error| Error::Machine(lab_failure(what, &error));
     let (site, mut wires) =
-        Site::build(plan, venue.guest, venue.roominess).map_err(Error::Machine)?;
+        Site::build(plan, venue.guest, venue.roominess).map_err(|it| no_lab(plan, it))?;
     let remote = Remote::new().map_err(failed("start its pump"))?;
     let given_up = AtomicBool::new(false);
     let is_stopped = || control.is_stopped() || given_up.load(Ordering::Relaxed);
@@ -69,13 +65,8 @@ pub(crate) fn run(
         saturation,
         tcp_buffer,
     );
-    let tcp = plan
-        .tcp
-        .iter()
-        .zip(tcp)
-        .map(|(workload, found)| tcp_record(plan, workload, found, &findings.disturbances))
-        .collect();
-    let mut live = Live { tcp, doors, lab: Some(lab), notes, carried_early, ..Live::default() };
+    let tcp = tcp_records(plan, tcp, &findings.disturbances);
+    let mut live = Live { doors, lab: Some(lab), notes, carried_early, ..Live::default() };
     let mut failures = Vec::new();
     for program in programs {
         if let Some(failure) = program.failure {
@@ -84,44 +75,5 @@ pub(crate) fn run(
         }
         live.programs.push(Spanned { whole: program.record, spans: program.spans });
     }
-    Ok(Ran { findings, timing, failures, live })
-}
-
-fn tcp_record(
-    plan: &Plan,
-    workload: &TcpWorkload,
-    found: tcp::Findings,
-    disturbances: &Disturbances,
-) -> Spanned<TcpRecord, (TcpMeasures, SlowestRecovery)> {
-    let (topology, TcpWorkload { from, to, .. }) = (&plan.topology, workload);
-    let directions: Vec<_> =
-        topology.reachable(*from, *to).union(&topology.reachable(*to, *from)).copied().collect();
-    let transfer = found.transfer.unwrap_or_default();
-    let recoveries = Recoveries::of_goodput(
-        plan.measure.recovery,
-        &found.bytes_per_bin,
-        &transfer,
-        disturbances,
-        &directions,
-    );
-    let spans = found.spans.into_iter().map(|(span, measures)| {
-        let slowest = recoveries.slowest(&transfer, &span);
-        (span, (measures, slowest))
-    });
-    let whole = TcpRecord {
-        id: workload.id.clone(),
-        kind: if matches!(workload.pattern, TcpPattern::Bulk { .. }) {
-            "tcp-bulk"
-        } else {
-            "request-response"
-        }
-        .to_owned(),
-        from: topology.node(*from).name.clone(),
-        to: topology.node(*to).name.clone(),
-        start_ns: workload.start,
-        measures: found.whole,
-        recoveries: recoveries.list(topology),
-        slowest_recovery: recoveries.slowest(&transfer, &transfer),
-    };
-    Spanned { whole, spans: spans.collect() }
+    Ok(Ran { findings, timing, failures, tcp, live })
 }

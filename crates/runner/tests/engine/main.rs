@@ -13,6 +13,7 @@ mod recovery;
 mod rig;
 mod routes;
 mod sets;
+mod tcp;
 mod timeline;
 mod timing;
 mod traces;

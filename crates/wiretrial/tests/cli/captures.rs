@@ -58,3 +58,46 @@ fn tshark_reassembles_every_packet_and_finds_its_checksums_good() {
         assert_eq!(frames.lines().count(), 160);
     }
 }
+
+/// Losses bring SACK blocks, and the narrow link ICMP errors.
+const TCP_SCENARIO: &str = "
+version: 0
+name: captured
+backend: sim
+seed: 1
+duration: 10s
+topology:
+  ip: dual
+  nodes: [a, { id: r, role: router }, { id: s, role: router }, b]
+  links:
+    - { id: near, between: [a, r], mtu: 1500, both: { delay: 5ms } }
+    - { id: narrow, between: [r, s], mtu: 1300, forward: { rate: 10mbit, loss: 3% } }
+    - { id: far, between: [s, b], mtu: 1500, both: { delay: 5ms } }
+workloads:
+  - { id: four, kind: tcp-bulk, from: a, to: b, ip: v4, bytes: 200001b }
+  - { id: six, kind: tcp-bulk, from: a, to: b, ip: v6, bytes: 200001b }
+";
+
+#[test]
+fn tshark_finds_nothing_wrong_with_simulated_tcp() {
+    let rig = Rig::new();
+    if lacks_program("tshark") {
+        return;
+    }
+    rig.write("captured.yaml", TCP_SCENARIO);
+    rig.call("run captured.yaml --capture near --out out", 0);
+
+    let count = |filter| {
+        let mut tshark = rig.program("tshark");
+        tshark.args(["-n", "-r", "out/capture-near-a.pcap", "-Y", filter]);
+        tshark.args(["-o", "ip.check_checksum:TRUE", "-o", "tcp.check_checksum:TRUE"]);
+        Ended::of(&mut tshark).with_code(0).stdout.lines().count()
+    };
+    let is_sound = "(tcp.checksum.status == 1 || icmp.checksum.status == 1 \
+        || icmpv6.checksum.status == 1) && !_ws.malformed && !(_ws.expert.severity == error)";
+    assert_eq!(count(format!("!({is_sound})")), 0);
+    assert!(count("icmp.mtu == 1300".into()) > 0 && count("icmpv6.mtu == 1300".into()) > 0);
+    assert!(count("tcp.options.sack_le".into()) > 0);
+    // The SYN and the FIN count as one byte each.
+    assert_eq!(count("tcp.flags.fin == 1 && tcp.ack == 200003".into()), 2);
+}

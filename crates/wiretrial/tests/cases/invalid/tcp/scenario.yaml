@@ -7,4 +7,4 @@ topology:
   links:
     - { id: wire, between: [a, b], both: { delay: 10ms } }
 workloads:
-  - { id: flow, kind: tcp-bulk, from: a, to: b }
+  - { id: flow, kind: tcp-bulk, from: a, to: b, cc: bbr }

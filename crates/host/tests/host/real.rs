@@ -1,7 +1,5 @@
 //! This machine's host, on loopback.
 
-#![cfg(target_os = "linux")]
-
 use std::cell::{Cell, RefCell};
 use std::io::ErrorKind;
 use std::net::{IpAddr, SocketAddr};

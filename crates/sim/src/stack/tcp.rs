@@ -1,0 +1,361 @@
+//! The TCP listeners and connections of all nodes: who gets a segment, who is woken by it, and
+//! whose timer is next.
+
+use std::cmp::Reverse;
+use std::collections::{BinaryHeap, VecDeque};
+use std::io;
+use std::net::SocketAddr;
+use std::task::{Context, Poll};
+
+use etherparse::IpNumber;
+use rustc_hash::FxHashMap;
+use slab::Slab;
+use wiretrial_base::Time;
+use wiretrial_network::{Complaint, NodeId, TcpBuffers};
+
+use super::paths::meant_by;
+use super::ports::Ports;
+use super::{Ip, error_of};
+use crate::executor::Waiters;
+use crate::packet::{Body, Ecn, Envelope, IpPacket};
+use crate::tcp::{Config, Congestion, Connection, Segment};
+
+const TCP_HEADER: u32 = 20;
+
+/// What a task may wait for on a connection. An error ends any wait.
+#[derive(Clone, Copy, Debug)]
+pub enum Interest {
+    Readable,
+    Writable,
+}
+
+/// A node, its own address, and the peer's.
+type FourTuple = (NodeId, SocketAddr, SocketAddr);
+
+pub(crate) struct Sockets {
+    buffers: TcpBuffers,
+    ports: Ports,
+    listeners: Slab<Listener>,
+    ends: Slab<Box<End>>,
+    /// The ends that segments can reach.
+    open: FxHashMap<FourTuple, usize>,
+    /// An end whose deadline moves away keeps its entry, and makes a new one when that is reached.
+    /// So the retransmission timer, which each acknowledgement moves, costs nothing here.
+    alarms: BinaryHeap<Reverse<(Time, usize)>>,
+}
+
+struct Listener {
+    node: NodeId,
+    address: SocketAddr,
+    congestion: Congestion,
+    established: VecDeque<usize>,
+    waiters: Waiters,
+}
+
+struct End {
+    node: NodeId,
+    envelope: Envelope,
+    connection: Connection,
+    holder: Holder,
+    is_open: bool,
+    /// The time of its entry among the alarms.
+    alarm: Time,
+    readers: Waiters,
+    writers: Waiters,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Holder {
+    /// The task that waits for its handshake.
+    Connector,
+    /// Its listener will get it after the handshake.
+    Handshake,
+    /// A stream, or a listener's line.
+    Owner,
+    Nobody,
+}
+
+impl Sockets {
+    pub(super) fn new(buffers: TcpBuffers) -> Self {
+        Self {
+            buffers,
+            ports: Ports::default(),
+            listeners: Slab::new(),
+            ends: Slab::new(),
+            open: FxHashMap::default(),
+            alarms: BinaryHeap::new(),
+        }
+    }
+
+    pub(crate) fn listen(
+        &mut self,
+        node: NodeId,
+        address: SocketAddr,
+        congestion: Congestion,
+        ip: &Ip,
+    ) -> io::Result<(usize, SocketAddr)> {
+        ip.paths.check_local(node, address.ip())?;
+        let address = self.ports.bind(node, address, self.listeners.vacant_key())?;
+        let (established, waiters) = Default::default();
+        let listener = Listener { node, address, congestion, established, waiters };
+        Ok((self.listeners.insert(listener), address))
+    }
+
+    /// The next end that `listener` has, and its peer.
+    pub(crate) fn poll_accept(
+        &mut self,
+        listener: usize,
+        context: &Context,
+    ) -> Poll<(usize, SocketAddr)> {
+        let listener = &mut self.listeners[listener];
+        let Some(key) = listener.established.pop_front() else {
+            listener.waiters.add(context);
+            return Poll::Pending;
+        };
+        Poll::Ready((key, self.ends[key].envelope.destination))
+    }
+
+    /// Connections that were not accepted are reset.
+    pub(crate) fn stop_listening(&mut self, now: Time, listener: usize, ip: &mut Ip) {
+        let Listener { node, address, established, .. } = self.listeners.remove(listener);
+        self.ports.release(node, address);
+        established.into_iter().for_each(|key| self.release(now, key, true, ip));
+    }
+
+    /// Starts a handshake. A `source_port` of 0 picks one.
+    pub(crate) fn connect(
+        &mut self,
+        now: Time,
+        (node, source_port): (NodeId, u16),
+        peer: SocketAddr,
+        congestion: Congestion,
+        ip: &mut Ip,
+    ) -> io::Result<usize> {
+        let peer = meant_by(peer);
+        let source = ip.paths.source_for(node, peer.ip())?;
+        let local = |port| SocketAddr::new(source, port);
+        self.end_time_wait((node, local(source_port), peer));
+        let is_free = |ports: &Ports, port| {
+            ports.find(node, local(port)).is_none()
+                && !self.open.contains_key(&(node, local(port), peer))
+                && local(port) != peer
+        };
+        let port = match source_port {
+            0 => self.ports.pick(node, is_free),
+            port => is_free(&self.ports, port).then_some(port),
+        };
+        let ends = port.map(|port| [local(port), peer]);
+        let envelope = ends.and_then(|ends| ip.paths.envelope(node, IpNumber::TCP, ends));
+        let envelope = envelope.ok_or(io::ErrorKind::AddrNotAvailable)?;
+        let connection = Connection::connect(self.config(node, &envelope, congestion, ip), now);
+        Ok(self.add(now, node, envelope, connection, Holder::Connector, ip))
+    }
+
+    pub(crate) fn poll_connected(&mut self, key: usize, context: &Context) -> Poll<io::Result<()>> {
+        let end = &mut self.ends[key];
+        if end.holder == Holder::Connector && !end.connection.is_gone() {
+            end.writers.add(context);
+            return Poll::Pending;
+        }
+        let error = end.connection.error().filter(|_| end.holder == Holder::Connector);
+        Poll::Ready(error.map_or(Ok(()), |error| Err(error.into())))
+    }
+
+    pub(crate) fn connection(&self, key: usize) -> &Connection {
+        &self.ends[key].connection
+    }
+
+    /// Does `work` on a connection, and then what follows from it.
+    #[inline]
+    pub(crate) fn with<T>(
+        &mut self,
+        now: Time,
+        key: usize,
+        ip: &mut Ip,
+        work: impl FnOnce(&mut Connection) -> T,
+    ) -> T {
+        let outcome = work(&mut self.ends[key].connection);
+        self.follow_up(now, key, ip);
+        outcome
+    }
+
+    #[inline]
+    pub(crate) fn wait(&mut self, key: usize, interest: Interest, context: &Context) {
+        match interest {
+            Interest::Readable => self.ends[key].readers.add(context),
+            Interest::Writable => self.ends[key].writers.add(context),
+        }
+    }
+
+    /// Its holder lets go of an end, which lives on until it has closed.
+    pub(crate) fn release(&mut self, now: Time, key: usize, abort: bool, ip: &mut Ip) {
+        self.ends[key].holder = Holder::Nobody;
+        self.with(now, key, ip, if abort { Connection::abort } else { Connection::close });
+    }
+
+    #[inline]
+    pub(super) fn poll_timeout(&self) -> Time {
+        self.alarms.peek().map_or(Time::NEVER, |Reverse((at, _))| *at)
+    }
+
+    #[inline]
+    pub(super) fn handle_timeout(&mut self, now: Time, ip: &mut Ip) {
+        while self.poll_timeout() <= now
+            && let Some(Reverse((at, key))) = self.alarms.pop()
+        {
+            let Some(end) = self.ends.get_mut(key).filter(|end| end.alarm == at) else { continue };
+            end.alarm = Time::NEVER;
+            if end.connection.poll_timeout() <= now {
+                end.connection.handle_timeout(now);
+            }
+            self.follow_up(now, key, ip);
+        }
+    }
+
+    #[inline]
+    pub(super) fn handle_segment(
+        &mut self,
+        now: Time,
+        envelope: &Envelope,
+        segment: Segment,
+        is_marked: bool,
+        ip: &mut Ip,
+    ) {
+        let tuple = (envelope.to, envelope.destination, envelope.source);
+        if segment.is_request() {
+            self.end_time_wait(tuple);
+        }
+        match self.open.get(&tuple) {
+            Some(&key) => self.with(now, key, ip, |it| it.handle_segment(now, segment, is_marked)),
+            None => self.answer_stranger(now, envelope, &segment, ip),
+        }
+    }
+
+    /// With time stamps, Linux lets a connection that asks for these very ports have them.
+    fn end_time_wait(&mut self, tuple: FourTuple) {
+        if let Some(&key) = self.open.get(&tuple)
+            && self.ends[key].connection.is_in_time_wait()
+        {
+            self.retire(key);
+        }
+    }
+
+    fn answer_stranger(&mut self, now: Time, came_in: &Envelope, segment: &Segment, ip: &mut Ip) {
+        let (node, ends) = (came_in.to, [came_in.destination, came_in.source]);
+        let Some(envelope) = ip.paths.envelope(node, IpNumber::TCP, ends) else { return };
+        if let Some(listener) = self.ports.find(node, ends[0]).filter(|_| segment.is_request()) {
+            let config = self.config(node, &envelope, self.listeners[listener].congestion, ip);
+            let connection = Connection::accept(config, now, segment);
+            self.add(now, node, envelope, connection, Holder::Handshake, ip);
+        } else if let Some(reset) = Connection::reset_for(segment) {
+            ip.send(now, node, IpPacket::new(envelope, Body::Tcp(reset), Ecn::Incapable));
+        }
+    }
+
+    /// `about` is that of the segment which `node` sent.
+    pub(super) fn handle_complaint(
+        &mut self,
+        now: Time,
+        node: NodeId,
+        about: &Envelope,
+        complaint: Complaint,
+        ip: &mut Ip,
+    ) {
+        let Some(&key) = self.open.get(&(node, about.source, about.destination)) else { return };
+        self.with(now, key, ip, |connection| match complaint {
+            Complaint::TooBig { mtu } => connection.handle_smaller_mss(mss(about, mtu)),
+            _ => connection.handle_unreachable(error_of(complaint)),
+        });
+    }
+
+    fn config(&self, node: NodeId, envelope: &Envelope, congestion: Congestion, ip: &Ip) -> Config {
+        Config {
+            mss: mss(envelope, ip.paths.mtu(node, envelope)),
+            congestion,
+            buffer: self.buffers.most,
+            buffer_at_once: self.buffers.at_once,
+            no_delay: true,
+            ..Config::default()
+        }
+    }
+
+    fn add(
+        &mut self,
+        now: Time,
+        node: NodeId,
+        envelope: Envelope,
+        connection: Connection,
+        holder: Holder,
+        ip: &mut Ip,
+    ) -> usize {
+        let key = self.ends.insert(Box::new(End {
+            node,
+            envelope,
+            connection,
+            holder,
+            is_open: true,
+            alarm: Time::NEVER,
+            readers: Waiters::default(),
+            writers: Waiters::default(),
+        }));
+        self.open.insert((node, envelope.source, envelope.destination), key);
+        self.follow_up(now, key, ip);
+        key
+    }
+
+    /// Sends what an end has to send, wakes whom it can serve, and sets its alarm.
+    fn follow_up(&mut self, now: Time, key: usize, ip: &mut Ip) {
+        let end = &mut *self.ends[key];
+        while let Some((segment, is_capable)) = end.connection.poll_transmit(now) {
+            let ecn = if is_capable { Ecn::Capable } else { Ecn::Incapable };
+            ip.send(now, end.node, IpPacket::new(end.envelope, Body::Tcp(segment), ecn));
+        }
+        let is_gone = end.connection.is_gone();
+        if !end.readers.is_empty() && (is_gone || end.connection.is_readable()) {
+            end.readers.wake();
+        }
+        if !end.writers.is_empty() && (is_gone || end.connection.is_writable()) {
+            end.writers.wake();
+        }
+        let deadline = end.connection.poll_timeout();
+        if deadline < end.alarm {
+            end.alarm = deadline;
+            self.alarms.push(Reverse((deadline, key)));
+        }
+        if is_gone {
+            self.retire(key);
+        } else if matches!(end.holder, Holder::Connector | Holder::Handshake)
+            && end.connection.is_established()
+        {
+            self.hand_over(now, key, ip);
+        }
+    }
+
+    fn hand_over(&mut self, now: Time, key: usize, ip: &mut Ip) {
+        let end = &mut self.ends[key];
+        if std::mem::replace(&mut end.holder, Holder::Owner) == Holder::Connector {
+            return end.writers.wake();
+        }
+        match self.ports.find(end.node, end.envelope.source) {
+            Some(listener) => {
+                self.listeners[listener].established.push_back(key);
+                self.listeners[listener].waiters.wake();
+            }
+            None => self.release(now, key, true, ip),
+        }
+    }
+
+    fn retire(&mut self, key: usize) {
+        let end = &mut self.ends[key];
+        if std::mem::take(&mut end.is_open) {
+            self.open.remove(&(end.node, end.envelope.source, end.envelope.destination));
+        }
+        if matches!(end.holder, Holder::Handshake | Holder::Nobody) {
+            self.ends.remove(key);
+        }
+    }
+}
+
+fn mss(envelope: &Envelope, mtu: u16) -> u32 {
+    u32::from(mtu) - envelope.family().ip_header(false) - TCP_HEADER
+}
