@@ -87,7 +87,7 @@ fn tshark_finds_nothing_wrong_with_simulated_tcp() {
     rig.write("captured.yaml", TCP_SCENARIO);
     rig.call("run captured.yaml --capture near --out out", 0);
 
-    let count = |filter| {
+    let count = |filter: &str| {
         let mut tshark = rig.program("tshark");
         tshark.args(["-n", "-r", "out/capture-near-a.pcap", "-Y", filter]);
         tshark.args(["-o", "ip.check_checksum:TRUE", "-o", "tcp.check_checksum:TRUE"]);
@@ -95,9 +95,9 @@ fn tshark_finds_nothing_wrong_with_simulated_tcp() {
     };
     let is_sound = "(tcp.checksum.status == 1 || icmp.checksum.status == 1 \
         || icmpv6.checksum.status == 1) && !_ws.malformed && !(_ws.expert.severity == error)";
-    assert_eq!(count(format!("!({is_sound})")), 0);
-    assert!(count("icmp.mtu == 1300".into()) > 0 && count("icmpv6.mtu == 1300".into()) > 0);
-    assert!(count("tcp.options.sack_le".into()) > 0);
+    assert_eq!(count(&format!("!({is_sound})")), 0);
+    assert!(count("icmp.mtu == 1300") > 0 && count("icmpv6.mtu == 1300") > 0);
+    assert!(count("tcp.options.sack_le") > 0);
     // The SYN and the FIN count as one byte each.
-    assert_eq!(count("tcp.flags.fin == 1 && tcp.ack == 200003".into()), 2);
+    assert_eq!(count("tcp.flags.fin == 1 && tcp.ack == 200003"), 2);
 }
