@@ -170,7 +170,7 @@ fn routes(topology: &Topology, node: NodeId) -> Vec<RouteSpec> {
 }
 
 /// Before 6.2, Linux cannot tell a packet socket about a UDP super-packet, and drops it.
-fn describes_udp_offload() -> bool {
+pub(crate) fn describes_udp_offload() -> bool {
     let system = rustix::system::uname();
     let release = system.release().to_string_lossy();
     let mut numbers =

@@ -10,7 +10,7 @@ use wiretrial_format::Plan;
 use wiretrial_network::{Action, DirectionId, LinkId, NodeId, Script};
 
 use crate::Lab;
-use crate::blueprint::{Blueprint, families, mac};
+use crate::blueprint::{Blueprint, describes_udp_offload, families, mac};
 use crate::pump::{Port, Wires, Wiring};
 
 /// A node's routes come back this much before its link, so that no send after that is refused.
@@ -58,6 +58,7 @@ impl Site {
             ports: plan.topology.node_ids().map(port).collect(),
             far_loopback,
             super_ring,
+            joins_datagrams: describes_udp_offload(),
         };
         Ok((
             Self {

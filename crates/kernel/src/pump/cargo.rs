@@ -72,6 +72,16 @@ impl RealFrame {
         Self::of_flow(raw.flow_hash(), raw, destination, sent_at, holdings)
     }
 
+    /// As [`RawFrame::absorb`], once the model is done with both.
+    pub(super) fn absorb(&mut self, next: &Self) -> bool {
+        let absorbed = self.flow == next.flow && self.raw.absorb(&next.raw);
+        if absorbed {
+            self.frames += 1;
+            self.claim = self.claim.0.claim(self.claim.1 + next.raw.ip_payload().len());
+        }
+        absorbed
+    }
+
     /// A segment or a fragment of this one.
     pub(super) fn part(&self, raw: RawFrame) -> Carried {
         Carried::Real(Self::of_flow(self.flow, raw, self.destination, self.sent_at, &self.claim.0))

@@ -18,6 +18,7 @@ use std::collections::VecDeque;
 use std::io;
 use std::net::IpAddr;
 use std::num::NonZeroU64;
+use std::ops::RangeInclusive;
 use std::time::{Duration, Instant, SystemTime};
 
 use wiretrial_base::Time;
@@ -36,8 +37,9 @@ use self::widening::Widening;
 pub use self::wires::Wires;
 use crate::Site;
 
-/// A sleep ends this long before a delivery, and the rest is spent spinning.
-const SPIN: Time = Time::from_micros(80);
+/// A sleep ends this long before a delivery, and the rest is spent spinning. Within these bounds
+/// it follows how late recent sleeps ended, which in a virtual machine depends on its host.
+const SPIN: RangeInclusive<Time> = Time::from_micros(50)..=Time::from_micros(400);
 /// How far a sleep may run over among other labs, so that one timer interrupt serves many.
 const SHARED_SLACK: Time = Time::from_micros(200);
 /// While no real frame is held, generated ones are made up only this often.
@@ -57,6 +59,8 @@ pub(crate) struct Wiring {
     pub far_loopback: Option<NodeId>,
     /// The ring to add if traffic becomes heavy.
     pub super_ring: Option<RingSize>,
+    /// The kernel takes UDP super-packets from us.
+    pub joins_datagrams: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -83,7 +87,8 @@ pub struct Pump<'a> {
     /// Sorted by interface.
     nodes: Vec<(i32, NodeId)>,
     epoch: Instant,
-    spins: bool,
+    /// Zero if it never spins.
+    spin: Time,
     /// Carries what is sent before the phase, so that the phase's frames are numbered and drawn
     /// for from its start, as in virtual time.
     prelude: Stage<'a>,
@@ -140,7 +145,7 @@ impl<'a> Pump<'a> {
             widening: Widening::new(site.lab.clone(), nodes.len(), wiring.super_ring),
             nodes,
             epoch: Instant::now(),
-            spins,
+            spin: if spins { Time(SPIN.end().0 / 2) } else { Time::ZERO },
             prelude: Stage::new(prelude, wiring, holdings.clone()),
             phase: Stage::new(setup, wiring, holdings.clone()),
             begun: false,
@@ -160,7 +165,7 @@ impl<'a> Pump<'a> {
         observer: &mut dyn Observer,
         watch: &mut dyn FnMut(Time),
     ) -> io::Result<Pumped> {
-        let slack = if self.spins { 1 } else { SHARED_SLACK.0 };
+        let slack = if self.spin > Time::ZERO { 1 } else { SHARED_SLACK.0 };
         rustix::thread::set_current_timer_slack(NonZeroU64::new(slack))?;
         while !self.remote.is_finished() {
             let now = self.take_in(observer);
@@ -317,7 +322,7 @@ impl<'a> Pump<'a> {
         }
         let latest =
             start + if self.remote.phase_end.get().is_some() { SETTLE_STEP } else { LONGEST_SLEEP };
-        let spin = if self.spins && holds_real && due <= latest { SPIN } else { Time::ZERO };
+        let spin = if holds_real && due <= latest { self.spin } else { Time::ZERO };
         let due = due.min(latest);
         if due <= start {
             return;
@@ -325,6 +330,13 @@ impl<'a> Pump<'a> {
         if due > start + spin {
             if self.wires.wait(self.remote.waker(), Duration::from_nanos((due - start - spin).0)) {
                 self.remote.clear_waker();
+            }
+            let overslept = self.now() - (due - spin);
+            if spin > Time::ZERO && overslept > Time::ZERO {
+                self.spin = overslept
+                    .times(2)
+                    .max(spin - Time(spin.0 / 32))
+                    .clamp(*SPIN.start(), *SPIN.end());
             }
         } else {
             while self.now() < due && !self.wires.has_frames() {

@@ -66,7 +66,11 @@ impl<'a> Stage<'a> {
             let Carried::Real(frame) = packet else { continue };
             match obstacle {
                 None if self.wiring.has_kernel(node) => {
-                    deliveries.push_back((self.zero + at, frame))
+                    // Datagrams that are due together cost their receiver's kernel less as one.
+                    let last = deliveries.back_mut().filter(|_| self.wiring.joins_datagrams);
+                    if !last.is_some_and(|(_, last)| last.absorb(&frame)) {
+                        deliveries.push_back((self.zero + at, frame));
+                    }
                 }
                 None => self.reply(node, icmp::answer(&frame.raw), deliveries),
                 Some(Obstacle::NoRoute) => {

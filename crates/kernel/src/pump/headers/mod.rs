@@ -15,6 +15,10 @@ pub(super) const UDP_HEADER: usize = 8;
 
 /// The offload header's flag for a transport checksum that is still to be computed.
 const NEEDS_CHECKSUM: u8 = 1;
+/// Its kind for a UDP super-packet, and what Linux takes in one.
+const UDP_SEGMENTATION: u8 = 5;
+const MOST_SEGMENTS: usize = 64;
+const MOST_PAYLOAD: usize = 60_000;
 const DONT_FRAGMENT: u16 = 0x4000;
 const MORE_FRAGMENTS: u16 = 0x2000;
 const FRAGMENT_OFFSET: u16 = 0x1fff;
@@ -197,6 +201,48 @@ impl RawFrame {
         })
     }
 
+    /// Makes `next` one more frame of this UDP super-packet, as a receiving network card would,
+    /// if it differs only in its payload. Says whether it did.
+    pub(super) fn absorb(&mut self, next: &Self) -> bool {
+        let is_udp =
+            |it: &Self| it.protocol == IpNumber::UDP && !it.is_fragment && it.needs_checksum();
+        if !is_udp(self)
+            || !is_udp(next)
+            || next.segmentation().is_some()
+            || self.transport != next.transport
+        {
+            return false;
+        }
+        let (held, added) =
+            (self.bytes.len() - self.header_end(), &next.bytes[next.header_end()..]);
+        let size = self.segmentation().map_or(held, |(size, _)| size);
+        let fits = size > 0
+            && added.len() == size
+            && held % size == 0
+            && held / size < MOST_SEGMENTS
+            && held + size <= MOST_PAYLOAD;
+        // All of the headers but their lengths, identification and checksums.
+        let (start, rest) = if self.is_v4() {
+            (IP..IP + 2, [IP + 6..IP + 10, IP + 12..self.transport + 4])
+        } else {
+            (IP..IP + 4, [IP + 6..IP + 8, IP + 8..self.transport + 4])
+        };
+        if !fits
+            || rest
+                .into_iter()
+                .chain([start])
+                .any(|part| self.bytes[part.clone()] != next.bytes[part])
+        {
+            return false;
+        }
+        self.bytes.extend_from_slice(added);
+        self.bytes[1] = UDP_SEGMENTATION;
+        self.bytes[4..6].copy_from_slice(&(size as u16).to_ne_bytes());
+        self.set_word(self.transport + 4, self.ip_payload().len() as u16);
+        self.mend_ip_length();
+        true
+    }
+
     /// The fragments that an IPv4 router makes for `mtu`. Options are copied into all.
     pub(super) fn fragments(mut self, mtu: u16) -> Vec<Self> {
         self.complete_checksum();
@@ -282,104 +328,4 @@ impl RawFrame {
 }
 
 #[cfg(test)]
-mod tests {
-    use etherparse::{NetSlice, PacketBuilder, SlicedPacket, TransportSlice};
-
-    use super::*;
-
-    const PAYLOAD: [u8; 2500] = [7; 2500];
-
-    /// As a sender with offload hands it over: to be cut into 1,000s, without a checksum.
-    fn offloaded(packet: &[u8]) -> RawFrame {
-        let mut frame = RawFrame::around(packet).unwrap();
-        frame.bytes[..2].copy_from_slice(&[NEEDS_CHECKSUM, 1]);
-        frame.bytes[4..6].copy_from_slice(&1000u16.to_ne_bytes());
-        frame
-    }
-
-    fn completed_segments(frame: &RawFrame) -> Vec<Vec<u8>> {
-        let complete = |mut segment: RawFrame| {
-            segment.complete_checksum();
-            segment.ip_packet().to_vec()
-        };
-        frame.segments(frame.segmentation().unwrap().0).map(complete).collect()
-    }
-
-    #[test]
-    fn tcp_segments_are_what_a_builder_makes_of_each_part() {
-        let build = |sequence, last: bool, payload: &[u8]| {
-            let (mut packet, builder) =
-                (Vec::new(), PacketBuilder::ipv6([1; 16], [2; 16], 64).tcp(1, 2, sequence, 99));
-            if last { builder.psh().fin() } else { builder }.write(&mut packet, payload).unwrap();
-            packet
-        };
-        let expected = [
-            build(u32::MAX, false, &PAYLOAD[..1000]),
-            build(999, false, &PAYLOAD[..1000]),
-            build(1999, true, &PAYLOAD[..500]),
-        ];
-        assert_eq!(completed_segments(&offloaded(&build(u32::MAX, true, &PAYLOAD))), expected);
-    }
-
-    fn udp() -> Vec<u8> {
-        let mut packet = Vec::new();
-        PacketBuilder::ipv4([10, 0, 0, 1], [10, 0, 0, 2], 2)
-            .udp(1, 2)
-            .write(&mut packet, &PAYLOAD)
-            .unwrap();
-        packet
-    }
-
-    #[test]
-    fn udp_segments_have_their_own_lengths_and_checksums() {
-        let lengths = completed_segments(&offloaded(&udp())).into_iter().map(|bytes| {
-            let SlicedPacket {
-                net: Some(NetSlice::Ipv4(ip)),
-                transport: Some(TransportSlice::Udp(udp)),
-                ..
-            } = SlicedPacket::from_ip(&bytes).unwrap()
-            else {
-                panic!("not UDP")
-            };
-            let ip = ip.header().to_header();
-            assert_eq!(ip.header_checksum, ip.calc_header_checksum());
-            assert_eq!(Ok(udp.checksum()), udp.to_header().calc_checksum_ipv4(&ip, udp.payload()));
-            udp.payload().len()
-        });
-        assert_eq!(lengths.collect::<Vec<_>>(), [1000, 1000, 500]);
-    }
-
-    #[test]
-    fn a_fragment_can_be_fragmented_again() {
-        let mut frame = RawFrame::around(&udp()).unwrap();
-        frame.allow_fragments();
-        let parts: Vec<_> = frame
-            .clone()
-            .fragments(1500)
-            .into_iter()
-            .flat_map(|part| part.fragments(1020))
-            .collect();
-        let fields: Vec<_> = parts.iter().map(|part| part.word(IP + 6)).collect();
-        assert_eq!(fields, [MORE_FRAGMENTS, MORE_FRAGMENTS | 125, MORE_FRAGMENTS | 185, 310]);
-        assert_eq!(
-            parts.iter().map(RawFrame::ip_payload).collect::<Vec<_>>().concat(),
-            frame.ip_payload()
-        );
-    }
-
-    #[test]
-    fn the_last_hop_is_not_spent_and_only_capable_packets_are_marked() {
-        let mut frame = RawFrame::around(&udp()).unwrap();
-        assert_eq!(
-            [frame.spend_hop(), frame.spend_hop(), frame.mark_congestion()],
-            [true, false, false]
-        );
-        frame.bytes[IP + 1] = 0b10;
-        assert!(frame.mark_congestion());
-        let (header, _) = etherparse::Ipv4Header::from_slice(frame.ip_packet()).unwrap();
-        assert_eq!(
-            (header.time_to_live, header.ecn.value(), header.header_checksum),
-            (1, 3, header.calc_header_checksum())
-        );
-    }
-}
+mod tests;
