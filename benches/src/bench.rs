@@ -17,7 +17,7 @@ use crate::Result;
 const REPEATS: usize = 5;
 
 pub(crate) struct Bench {
-    binary: PathBuf,
+    pub binary: PathBuf,
     scratch: TempDir,
 }
 
@@ -36,6 +36,12 @@ impl Timed {
 
 impl Bench {
     pub(crate) fn new() -> Result<Self> {
+        let given = std::env::var_os("WIRETRIAL_BINARY");
+        let binary = given.map_or_else(Self::build, |binary| Ok(binary.into()))?;
+        Ok(Self { binary, scratch: tempfile::tempdir()? })
+    }
+
+    fn build() -> Result<PathBuf> {
         let mut build = Command::new(env!("CARGO"));
         build.args([
             "build",
@@ -48,8 +54,7 @@ impl Bench {
         let executable = |line| {
             Some(PathBuf::from(serde_json::from_str::<Value>(line).ok()?["executable"].as_str()?))
         };
-        let binary = messages.lines().find_map(executable).ok_or("cargo built no binary")?;
-        Ok(Self { binary, scratch: tempfile::tempdir()? })
+        Ok(messages.lines().find_map(executable).ok_or("cargo built no binary")?)
     }
 
     pub(crate) fn path(&self, name: &str) -> PathBuf {

@@ -1,8 +1,10 @@
 //! Times the release binary as a whole process, beside its peers, and prints Markdown tables.
 
+mod agreement;
 mod bench;
 mod kernel;
 mod labs;
+mod plot;
 mod probe;
 mod sim;
 
@@ -23,8 +25,10 @@ fn main() -> Result<()> {
         }
         ["sim"] => sim::run(&Bench::new()?),
         ["kernel"] => kernel::run(&Bench::new()?),
+        ["agreement"] => agreement::run(&Bench::new()?, None),
+        ["agreement", folder] => agreement::run(&Bench::new()?, Some(folder)),
         ["echo"] => probe::echo(),
         ["probe", host] => probe::time(host),
-        _ => Err("give `sim`, `kernel`, or nothing for both".into()),
+        _ => Err("give `sim`, `kernel`, nothing for both, or `agreement`".into()),
     }
 }

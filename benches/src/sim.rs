@@ -1,6 +1,7 @@
-//! Generated UDP in virtual time, beside ns-3.
+//! UDP and TCP in virtual time, beside ns-3.
 
 use std::fmt::Write;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use serde::Deserialize;
@@ -32,9 +33,10 @@ pub(crate) fn run(bench: &Bench) -> Result<()> {
     let long = bench.run(&plain(10 * TEN_MILLION), &[])?;
 
     println!("| Work | Time | Memory | Figure | Target |\n|---|---|---|---|---|");
-    let peer = ns3(bench)
+    let ns3 = build_ns3(bench)
         .inspect_err(|error| eprintln!("ns-3 is missing (Debian: g++ and libns3-dev): {error}"))
         .ok();
+    let peer = ns3.as_deref().map(|program| time_ns3(program, "udp")).transpose()?;
     if let Some((timed, rate)) = &peer {
         row(
             "ns-3, one flow of 83,333 packets",
@@ -103,6 +105,49 @@ pub(crate) fn run(bench: &Bench) -> Result<()> {
         growth(&large_set, &small_set, "1,000"),
         "under 100 MB; in proportion",
     );
+    tcp(bench, ns3.as_deref())
+}
+
+fn tcp(bench: &Bench, ns3: Option<&Path>) -> Result<()> {
+    let peer = ns3.map(|program| time_ns3(program, "tcp")).transpose()?;
+    if let Some((timed, _)) = &peer {
+        row("ns-3, CUBIC at 100 Mbit/s for 20 s", timed, String::new(), "");
+    }
+    let bulk = |seconds, loss: &str, connections: u32| {
+        let link = "delay: 20ms, rate: 100mbit, queue: { limit: 334p }";
+        let flow = format!("kind: tcp-bulk, from: a, to: b, connections: {connections}");
+        scenario(
+            seconds,
+            &two_nodes(&format!("forward: {{ {link}, loss: {loss} }}, reverse: {{ {link} }}")),
+            [flow].into_iter(),
+        )
+    };
+    let (first, first_cost) = per_hop(bench, &bulk(20, "0%", 1))?;
+    let ratio = peer.map_or_else(String::new, |(timed, _)| {
+        format!(", {:.0} × ns-3", timed.seconds / first.seconds)
+    });
+    row(
+        "CUBIC at 100 Mbit/s for 20 s",
+        &first,
+        format!("{first_cost:.0} ns a packet{ratio}"),
+        "50 × ns-3",
+    );
+    // The lossy flow is slow, so it gets the time to send as many packets.
+    for (work, scenario) in [
+        ("the same at 2% loss, for 800 s", bulk(800, "2%", 1)),
+        ("1,000 competing flows", bulk(20, "0%", 1000)),
+    ] {
+        let (timed, cost) = per_hop(bench, &scenario)?;
+        row(
+            work,
+            &timed,
+            format!("{cost:.0} ns a packet, {:.1} × one flow's", cost / first_cost),
+            "at most 3 ×",
+        );
+    }
+    let idle = (0..10).map(|_| "kind: request-response, from: a, to: b, connections: 1000, request: 1b, response: 1b, interval: 1h".to_owned());
+    let timed = bench.run(&scenario(60, &two_nodes("both: { delay: 20ms }"), idle), &[])?;
+    row("10,000 idle connections", &timed, String::new(), "under 50 MB");
     Ok(())
 }
 
@@ -122,8 +167,7 @@ fn per_hop(bench: &Bench, scenario: &str) -> Result<(Timed, f64)> {
     Ok((timed, cost))
 }
 
-/// Its timing, and its packets a second by its own clock, which leaves out its start-up.
-fn ns3(bench: &Bench) -> Result<(Timed, f64)> {
+fn build_ns3(bench: &Bench) -> Result<PathBuf> {
     let program = bench.path("ns3_cbr");
     let libraries =
         ["core", "network", "internet", "point-to-point", "applications", "traffic-control"]
@@ -136,7 +180,12 @@ fn ns3(bench: &Bench) -> Result<(Timed, f64)> {
             .args(libraries),
     )?
     .succeeded()?;
-    let timed = median(|| time(Command::new(&program).arg("--mode=udp"))?.succeeded())?;
+    Ok(program)
+}
+
+/// Its timing, and its packets a second by its own clock, which leaves out its start-up.
+fn time_ns3(program: &Path, mode: &str) -> Result<(Timed, f64)> {
+    let timed = median(|| time(Command::new(program).arg(format!("--mode={mode}")))?.succeeded())?;
     let rate = timed
         .output
         .split_whitespace()
@@ -150,7 +199,7 @@ fn scenario(seconds: u64, topology: &str, flows: impl Iterator<Item = String>) -
     let flows: String =
         flows.zip(0..).map(|(flow, number)| format!("  - {{ id: f{number}, {flow} }}\n")).collect();
     format!(
-        "version: 0\nname: bench\nseed: 1\nduration: {seconds}s\ntopology: {{ {topology} }}\nworkloads:\n{flows}"
+        "version: 0\nname: bench\nbackend: sim\nseed: 1\nduration: {seconds}s\ntopology: {{ {topology} }}\nworkloads:\n{flows}"
     )
 }
 
