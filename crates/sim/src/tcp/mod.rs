@@ -97,7 +97,7 @@ pub struct Info {
 }
 
 /// The payload that fits a buffer of `memory` bytes. Linux also counts its books, and
-/// charges some 2,360 bytes for a segment of 1,448.
+/// charges 2,304 bytes for a segment of 1,448.
 fn payload_of(memory: u64) -> u64 {
-    memory.clamp(4096, 1 << 30) * 157 / 256
+    memory.clamp(4096, 1 << 30) * 5 / 8
 }

@@ -98,9 +98,12 @@ impl Receiver {
         if !out.is_empty() {
             self.contents.copy(self.read, out);
         }
+        // Linux takes stock after the first segment, so data that waited behind a gap is not
+        // mistaken for a faster sender.
+        let first = length.min(self.peer_mss.into());
+        self.window.note_read(now, self.read + first, self.unread() - first, self.early_reach());
         self.read += length;
         self.contents.forget_before(self.read);
-        self.window.note_read(now, self.read, self.unread(), self.early_reach());
         if self.held() == 0 {
             self.timing.note_drained();
         }

@@ -82,7 +82,9 @@ impl SendBuffer {
     pub(super) fn append(&mut self, length: u64, bytes: &[u8]) {
         self.contents.insert(self.end, bytes);
         self.end += length;
-        self.pushes.push_back(self.end);
+        if length > 0 {
+            self.pushes.push_back(self.end);
+        }
     }
 
     /// Counts `length` more as sent, and says whether a write ends in them.
