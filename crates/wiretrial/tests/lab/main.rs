@@ -4,6 +4,7 @@
 
 #![cfg(target_os = "linux")]
 
+mod agreement;
 mod backends;
 mod doors;
 mod endings;
