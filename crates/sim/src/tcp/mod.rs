@@ -80,6 +80,13 @@ impl Default for Config {
     }
 }
 
+impl Config {
+    /// The buffer's size, within what Linux and the window's scale allow.
+    fn memory(&self) -> u64 {
+        self.buffer.clamp(4096, 1 << 30)
+    }
+}
+
 /// What `TCP_INFO` would tell.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Info {
@@ -99,5 +106,5 @@ pub struct Info {
 /// The payload that fits a buffer of `memory` bytes. Linux also counts its books, and
 /// charges 2,304 bytes for a segment of 1,448.
 fn payload_of(memory: u64) -> u64 {
-    memory.clamp(4096, 1 << 30) * 5 / 8
+    memory * 5 / 8
 }

@@ -33,14 +33,14 @@ pub(super) struct ReceiveWindow {
 
 impl ReceiveWindow {
     pub(super) fn new(config: &Config) -> Self {
-        let most_capacity = payload_of(config.buffer);
-        let first = if config.buffer_at_once { config.buffer } else { FIRST_BUFFER };
+        let most_capacity = payload_of(config.memory());
+        let first = if config.buffer_at_once { config.memory() } else { FIRST_BUFFER };
         let capacity = payload_of(first).min(most_capacity);
         let mss = u64::from(config.mss.max(1));
         // Until a segment has come, Linux takes half of the buffer to be payload.
         let threshold = (first / 2).min(capacity);
         Self {
-            scale: (config.buffer.max(1).ilog2().saturating_sub(15)).min(14) as u8,
+            scale: (config.memory().ilog2().saturating_sub(15)).min(14) as u8,
             edge: 0,
             capacity,
             most_capacity,

@@ -82,6 +82,11 @@ impl Scoreboard {
         self.counts[Fate::Sacked as usize]
     }
 
+    /// How many SACKed segments follow another.
+    pub(super) fn joined(&self) -> u32 {
+        self.sacked().saturating_sub(self.sacked.count() as u32)
+    }
+
     /// Whether a segment was marked as lost and has not arrived since.
     pub(super) fn has_losses(&self) -> bool {
         self.counts[Fate::Lost as usize] + self.resent_in_flight() > 0

@@ -22,6 +22,8 @@ pub(super) struct SendBuffer {
     /// Whether a FIN follows, at `end`.
     pub is_finished: bool,
     pub unsent_limit: u64,
+    /// Bytes of SACKed segments that have joined their neighbours, and take no books of their own.
+    pub joined: u64,
     contents: Contents,
     /// Where unsent writes end.
     pushes: VecDeque<u64>,
@@ -31,13 +33,14 @@ pub(super) struct SendBuffer {
 
 impl SendBuffer {
     pub(super) fn new(config: &Config, start: u64) -> Self {
-        let most_capacity = payload_of(config.buffer);
+        let most_capacity = payload_of(config.memory());
         let mut new = Self {
             acked: start,
             next: start,
             end: start,
             is_finished: false,
             unsent_limit: u64::MAX,
+            joined: 0,
             contents: Contents::default(),
             pushes: VecDeque::new(),
             capacity: if config.buffer_at_once { most_capacity } else { 0 },
@@ -70,12 +73,12 @@ impl SendBuffer {
 
     pub(super) fn room(&self) -> u64 {
         let below_limit = self.unsent_limit.saturating_sub(self.unsent());
-        self.capacity.saturating_sub(self.held()).min(below_limit)
+        self.capacity.saturating_sub(self.charge()).min(below_limit)
     }
 
     /// Whether there is enough room to wake a writer for.
     pub(super) fn is_roomy(&self) -> bool {
-        3 * self.held() <= 2 * self.capacity && 2 * self.unsent() < self.unsent_limit
+        3 * self.charge() <= 2 * self.capacity && 2 * self.unsent() < self.unsent_limit
     }
 
     /// Appends `length` bytes, which are generated unless `bytes` has them.
@@ -102,5 +105,11 @@ impl SendBuffer {
 
     pub(super) fn bytes(&self, range: Range<u64>) -> Option<Box<[u8]>> {
         self.contents.get(range)
+    }
+
+    /// How much of the capacity is taken.
+    fn charge(&self) -> u64 {
+        let joined = self.joined.min(self.held());
+        self.held() - joined + payload_of(joined)
     }
 }

@@ -76,6 +76,7 @@ impl Sender {
         {
             self.rack.note_reordering((highest - lowest).div_ceil(self.mss.into()));
         }
+        self.buffer.joined = u64::from(self.scoreboard.joined()) * u64::from(self.mss);
         self.measure(now, &news);
         self.judge_tail_probe(now, segment, &news);
 
