@@ -297,32 +297,3 @@ impl Drop for Sleep {
         }
     }
 }
-
-/// The tasks that wait for one thing. That is seldom more than one.
-#[derive(Default)]
-pub(crate) struct Waiters {
-    first: Option<Waker>,
-    others: Vec<Waker>,
-}
-
-impl Waiters {
-    #[inline]
-    pub(crate) fn add(&mut self, context: &Context) {
-        let waker = context.waker();
-        if self.first.is_none() {
-            self.first = Some(waker.clone());
-        } else if !self.first.iter().chain(&self.others).any(|it| it.will_wake(waker)) {
-            self.others.push(waker.clone());
-        }
-    }
-
-    #[inline]
-    pub(crate) fn is_empty(&self) -> bool {
-        self.first.is_none()
-    }
-
-    #[inline]
-    pub(crate) fn wake(&mut self) {
-        self.first.take().into_iter().chain(self.others.drain(..)).for_each(Waker::wake);
-    }
-}

@@ -11,7 +11,7 @@ use wiretrial_base::Time;
 use wiretrial_network::{Family, NodeId};
 
 use crate::executor::{Executor, Sleep, Task};
-use crate::stack::{Interest, Stacks};
+use crate::stack::Stacks;
 use crate::tcp::{Congestion, Connection};
 
 /// One node of a [`Simulation`](crate::Simulation). Clones are cheap.
@@ -77,10 +77,13 @@ impl Node {
         &self,
         mut poll: impl FnMut(&mut Stacks, &Context) -> Poll<T>,
     ) -> impl Future<Output = T> {
-        poll_fn(move |context| {
-            ready!(self.executor.poll_call(context));
-            poll(&mut self.stacks.borrow_mut(), context)
-        })
+        poll_fn(move |context| self.poll(context, |stacks| poll(stacks, context)))
+    }
+
+    #[inline]
+    fn poll<T>(&self, context: &Context, poll: impl FnOnce(&mut Stacks) -> Poll<T>) -> Poll<T> {
+        ready!(self.executor.poll_call(context));
+        poll(&mut self.stacks.borrow_mut())
     }
 }
 
@@ -130,29 +133,37 @@ impl TcpStream {
         look(self.node.stacks.borrow().tcp.connection(self.key))
     }
 
-    /// Does `work` on the connection, which is also told the time.
-    #[inline]
-    pub fn with<T>(&self, work: impl FnOnce(&mut Connection, Time) -> T) -> T {
-        let (Stacks { tcp, ip, .. }, now) = (&mut *self.node.stacks.borrow_mut(), self.node.now());
-        tcp.with(now, self.key, ip, |connection| work(connection, now))
+    /// Does `work`, which is not reading, on the connection.
+    pub fn with<T>(&self, work: impl FnOnce(&mut Connection) -> T) -> T {
+        let Stacks { tcp, ip, .. } = &mut *self.node.stacks.borrow_mut();
+        tcp.with(self.node.now(), self.key, ip, work)
     }
 
-    /// The same, but if the work would block, the task is woken when it may succeed.
+    /// If `write` would block, the task is woken when the connection is writable.
     #[inline]
-    pub fn poll<T>(
+    pub fn poll_write<T>(
         &self,
         context: &Context,
-        interest: Interest,
-        work: impl FnOnce(&mut Connection, Time) -> io::Result<T>,
+        write: impl FnOnce(&mut Connection) -> io::Result<T>,
     ) -> Poll<io::Result<T>> {
-        ready!(self.node.executor.poll_call(context));
-        match self.with(work) {
-            Err(error) if error.kind() == io::ErrorKind::WouldBlock => {
-                self.node.stacks.borrow_mut().tcp.wait(self.key, interest, context);
-                Poll::Pending
-            }
-            outcome => Poll::Ready(outcome),
-        }
+        self.node.poll(context, |it| it.tcp.poll_write(self.here(), &mut it.ip, context, write))
+    }
+
+    /// Gives 0 at the end of the stream.
+    pub fn poll_read(&self, context: &Context, out: &mut [u8]) -> Poll<io::Result<usize>> {
+        self.node.poll(context, |it| it.tcp.poll_read(self.here(), &mut it.ip, context, out))
+    }
+
+    /// Reads up to `most` bytes without looking at them. If fewer come, and all are generated, the
+    /// task hears of them only at the end of that millisecond.
+    #[inline]
+    pub fn poll_discard(&self, context: &Context, most: u64) -> Poll<io::Result<u64>> {
+        self.node.poll(context, |it| it.tcp.poll_discard(self.here(), &mut it.ip, context, most))
+    }
+
+    #[inline]
+    fn here(&self) -> (Time, usize) {
+        (self.node.now(), self.key)
     }
 }
 

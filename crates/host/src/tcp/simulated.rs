@@ -5,9 +5,8 @@ use std::io;
 use std::task::{Context, Poll};
 
 use tokio::io::ReadBuf;
-use wiretrial_base::Time;
+use wiretrial_sim as sim;
 use wiretrial_sim::tcp::{Congestion, Connection};
-use wiretrial_sim::{self as sim, Interest};
 
 use super::{LONG_TRANSFER, TcpInfo, unsent};
 use crate::socket::with_scratch;
@@ -35,7 +34,7 @@ impl Stream {
     }
 
     pub(super) fn write_generated(&self, most: u64) -> impl Future<Output = io::Result<u64>> {
-        self.when(Interest::Writable, move |connection, _| {
+        self.when_writable(move |connection| {
             if most <= unsent::SMALL_WRITE as u64 {
                 return connection.write_generated(most);
             }
@@ -48,11 +47,11 @@ impl Stream {
     }
 
     pub(super) fn discard(&self, most: u64) -> impl Future<Output = io::Result<u64>> {
-        self.when(Interest::Readable, move |connection, now| connection.discard(now, most))
+        poll_fn(move |context| self.0.poll_discard(context, most))
     }
 
     pub(super) fn finish(&self) -> io::Result<()> {
-        self.0.with(|connection, _| connection.shutdown());
+        self.0.with(Connection::shutdown);
         Ok(())
     }
 
@@ -71,11 +70,11 @@ impl Stream {
     }
 
     pub(super) fn try_write(&self, bytes: &[u8]) -> io::Result<usize> {
-        self.0.with(|connection, _| connection.write(bytes))
+        self.0.with(|connection| connection.write(bytes))
     }
 
     pub(super) async fn writable(&self) -> io::Result<()> {
-        self.when(Interest::Writable, |connection, _| check_room(connection)).await
+        self.when_writable(|connection| check_room(connection)).await
     }
 
     pub(super) fn poll_read(
@@ -83,23 +82,18 @@ impl Stream {
         context: &Context,
         buffer: &mut ReadBuf,
     ) -> Poll<io::Result<()>> {
-        self.0.poll(context, Interest::Readable, |connection, now| {
-            let length = connection.read(now, buffer.initialize_unfilled())?;
-            buffer.advance(length);
-            Ok(())
-        })
+        self.0.poll_read(context, buffer.initialize_unfilled()).map_ok(|it| buffer.advance(it))
     }
 
     pub(super) fn poll_write(&self, context: &Context, bytes: &[u8]) -> Poll<io::Result<usize>> {
-        self.0.poll(context, Interest::Writable, |connection, _| connection.write(bytes))
+        self.0.poll_write(context, |connection| connection.write(bytes))
     }
 
-    fn when<T>(
+    fn when_writable<T>(
         &self,
-        interest: Interest,
-        work: impl Fn(&mut Connection, Time) -> io::Result<T>,
+        write: impl Fn(&mut Connection) -> io::Result<T>,
     ) -> impl Future<Output = io::Result<T>> {
-        poll_fn(move |context| self.0.poll(context, interest, &work))
+        poll_fn(move |context| self.0.poll_write(context, &write))
     }
 }
 

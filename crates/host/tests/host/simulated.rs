@@ -201,6 +201,21 @@ fn a_link_that_loses_all_is_given_up_on_after_two_minutes() {
 }
 
 #[test]
+fn generated_bytes_are_counted_within_their_millisecond_and_none_is_lost_to_a_cancelled_discard() {
+    Rig::default().run(async |a, b| {
+        let (mut client, mut server) = pair(&a, &b, "10.200.0.2:80").await;
+        for (most, arrival) in [(100, ms(40)), (200, ms(51) - Time(1))] {
+            client.write_generated(100).await.unwrap();
+            assert_eq!((server.discard(most).await.unwrap(), b.now()), (100, arrival));
+        }
+        a.sleep_until(ms(60)).await;
+        client.write_generated(3).await.unwrap();
+        assert!(b.timeout(Time::from_micros(10_500), server.discard(9)).await.is_none());
+        assert_eq!(carried(&mut client, &mut server, b"end").await, b"\0\0\0end");
+    });
+}
+
+#[test]
 fn an_abort_resets_the_peer() {
     Rig::default().run(async |a, b| {
         let (client, server) = pair(&a, &b, "10.200.0.2:80").await;

@@ -6,8 +6,10 @@
 
 mod paths;
 mod ports;
+mod read_ahead;
 mod tcp;
 mod udp;
+mod waiters;
 
 use std::collections::VecDeque;
 use std::io;
@@ -17,7 +19,6 @@ use wiretrial_network::{Complaint, NodeId, TcpBuffers};
 
 use crate::packet::{Body, Ecn, IpPacket};
 pub(crate) use paths::Paths;
-pub use tcp::Interest;
 
 /// From a socket to one on the same node: about what Linux takes. It also makes a conversation
 /// there move the clock.

@@ -15,19 +15,13 @@ use wiretrial_network::{Complaint, NodeId, TcpBuffers};
 
 use super::paths::meant_by;
 use super::ports::Ports;
+use super::read_ahead::{ReadAhead, report_time};
+use super::waiters::Waiters;
 use super::{Ip, error_of};
-use crate::executor::Waiters;
 use crate::packet::{Body, Ecn, Envelope, IpPacket};
 use crate::tcp::{Config, Congestion, Connection, Segment};
 
 const TCP_HEADER: u32 = 20;
-
-/// What a task may wait for on a connection. An error ends any wait.
-#[derive(Clone, Copy, Debug)]
-pub enum Interest {
-    Readable,
-    Writable,
-}
 
 /// A node, its own address, and the peer's.
 type FourTuple = (NodeId, SocketAddr, SocketAddr);
@@ -42,6 +36,9 @@ pub(crate) struct Sockets {
     /// An end whose deadline moves away keeps its entry, and makes a new one when that is reached.
     /// So the retransmission timer, which each acknowledgement moves, costs nothing here.
     alarms: BinaryHeap<Reverse<(Time, usize)>>,
+    /// The ends that have read ahead, and when their tasks are told.
+    unreported: Vec<usize>,
+    next_report: Time,
 }
 
 struct Listener {
@@ -60,6 +57,7 @@ struct End {
     is_open: bool,
     /// The time of its entry among the alarms.
     alarm: Time,
+    read_ahead: ReadAhead,
     readers: Waiters,
     writers: Waiters,
 }
@@ -84,6 +82,8 @@ impl Sockets {
             ends: Slab::new(),
             open: FxHashMap::default(),
             alarms: BinaryHeap::new(),
+            unreported: Vec::new(),
+            next_report: Time::NEVER,
         }
     }
 
@@ -180,27 +180,70 @@ impl Sockets {
     }
 
     #[inline]
-    pub(crate) fn wait(&mut self, key: usize, interest: Interest, context: &Context) {
-        match interest {
-            Interest::Readable => self.ends[key].readers.add(context),
-            Interest::Writable => self.ends[key].writers.add(context),
-        }
+    pub(crate) fn poll_write<T>(
+        &mut self,
+        (now, key): (Time, usize),
+        ip: &mut Ip,
+        context: &Context,
+        write: impl FnOnce(&mut Connection) -> io::Result<T>,
+    ) -> Poll<io::Result<T>> {
+        let end = &mut self.ends[key];
+        let outcome = end.writers.unless_blocked(context, write(&mut end.connection));
+        self.follow_up_if_ready(now, key, ip, outcome)
+    }
+
+    pub(crate) fn poll_read(
+        &mut self,
+        (now, key): (Time, usize),
+        ip: &mut Ip,
+        context: &Context,
+        out: &mut [u8],
+    ) -> Poll<io::Result<usize>> {
+        let End { read_ahead, connection, readers, .. } = &mut *self.ends[key];
+        let outcome = readers.unless_blocked(context, read_ahead.read(now, connection, out));
+        self.follow_up_if_ready(now, key, ip, outcome)
+    }
+
+    #[inline]
+    pub(crate) fn poll_discard(
+        &mut self,
+        (now, key): (Time, usize),
+        ip: &mut Ip,
+        context: &Context,
+        most: u64,
+    ) -> Poll<io::Result<u64>> {
+        let End { read_ahead, connection, readers, .. } = &mut *self.ends[key];
+        let outcome = readers.unless_blocked(context, read_ahead.discard(now, connection, most));
+        self.follow_up_if_ready(now, key, ip, outcome)
     }
 
     /// Its holder lets go of an end, which lives on until it has closed.
     pub(crate) fn release(&mut self, now: Time, key: usize, abort: bool, ip: &mut Ip) {
         self.ends[key].holder = Holder::Nobody;
+        // Bytes that nobody has read call for a reset, wherever they wait.
+        let abort = abort || std::mem::take(&mut self.ends[key].read_ahead).taken > 0;
         self.with(now, key, ip, if abort { Connection::abort } else { Connection::close });
     }
 
     #[inline]
     pub(super) fn poll_timeout(&self) -> Time {
+        self.next_alarm().min(self.next_report)
+    }
+
+    #[inline]
+    fn next_alarm(&self) -> Time {
         self.alarms.peek().map_or(Time::NEVER, |Reverse((at, _))| *at)
     }
 
     #[inline]
     pub(super) fn handle_timeout(&mut self, now: Time, ip: &mut Ip) {
-        while self.poll_timeout() <= now
+        if self.next_report <= now {
+            self.next_report = Time::NEVER;
+            for key in self.unreported.drain(..) {
+                self.ends.get_mut(key).into_iter().for_each(|end| end.wake_readers());
+            }
+        }
+        while self.next_alarm() <= now
             && let Some(Reverse((at, key))) = self.alarms.pop()
         {
             let Some(end) = self.ends.get_mut(key).filter(|end| end.alarm == at) else { continue };
@@ -226,7 +269,10 @@ impl Sockets {
             self.end_time_wait(tuple);
         }
         match self.open.get(&tuple) {
-            Some(&key) => self.with(now, key, ip, |it| it.handle_segment(now, segment, is_marked)),
+            Some(&key) => {
+                self.ends[key].read_ahead.has_content |= segment.data.is_some();
+                self.with(now, key, ip, |it| it.handle_segment(now, segment, is_marked));
+            }
             None => self.answer_stranger(now, envelope, &segment, ip),
         }
     }
@@ -295,6 +341,7 @@ impl Sockets {
             holder,
             is_open: true,
             alarm: Time::NEVER,
+            read_ahead: ReadAhead::default(),
             readers: Waiters::default(),
             writers: Waiters::default(),
         }));
@@ -303,18 +350,36 @@ impl Sockets {
         key
     }
 
+    /// A call that would block has changed nothing.
+    #[inline]
+    fn follow_up_if_ready<T>(
+        &mut self,
+        now: Time,
+        key: usize,
+        ip: &mut Ip,
+        call: Poll<T>,
+    ) -> Poll<T> {
+        if call.is_ready() {
+            self.follow_up(now, key, ip);
+        }
+        call
+    }
+
     /// Sends what an end has to send, wakes whom it can serve, and sets its alarm.
     fn follow_up(&mut self, now: Time, key: usize, ip: &mut Ip) {
         let end = &mut *self.ends[key];
-        while let Some((segment, is_capable)) = end.connection.poll_transmit(now) {
-            let ecn = if is_capable { Ecn::Capable } else { Ecn::Incapable };
-            ip.send(now, end.node, IpPacket::new(end.envelope, Body::Tcp(segment), ecn));
+        end.transmit(now, ip);
+        if !end.readers.is_empty() && end.connection.is_readable() {
+            let is_listed = end.read_ahead.taken > 0;
+            if !end.read_ahead.take(now, &mut end.connection) {
+                end.wake_readers();
+            } else if !is_listed {
+                self.unreported.push(key);
+                self.next_report = report_time(now);
+            }
+            end.transmit(now, ip);
         }
-        let is_gone = end.connection.is_gone();
-        if !end.readers.is_empty() && (is_gone || end.connection.is_readable()) {
-            end.readers.wake();
-        }
-        if !end.writers.is_empty() && (is_gone || end.connection.is_writable()) {
+        if !end.writers.is_empty() && end.connection.is_writable() {
             end.writers.wake();
         }
         let deadline = end.connection.poll_timeout();
@@ -322,7 +387,7 @@ impl Sockets {
             end.alarm = deadline;
             self.alarms.push(Reverse((deadline, key)));
         }
-        if is_gone {
+        if end.connection.is_gone() {
             self.retire(key);
         } else if matches!(end.holder, Holder::Connector | Holder::Handshake)
             && end.connection.is_established()
@@ -353,6 +418,21 @@ impl Sockets {
         if matches!(end.holder, Holder::Handshake | Holder::Nobody) {
             self.ends.remove(key);
         }
+    }
+}
+
+impl End {
+    #[inline]
+    fn transmit(&mut self, now: Time, ip: &mut Ip) {
+        while let Some((segment, is_capable)) = self.connection.poll_transmit(now) {
+            let ecn = if is_capable { Ecn::Capable } else { Ecn::Incapable };
+            ip.send(now, self.node, IpPacket::new(self.envelope, Body::Tcp(segment), ecn));
+        }
+    }
+
+    fn wake_readers(&mut self) {
+        self.read_ahead.wanted = 0;
+        self.readers.wake();
     }
 }
 

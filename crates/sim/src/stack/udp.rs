@@ -14,8 +14,8 @@ use wiretrial_network::{Complaint, Family, NodeId};
 
 use super::paths::meant_by;
 use super::ports::Ports;
+use super::waiters::Waiters;
 use super::{Ip, error_of};
-use crate::executor::Waiters;
 use crate::packet::{Body, Ecn, Envelope, IpPacket, Piece, UDP_HEADER, flow_of};
 
 /// The bytes that may wait in a socket. What comes on top is lost.
