@@ -10,6 +10,7 @@ use wiretrial_sim as sim;
 use crate::Either::{self, Real, Sim};
 use crate::Task;
 use crate::machine::Machine;
+use crate::race::Race;
 
 /// The date at which every simulation starts, as seconds since 1970: 2025-01-01T00:00:00Z.
 const SIMULATED_EPOCH: Duration = Duration::from_secs(1_735_689_600);
@@ -91,13 +92,13 @@ impl Host {
         }
     }
 
-    /// The outcome of `work`, or `None` if it is not done within `limit`.
-    pub async fn timeout<T>(&self, limit: Time, work: impl Future<Output = T>) -> Option<T> {
-        tokio::select! {
-            biased;
-            value = work => Some(value),
-            () = self.sleep(limit) => None,
-        }
+    /// The outcome of `work`, or `None` if it is not done within `limit` from now.
+    pub fn timeout<T>(
+        &self,
+        limit: Time,
+        work: impl Future<Output = T>,
+    ) -> impl Future<Output = Option<T>> {
+        Race { work, limit: self.sleep(limit), limit_wins_ties: false }
     }
 
     /// Starts `work` beside the caller, on the same thread.

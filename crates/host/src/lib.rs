@@ -10,6 +10,7 @@ mod either;
 mod forward;
 mod host;
 mod machine;
+mod race;
 mod signal;
 mod socket;
 mod system;

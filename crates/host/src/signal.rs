@@ -5,6 +5,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use tokio::sync::Notify;
 
+use crate::race::Race;
+
 /// Is raised once, from any thread, and stays so. Clones are the same signal.
 #[derive(Clone, Debug, Default)]
 pub struct Signal(Arc<State>);
@@ -34,11 +36,10 @@ impl Signal {
     }
 
     /// The outcome of `work`, or `None` if the signal is raised first.
-    pub async fn unless_raised<T>(&self, work: impl Future<Output = T>) -> Option<T> {
-        tokio::select! {
-            biased;
-            () = self.raised() => None,
-            value = work => Some(value),
-        }
+    pub fn unless_raised<T>(
+        &self,
+        work: impl Future<Output = T>,
+    ) -> impl Future<Output = Option<T>> {
+        Race { work, limit: self.raised(), limit_wins_ties: true }
     }
 }

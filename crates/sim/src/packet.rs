@@ -27,6 +27,7 @@ pub(crate) enum Carried {
 pub(crate) struct Envelope {
     pub source: SocketAddr,
     pub destination: SocketAddr,
+    pub from: NodeId,
     /// The node that has `destination`.
     pub to: NodeId,
 

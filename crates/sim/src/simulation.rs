@@ -173,7 +173,8 @@ impl<'a> Simulation<'a> {
 
 #[inline]
 fn send_all(world: &mut World<Carried>, now: Time, ip: &mut Ip) {
-    while let Some((node, packet)) = ip.outbox.pop_front() {
+    while let Some(packet) = ip.outbox.pop_front() {
+        let node = packet.envelope.from;
         match world.exit(node, packet.envelope.owner, packet.envelope.flow) {
             Some(via) => put_on_link(world, now, via, packet, ip),
             None => ip.complain(now, node, packet, Complaint::NoRoute),

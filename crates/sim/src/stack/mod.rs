@@ -4,6 +4,7 @@
 //! A node takes no time, and its backlogs have no limit. Only a sender fragments: a router reports
 //! a packet that is too big, and the sender remembers the path's MTU for the rest of the run.
 
+mod end;
 mod paths;
 mod ports;
 mod read_ahead;
@@ -33,8 +34,8 @@ pub(crate) struct Stacks {
 /// The layer below the sockets.
 pub(crate) struct Ip {
     pub paths: Paths,
-    /// For the network, each with its sender.
-    pub outbox: VecDeque<(NodeId, Box<IpPacket>)>,
+    /// For the network.
+    pub outbox: VecDeque<Box<IpPacket>>,
     /// What stays inside its node, with when it arrives.
     loopback: VecDeque<(Time, Box<IpPacket>)>,
 }
@@ -75,7 +76,7 @@ impl Stacks {
                 }
                 match about.body {
                     Body::Tcp(_) => {
-                        self.tcp.handle_complaint(now, node, &about.envelope, complaint, ip);
+                        self.tcp.handle_complaint(now, &about.envelope, complaint, ip);
                     }
                     _ => self.udp.handle_complaint(node, &about.envelope, complaint),
                 }
@@ -86,11 +87,11 @@ impl Stacks {
 
 impl Ip {
     #[inline]
-    fn send(&mut self, now: Time, node: NodeId, packet: Box<IpPacket>) {
-        if packet.envelope.to == node {
+    fn send(&mut self, now: Time, packet: Box<IpPacket>) {
+        if packet.envelope.to == packet.envelope.from {
             self.loopback.push_back((now + LOOPBACK_DELAY, packet));
         } else {
-            self.outbox.push_back((node, packet));
+            self.outbox.push_back(packet);
         }
     }
 
@@ -114,7 +115,7 @@ impl Ip {
         }
         if let Some(envelope) = self.paths.envelope(node, family.icmp(), ends).filter(|_| is_due) {
             let error = IpPacket::new(envelope, Body::Icmp(complaint, about), Ecn::Incapable);
-            self.send(now, node, error);
+            self.send(now, error);
         }
     }
 }

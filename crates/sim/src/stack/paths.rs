@@ -71,11 +71,19 @@ impl Paths {
     ) -> Option<Envelope> {
         let owner = self.owner(node, destination.ip())?;
         let flow = flow_of(protocol, ends, matches!(protocol, IpNumber::TCP | IpNumber::UDP));
-        Some(Envelope { source, destination, to: self.topology.node_of(owner), owner, flow })
+        Some(Envelope {
+            source,
+            destination,
+            from: node,
+            to: self.topology.node_of(owner),
+            owner,
+            flow,
+        })
     }
 
     /// The largest packet that `node` believes to get through.
-    pub(super) fn mtu(&self, node: NodeId, envelope: &Envelope) -> u16 {
+    pub(super) fn mtu(&self, envelope: &Envelope) -> u16 {
+        let node = envelope.from;
         let mtu = |via: DirectionId| self.topology.link(via.link()).mtu;
         let first_link = match self.topology.direct_exit(node, envelope.owner) {
             Some(exit) => Some(mtu(exit)),

@@ -8,11 +8,12 @@ use std::net::SocketAddr;
 use std::task::{Context, Poll};
 
 use etherparse::IpNumber;
-use rustc_hash::FxHashMap;
+use hashbrown::HashTable;
 use slab::Slab;
 use wiretrial_base::Time;
 use wiretrial_network::{Complaint, NodeId, TcpBuffers};
 
+use super::end::{End, Holder, Tuple};
 use super::paths::meant_by;
 use super::ports::Ports;
 use super::read_ahead::{ReadAhead, report_time};
@@ -23,16 +24,13 @@ use crate::tcp::{Config, Congestion, Connection, Segment};
 
 const TCP_HEADER: u32 = 20;
 
-/// A node, its own address, and the peer's.
-type FourTuple = (NodeId, SocketAddr, SocketAddr);
-
 pub(crate) struct Sockets {
     buffers: TcpBuffers,
     ports: Ports,
     listeners: Slab<Listener>,
     ends: Slab<Box<End>>,
-    /// The ends that segments can reach.
-    open: FxHashMap<FourTuple, usize>,
+    /// The ends that segments can reach, by [`Tuple::hash`].
+    open: HashTable<usize>,
     /// An end whose deadline moves away keeps its entry, and makes a new one when that is reached.
     /// So the retransmission timer, which each acknowledgement moves, costs nothing here.
     alarms: BinaryHeap<Reverse<(Time, usize)>>,
@@ -49,30 +47,6 @@ struct Listener {
     waiters: Waiters,
 }
 
-struct End {
-    node: NodeId,
-    envelope: Envelope,
-    connection: Connection,
-    holder: Holder,
-    is_open: bool,
-    /// The time of its entry among the alarms.
-    alarm: Time,
-    read_ahead: ReadAhead,
-    readers: Waiters,
-    writers: Waiters,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Holder {
-    /// The task that waits for its handshake.
-    Connector,
-    /// Its listener will get it after the handshake.
-    Handshake,
-    /// A stream, or a listener's line.
-    Owner,
-    Nobody,
-}
-
 impl Sockets {
     pub(super) fn new(buffers: TcpBuffers) -> Self {
         Self {
@@ -80,7 +54,7 @@ impl Sockets {
             ports: Ports::default(),
             listeners: Slab::new(),
             ends: Slab::new(),
-            open: FxHashMap::default(),
+            open: HashTable::new(),
             alarms: BinaryHeap::new(),
             unreported: Vec::new(),
             next_report: Time::NEVER,
@@ -133,22 +107,23 @@ impl Sockets {
     ) -> io::Result<usize> {
         let peer = meant_by(peer);
         let source = ip.paths.source_for(node, peer.ip())?;
-        let local = |port| SocketAddr::new(source, port);
-        self.end_time_wait((node, local(source_port), peer));
+        let envelope_from =
+            |port| ip.paths.envelope(node, IpNumber::TCP, [SocketAddr::new(source, port), peer]);
+        let asked = envelope_from(source_port).ok_or(io::ErrorKind::HostUnreachable)?;
+        self.end_time_wait(Tuple::of_sender(&asked));
         let is_free = |ports: &Ports, port| {
-            ports.find(node, local(port)).is_none()
-                && !self.open.contains_key(&(node, local(port), peer))
-                && local(port) != peer
+            let envelope = Envelope { source: SocketAddr::new(source, port), ..asked };
+            ports.find(node, envelope.source).is_none()
+                && Tuple::of_sender(&envelope).find(&self.open, &self.ends).is_none()
+                && envelope.source != peer
         };
-        let port = match source_port {
-            0 => self.ports.pick(node, is_free),
-            port => is_free(&self.ports, port).then_some(port),
+        let envelope = match source_port {
+            0 => self.ports.pick(node, is_free).and_then(envelope_from),
+            port => is_free(&self.ports, port).then_some(asked),
         };
-        let ends = port.map(|port| [local(port), peer]);
-        let envelope = ends.and_then(|ends| ip.paths.envelope(node, IpNumber::TCP, ends));
         let envelope = envelope.ok_or(io::ErrorKind::AddrNotAvailable)?;
-        let connection = Connection::connect(self.config(node, &envelope, congestion, ip), now);
-        Ok(self.add(now, node, envelope, connection, Holder::Connector, ip))
+        let connection = Connection::connect(self.config(&envelope, congestion, ip), now);
+        Ok(self.add(now, envelope, connection, Holder::Connector, ip))
     }
 
     pub(crate) fn poll_connected(&mut self, key: usize, context: &Context) -> Poll<io::Result<()>> {
@@ -264,12 +239,12 @@ impl Sockets {
         is_marked: bool,
         ip: &mut Ip,
     ) {
-        let tuple = (envelope.to, envelope.destination, envelope.source);
+        let tuple = Tuple::of_receiver(envelope);
         if segment.is_request() {
             self.end_time_wait(tuple);
         }
-        match self.open.get(&tuple) {
-            Some(&key) => {
+        match tuple.find(&self.open, &self.ends) {
+            Some(key) => {
                 self.ends[key].read_ahead.has_content |= segment.data.is_some();
                 self.with(now, key, ip, |it| it.handle_segment(now, segment, is_marked));
             }
@@ -278,8 +253,8 @@ impl Sockets {
     }
 
     /// With time stamps, Linux lets a connection that asks for these very ports have them.
-    fn end_time_wait(&mut self, tuple: FourTuple) {
-        if let Some(&key) = self.open.get(&tuple)
+    fn end_time_wait(&mut self, tuple: Tuple) {
+        if let Some(key) = tuple.find(&self.open, &self.ends)
             && self.ends[key].connection.is_in_time_wait()
         {
             self.retire(key);
@@ -290,33 +265,32 @@ impl Sockets {
         let (node, ends) = (came_in.to, [came_in.destination, came_in.source]);
         let Some(envelope) = ip.paths.envelope(node, IpNumber::TCP, ends) else { return };
         if let Some(listener) = self.ports.find(node, ends[0]).filter(|_| segment.is_request()) {
-            let config = self.config(node, &envelope, self.listeners[listener].congestion, ip);
+            let config = self.config(&envelope, self.listeners[listener].congestion, ip);
             let connection = Connection::accept(config, now, segment);
-            self.add(now, node, envelope, connection, Holder::Handshake, ip);
+            self.add(now, envelope, connection, Holder::Handshake, ip);
         } else if let Some(reset) = Connection::reset_for(segment) {
-            ip.send(now, node, IpPacket::new(envelope, Body::Tcp(reset), Ecn::Incapable));
+            ip.send(now, IpPacket::new(envelope, Body::Tcp(reset), Ecn::Incapable));
         }
     }
 
-    /// `about` is that of the segment which `node` sent.
+    /// `about` is that of the segment that met the trouble.
     pub(super) fn handle_complaint(
         &mut self,
         now: Time,
-        node: NodeId,
         about: &Envelope,
         complaint: Complaint,
         ip: &mut Ip,
     ) {
-        let Some(&key) = self.open.get(&(node, about.source, about.destination)) else { return };
+        let Some(key) = Tuple::of_sender(about).find(&self.open, &self.ends) else { return };
         self.with(now, key, ip, |connection| match complaint {
             Complaint::TooBig { mtu } => connection.handle_smaller_mss(mss(about, mtu)),
             _ => connection.handle_unreachable(error_of(complaint)),
         });
     }
 
-    fn config(&self, node: NodeId, envelope: &Envelope, congestion: Congestion, ip: &Ip) -> Config {
+    fn config(&self, envelope: &Envelope, congestion: Congestion, ip: &Ip) -> Config {
         Config {
-            mss: mss(envelope, ip.paths.mtu(node, envelope)),
+            mss: mss(envelope, ip.paths.mtu(envelope)),
             congestion,
             buffer: self.buffers.most,
             buffer_at_once: self.buffers.at_once,
@@ -328,24 +302,22 @@ impl Sockets {
     fn add(
         &mut self,
         now: Time,
-        node: NodeId,
         envelope: Envelope,
         connection: Connection,
         holder: Holder,
         ip: &mut Ip,
     ) -> usize {
         let key = self.ends.insert(Box::new(End {
-            node,
             envelope,
             connection,
             holder,
-            is_open: true,
             alarm: Time::NEVER,
             read_ahead: ReadAhead::default(),
             readers: Waiters::default(),
             writers: Waiters::default(),
         }));
-        self.open.insert((node, envelope.source, envelope.destination), key);
+        let hash = |&key: &usize| Tuple::of_sender(&self.ends[key].envelope).hash();
+        self.open.insert_unique(hash(&key), key, hash);
         self.follow_up(now, key, ip);
         key
     }
@@ -401,7 +373,7 @@ impl Sockets {
         if std::mem::replace(&mut end.holder, Holder::Owner) == Holder::Connector {
             return end.writers.wake();
         }
-        match self.ports.find(end.node, end.envelope.source) {
+        match self.ports.find(end.envelope.from, end.envelope.source) {
             Some(listener) => {
                 self.listeners[listener].established.push_back(key);
                 self.listeners[listener].waiters.wake();
@@ -412,27 +384,13 @@ impl Sockets {
 
     fn retire(&mut self, key: usize) {
         let end = &mut self.ends[key];
-        if std::mem::take(&mut end.is_open) {
-            self.open.remove(&(end.node, end.envelope.source, end.envelope.destination));
+        let hash = Tuple::of_sender(&end.envelope).hash();
+        if let Ok(entry) = self.open.find_entry(hash, |&other| other == key) {
+            entry.remove();
         }
         if matches!(end.holder, Holder::Handshake | Holder::Nobody) {
             self.ends.remove(key);
         }
-    }
-}
-
-impl End {
-    #[inline]
-    fn transmit(&mut self, now: Time, ip: &mut Ip) {
-        while let Some((segment, is_capable)) = self.connection.poll_transmit(now) {
-            let ecn = if is_capable { Ecn::Capable } else { Ecn::Incapable };
-            ip.send(now, self.node, IpPacket::new(self.envelope, Body::Tcp(segment), ecn));
-        }
-    }
-
-    fn wake_readers(&mut self) {
-        self.read_ahead.wanted = 0;
-        self.readers.wake();
     }
 }
 

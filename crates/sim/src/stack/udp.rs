@@ -105,7 +105,7 @@ impl Sockets {
             return Err(io::Error::new(io::ErrorKind::InvalidInput, "the datagram is too long"));
         }
 
-        let size = fragment_size(family, payload.len() as u16, ip.paths.mtu(node, &envelope));
+        let size = fragment_size(family, payload.len() as u16, ip.paths.mtu(&envelope));
         if size.is_some() {
             envelope.flow = flow_of(IpNumber::UDP, ends, false);
         }
@@ -115,7 +115,7 @@ impl Sockets {
         for start in (0..length).step_by(size as usize) {
             let part = start..length.min(start + size);
             let piece = Piece { number: self.datagrams_sent, payload: payload.clone(), part };
-            ip.send(now, node, IpPacket::new(envelope, Body::Udp(piece), Ecn::Incapable));
+            ip.send(now, IpPacket::new(envelope, Body::Udp(piece), Ecn::Incapable));
         }
         Ok(())
     }

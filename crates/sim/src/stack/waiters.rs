@@ -7,18 +7,20 @@ use std::task::{Context, Poll, Waker};
 #[derive(Default)]
 pub(super) struct Waiters {
     first: Option<Waker>,
-    others: Vec<Waker>,
+    others: Option<Box<Waiters>>,
 }
 
 impl Waiters {
     #[inline]
     pub(super) fn add(&mut self, context: &Context) {
-        let waker = context.waker();
-        if self.first.is_none() {
-            self.first = Some(waker.clone());
-        } else if !self.first.iter().chain(&self.others).any(|it| it.will_wake(waker)) {
-            self.others.push(waker.clone());
+        let mut place = self;
+        while let Some(waker) = &place.first {
+            if waker.will_wake(context.waker()) {
+                return;
+            }
+            place = place.others.get_or_insert_default();
         }
+        place.first = Some(context.waker().clone());
     }
 
     /// The outcome of a call, unless that would block: then the task waits here.
@@ -42,6 +44,10 @@ impl Waiters {
 
     #[inline]
     pub(super) fn wake(&mut self) {
-        self.first.take().into_iter().chain(self.others.drain(..)).for_each(Waker::wake);
+        self.first.take().into_iter().for_each(Waker::wake);
+        while let Some(next) = self.others.take() {
+            next.first.into_iter().for_each(Waker::wake);
+            self.others = next.others;
+        }
     }
 }

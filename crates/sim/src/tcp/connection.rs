@@ -34,7 +34,7 @@ pub struct Connection {
     /// Whether our FIN left before the peer's came, which leads to TIME-WAIT.
     has_finished_first: bool,
     lingers_until: Time,
-    reset: Option<Segment>,
+    reset: Option<Box<Segment>>,
     error: Option<ErrorKind>,
     /// What a router said, to be reported if the connection times out.
     soft_error: Option<ErrorKind>,
@@ -67,7 +67,7 @@ impl Connection {
     /// `is_marked` if the packet came with "congestion experienced".
     pub fn handle_segment(&mut self, now: Time, segment: Segment, is_marked: bool) {
         match self.state {
-            State::Gone => self.reset = Self::reset_for(&segment),
+            State::Gone => self.reset = Self::reset_for(&segment).map(Box::new),
             _ if segment.flags.contains(Flags::RST) => self.handle_reset(&segment),
             State::Opening(_) => self.handle_opening(now, &segment, is_marked),
             State::Open | State::TimeWait => self.handle_open(now, &segment, is_marked),
@@ -112,7 +112,7 @@ impl Connection {
     /// The next segment to send, and whether its packet is ECN-capable.
     pub fn poll_transmit(&mut self, now: Time) -> Option<(Segment, bool)> {
         if self.reset.is_some() {
-            return self.reset.take().map(|reset| (reset, false));
+            return self.reset.take().map(|reset| (*reset, false));
         }
         let owes_ack = self.receiver.timing.is_due;
         let data = match &mut self.state {
@@ -211,11 +211,14 @@ impl Connection {
             State::Open => true,
             State::TimeWait | State::Gone => return,
         };
-        self.reset = is_known_to_peer.then(|| Segment {
-            seq: self.sender.buffer.next,
-            ack: self.receiver.next,
-            flags: Flags::RST | Flags::ACK,
-            ..Segment::default()
+        self.reset = is_known_to_peer.then(|| {
+            Segment {
+                seq: self.sender.buffer.next,
+                ack: self.receiver.next,
+                flags: Flags::RST | Flags::ACK,
+                ..Segment::default()
+            }
+            .into()
         });
         self.fail(ErrorKind::ConnectionAborted);
     }
@@ -290,7 +293,7 @@ impl Connection {
                 handshake.repeat();
             }
         } else if segment.ack != self.sender.buffer.next {
-            self.reset = Self::reset_for(segment);
+            self.reset = Self::reset_for(segment).map(Box::new);
         } else if is_passive != segment.flags.contains(Flags::SYN) {
             handshake.complete(now, segment, &mut self.sender);
             self.state = State::Open;

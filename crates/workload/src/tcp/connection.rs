@@ -43,12 +43,16 @@ pub(super) async fn with_connection(
     work: impl AsyncFnOnce(&Connection) -> io::Result<()>,
 ) -> Fate {
     let account = RefCell::new(workload.meter.borrow_mut().open_account(workload.now()));
-    let (fate, outcome) = match Connection::open(workload, &account).await {
-        Ok(connection) => {
-            let outcome = connection.carry(work).await;
-            (if outcome.is_ok() { Fate::Finished } else { Fate::Broke }, outcome)
+    let (fate, outcome) = 'life: {
+        let connection = match Connection::open(workload, &account).await {
+            Ok(connection) => connection,
+            Err(error) => break 'life (Fate::NeverOpened, Err(error)),
+        };
+        let outcome = connection.carry(work).await;
+        if outcome.is_err() {
+            connection.abort();
         }
-        Err(error) => (Fate::NeverOpened, Err(error)),
+        (if outcome.is_ok() { Fate::Finished } else { Fate::Broke }, outcome)
     };
     let error = outcome.inspect_err(|error| workload.check_for_shortage(error)).err();
     let error = error.map(|error| error.to_string());
@@ -77,20 +81,21 @@ impl<'a> Connection<'a> {
         })
     }
 
-    async fn carry(self, work: impl AsyncFnOnce(&Self) -> io::Result<()>) -> io::Result<()> {
+    async fn carry(&self, work: impl AsyncFnOnce(&Self) -> io::Result<()>) -> io::Result<()> {
         let outcome = tokio::select! {
             biased;
             never = self.keep_sampling() => match never {},
-            outcome = work(&self) => outcome,
+            outcome = work(self) => outcome,
             () = self.workload.given_up.raised() => {
                 Err(io::Error::other("it was not finished when the run ended"))
             }
         };
         self.sample(true);
-        if outcome.is_err() {
-            [self.client].into_iter().chain(self.server.into_inner()).for_each(TcpStream::abort);
-        }
         outcome
+    }
+
+    fn abort(self) {
+        [self.client].into_iter().chain(self.server.into_inner()).for_each(TcpStream::abort);
     }
 
     /// Waits until the listener has accepted the connection.

@@ -102,7 +102,9 @@ impl Asker {
         let timeout = self.exchange.timeout;
         while let Some((due, sent)) = self.next_request().await {
             pending.set(Some((due, sent)));
-            let outcome = workload.client.timeout(timeout, self.exchange.over(connection)).await;
+            // Boxed, so that an idle connection has no room kept for it.
+            let exchange = Box::pin(self.exchange.over(connection));
+            let outcome = workload.client.timeout(timeout, exchange).await;
             let answered = workload.now();
             if outcome.transpose()?.is_none() || answered - sent > timeout {
                 return Err(io::Error::other(format!("a request had no answer within {timeout}")));
