@@ -210,7 +210,11 @@ fn generated_bytes_are_counted_within_their_millisecond_and_none_is_lost_to_a_ca
         }
         a.sleep_until(ms(60)).await;
         client.write_generated(3).await.unwrap();
-        assert!(b.timeout(Time::from_micros(10_500), server.discard(9)).await.is_none());
+        tokio::select! {
+            biased;
+            () = b.sleep(Time::from_micros(10_500)) => {}
+            _ = server.discard(9) => panic!("its millisecond is not over"),
+        }
         assert_eq!(carried(&mut client, &mut server, b"end").await, b"\0\0\0end");
     });
 }

@@ -93,8 +93,9 @@ fn tshark_finds_nothing_wrong_with_simulated_tcp() {
         tshark.args(["-o", "ip.check_checksum:TRUE", "-o", "tcp.check_checksum:TRUE"]);
         Ended::of(&mut tshark).with_code(0).stdout.lines().count()
     };
-    let is_sound = "(tcp.checksum.status == 1 || icmp.checksum.status == 1 \
-        || icmpv6.checksum.status == 1) && !_ws.malformed && !(_ws.expert.severity == error)";
+    // An ICMP error quotes too little of a segment for that checksum to hold.
+    let is_sound = "!_ws.malformed && (icmp.checksum.status == 1 || icmpv6.checksum.status == 1 \
+        || (tcp.checksum.status == 1 && !(_ws.expert.severity == error)))";
     assert_eq!(count(&format!("!({is_sound})")), 0);
     assert!(count("icmp.mtu == 1300") > 0 && count("icmpv6.mtu == 1300") > 0);
     assert!(count("tcp.options.sack_le") > 0);
