@@ -21,7 +21,7 @@ const SETTLING: Time = Time::from_secs(1);
 pub(super) struct Cubic {
     /// The window before the last reduction; 0 if there was none.
     peak: u32,
-    epoch: Option<Epoch>,
+    epoch: Option<Box<Epoch>>,
     base_rtt: Option<Time>,
     hystart: HyStart,
     has_left_slow_start: bool,
@@ -73,7 +73,7 @@ impl Cubic {
 
     /// How many segments must be delivered for the window to grow by one.
     pub(super) fn acks_a_segment(&mut self, now: Time, window: u32, delivered: u32) -> u32 {
-        let epoch = self.epoch.get_or_insert_with(|| Epoch::new(now, window, self.peak));
+        let epoch = self.epoch.get_or_insert_with(|| Epoch::new(now, window, self.peak).into());
         epoch.reno_acks += delivered;
         if epoch.window == window && now - epoch.refreshed < REFRESH {
             return epoch.acks_a_segment;

@@ -6,7 +6,8 @@
 
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, VecDeque};
-use std::ops::Range;
+use std::ops::{Deref, DerefMut, Range};
+use std::sync::LazyLock;
 
 use wiretrial_base::Time;
 
@@ -63,6 +64,27 @@ pub(super) struct Scoreboard {
     /// How often a segment, and how often a retransmission, was marked as lost.
     pub losses: u64,
     pub repeated_losses: u64,
+}
+
+/// A scoreboard that takes no memory until it is first changed: many ends never send.
+#[derive(Default)]
+pub(super) struct LazyScoreboard(Option<Box<Scoreboard>>);
+
+impl Deref for LazyScoreboard {
+    type Target = Scoreboard;
+
+    #[inline]
+    fn deref(&self) -> &Scoreboard {
+        static EMPTY: LazyLock<Scoreboard> = LazyLock::new(Scoreboard::default);
+        self.0.as_deref().unwrap_or_else(|| &EMPTY)
+    }
+}
+
+impl DerefMut for LazyScoreboard {
+    #[inline]
+    fn deref_mut(&mut self) -> &mut Scoreboard {
+        self.0.get_or_insert_default()
+    }
 }
 
 impl Scoreboard {

@@ -12,7 +12,7 @@ use self::recovery::{Phase, Undo};
 use self::timers::{Probe, Timer};
 use super::rack::Rack;
 use super::rtt::Rtt;
-use super::scoreboard::{Scoreboard, Sent};
+use super::scoreboard::{LazyScoreboard, Sent};
 use super::segment::STAMPS_LENGTH;
 use super::send_buffer::SendBuffer;
 use super::window::{Flight, Window};
@@ -26,7 +26,7 @@ pub(super) struct Sender {
     pub rtt: Rtt,
     pub window: Window,
     pub uses_ecn: bool,
-    scoreboard: Scoreboard,
+    scoreboard: LazyScoreboard,
     rack: Rack,
     /// The payload of a full segment.
     mss: u32,
@@ -72,7 +72,7 @@ impl Sender {
             rtt: Rtt::new(),
             window: Window::new(config.congestion),
             uses_ecn: false,
-            scoreboard: Scoreboard::default(),
+            scoreboard: LazyScoreboard::default(),
             rack: Rack::default(),
             mss: payload_within(config.mss),
             no_delay: config.no_delay,
@@ -114,7 +114,9 @@ impl Sender {
             return;
         }
         self.mss = payload_within(mss);
-        self.scoreboard.split(self.mss);
+        if self.scoreboard.outstanding() > 0 {
+            self.scoreboard.split(self.mss);
+        }
         if self.scoreboard.has_losses() {
             // These losses are no sign of congestion.
             (self.phase, self.phase_end) = (Phase::Loss, self.buffer.next);
