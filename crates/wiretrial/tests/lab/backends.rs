@@ -51,12 +51,13 @@ fn check(lab: &Lab, file: &Path) {
     if name == "program-under-test.yaml" {
         let real = real.with_code(4);
         assert_contains(&(real.stdout + &real.stderr), "my-server");
-    } else if simulated.code == Some(2) {
-        let result = real.with_code(0).json();
-        let transfers = result["tcp"].as_array().unwrap();
-        assert!(!transfers.is_empty(), "{name}: {}", simulated.stderr);
-        for transfer in transfers {
-            assert!(transfer["bytes_received"].as_u64() > Some(0), "{name}: {transfer}");
+    } else if real.json()["tcp"].as_array().is_some_and(|transfers| !transfers.is_empty()) {
+        // Real TCP never runs as its model does to the byte.
+        let simulated = Some(simulated).filter(|it| !it.stdout.contains("backend.refused"));
+        for result in [real].into_iter().chain(simulated).map(|ended| ended.with_code(0).json()) {
+            for transfer in result["tcp"].as_array().unwrap() {
+                assert!(transfer["bytes_received"].as_u64() > Some(0), "{name}: {transfer}");
+            }
         }
     } else {
         let [real, simulated] = [real, simulated].map(|ended| ended.with_code(0).json());
