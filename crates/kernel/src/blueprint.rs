@@ -87,7 +87,8 @@ impl Blueprint {
             }
         };
         let named = |node| {
-            families(topology)
+            topology
+                .families()
                 .map(move |family| (topology.node(node).name.clone(), node.address(family)))
         };
         let spec = LabSpec {
@@ -112,17 +113,13 @@ pub(crate) fn mac(node: NodeId) -> [u8; 6] {
     [0x02, 0, 1, 0, high, low]
 }
 
-pub(crate) fn families(topology: &Topology) -> impl Iterator<Item = Family> {
-    [Family::V4, Family::V6].into_iter().filter(|&family| topology.ip().has(family))
-}
-
 /// The node's own addresses come first.
 fn addresses(topology: &Topology, node: NodeId) -> impl Iterator<Item = IpAddr> {
     let on_links = topology
         .exits(node)
         .iter()
-        .flat_map(|exit| families(topology).map(|family| exit.address(family)));
-    families(topology).map(move |family| node.address(family)).chain(on_links)
+        .flat_map(|exit| topology.families().map(|family| exit.address(family)));
+    topology.families().map(move |family| node.address(family)).chain(on_links)
 }
 
 fn largest_mtu(topology: &Topology, node: NodeId) -> u16 {
@@ -136,7 +133,7 @@ fn routes(topology: &Topology, node: NodeId) -> Vec<RouteSpec> {
     let smaller =
         |via: DirectionId| Some(topology.link(via.link()).mtu).filter(|&mtu| mtu < largest);
     let mut routes = Vec::new();
-    for family in families(topology) {
+    for family in topology.families() {
         let (own, prefix) = (node.address(family), if family == Family::V4 { 32 } else { 128 });
         routes.extend(family.networks().map(|(to, prefix)| RouteSpec {
             to,

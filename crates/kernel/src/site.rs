@@ -10,7 +10,7 @@ use wiretrial_format::Plan;
 use wiretrial_network::{Action, DirectionId, LinkId, NodeId, Script};
 
 use crate::Lab;
-use crate::blueprint::{Blueprint, describes_udp_offload, families, mac};
+use crate::blueprint::{Blueprint, describes_udp_offload, mac};
 use crate::pump::{Port, Wires, Wiring};
 
 /// A node's routes come back this much before its link, so that no send after that is refused.
@@ -110,9 +110,9 @@ impl Site {
                     let nodes = topology
                         .node_ids()
                         .filter(changes)
-                        .flat_map(|to| families(topology).map(move |family| to.address(family)));
+                        .flat_map(|to| topology.families().map(move |family| to.address(family)));
                     let addresses = nodes
-                        .chain(families(topology).map(|family| exit.opposite().address(family)))
+                        .chain(topology.families().map(|family| exit.opposite().address(family)))
                         .collect();
                     Some(RouteChange {
                         at: if reachable { step.at - ROUTES_AHEAD } else { step.at },

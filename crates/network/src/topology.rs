@@ -169,6 +169,12 @@ impl Topology {
         self.ip
     }
 
+    /// Those that it has addresses in, IPv4 first.
+    pub fn families(&self) -> impl Iterator<Item = Family> + use<> {
+        let ip = self.ip;
+        [Family::V4, Family::V6].into_iter().filter(move |&family| ip.has(family))
+    }
+
     pub fn node(&self, id: NodeId) -> &Node {
         &self.nodes[id.index()]
     }

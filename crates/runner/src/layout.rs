@@ -30,7 +30,7 @@ pub fn layout(plan: &Plan) -> Layout {
         NodeRecord { node: name(node), role: topology.node(node).role, address, address_v6 }
     });
     let addresses = topology.direction_ids().flat_map(|direction| {
-        let families = [Family::V4, Family::V6].into_iter().filter(|&family| has(family));
+        let families = topology.families();
         families.map(move |family| AddressRecord {
             node: name(topology.near_end(direction)),
             link: link_name(direction),

@@ -8,7 +8,7 @@ use std::rc::Rc;
 use std::task::{Context, Poll, ready};
 
 use wiretrial_base::Time;
-use wiretrial_network::{Family, NodeId};
+use wiretrial_network::NodeId;
 
 use crate::executor::{Executor, Sleep, Task};
 use crate::stack::Stacks;
@@ -41,7 +41,7 @@ impl Node {
     pub fn look_up(&self, name: &str) -> Vec<IpAddr> {
         let topology = &self.stacks.borrow().ip.paths.topology;
         let node = topology.node_ids().find(|&id| topology.node(id).name == name);
-        let families = [Family::V4, Family::V6].into_iter().filter(|&it| topology.ip().has(it));
+        let families = topology.families();
         families.filter_map(|family| Some(node?.address(family))).collect()
     }
 

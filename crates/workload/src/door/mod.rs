@@ -12,7 +12,7 @@ use wiretrial_base::Diagnostic;
 use wiretrial_format::Plan;
 use wiretrial_format::plan::{Door, Protocol, Way};
 use wiretrial_host::{Host, Signal, Task, Toward, is_shortage};
-use wiretrial_network::{Family, NodeId, Topology};
+use wiretrial_network::{NodeId, Topology};
 use wiretrial_record::DoorRecord;
 
 /// The plan's doors, serving. Dropping them closes them, as [`Doors::close`] does.
@@ -115,7 +115,7 @@ impl OpenDoor {
 /// Every address that a node can have. Each gets its own socket, so that a UDP answer comes from
 /// the address that was asked.
 fn addresses_of(node: NodeId, port: u16, topology: &Topology) -> Vec<SocketAddr> {
-    let families = [Family::V4, Family::V6].into_iter().filter(|&it| topology.ip().has(it));
+    let families = topology.families();
     let of_family = |family| {
         let directions = topology.direction_ids().filter(|&id| topology.near_end(id) == node);
         std::iter::once(node.address(family)).chain(directions.map(move |id| id.address(family)))
