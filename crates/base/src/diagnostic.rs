@@ -1,5 +1,6 @@
 //! A problem, with everything needed to show it after the file is gone.
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::ops::Range;
 
@@ -36,6 +37,44 @@ pub struct Diagnostic {
     pub help: Option<String>,
     /// The uses of templates and included files that led here, innermost first.
     pub chain: Vec<Location>,
+    /// The values in `message`, by name.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub params: BTreeMap<String, String>,
+    /// The id of the experiment's node that it is about.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub node: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub field: Option<FieldName>,
+    /// What the system or a library said, in its own words.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub detail: Option<String>,
+}
+
+/// A field of an experiment's node.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct FieldName {
+    pub key: String,
+    /// The row of a list, from 1.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub index: Option<usize>,
+}
+
+/// What a problem is blamed on, kept in a plan for problems that show only in a run.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Place {
+    pub node: Option<String>,
+    pub field: Option<FieldName>,
+    pub location: Option<Location>,
+}
+
+impl Place {
+    /// Fills in what `problem` does not know yet, so the innermost place wins.
+    pub fn blame(&self, mut problem: Diagnostic) -> Diagnostic {
+        problem.node = problem.node.or_else(|| self.node.clone());
+        problem.field = problem.field.or_else(|| self.field.clone());
+        problem.location = problem.location.or_else(|| self.location.clone());
+        problem
+    }
 }
 
 impl Diagnostic {
@@ -48,11 +87,19 @@ impl Diagnostic {
             quoted: Vec::new(),
             help: None,
             chain: Vec::new(),
+            params: BTreeMap::new(),
+            node: None,
+            field: None,
+            detail: None,
         }
     }
 
     pub fn with_help(self, help: impl Into<String>) -> Self {
         Self { help: Some(help.into()), ..self }
+    }
+
+    pub fn with_detail(self, detail: impl fmt::Display) -> Self {
+        Self { detail: Some(detail.to_string()), ..self }
     }
 
     pub fn at(self, location: Option<Location>) -> Self {

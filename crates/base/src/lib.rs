@@ -1,12 +1,16 @@
-//! What every other crate of wiretrial speaks in: units, seed streams and diagnostics.
+//! What every other crate of wiretrial speaks in: units, seed streams, diagnostics and attempts.
 
+mod attempts;
+mod code;
 mod diagnostic;
 mod quantity;
 mod seed;
 mod spelling;
 mod units;
 
-pub use diagnostic::{Diagnostic, Location};
+pub use attempts::{Attempts, Backoff, RetryPolicy};
+pub use code::{Code, fill_in};
+pub use diagnostic::{Diagnostic, FieldName, Location, Place};
 pub use quantity::{Dimension, Quantity, QuantityError};
 pub use seed::{Seed, Stream, hash_name, mix};
 pub use spelling::{closest, did_you_mean, quoted};

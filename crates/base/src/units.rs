@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::ops::{Add, AddAssign, Sub};
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
@@ -33,9 +34,30 @@ impl Time {
         self.0 as f64 / 1e9
     }
 
+    pub fn as_millis_f64(self) -> f64 {
+        self.0 as f64 / 1e6
+    }
+
+    /// Rounded down.
+    pub const fn as_millis(self) -> u64 {
+        self.0 / 1_000_000
+    }
+
     /// This span `count` times over.
     pub const fn times(self, count: u64) -> Self {
         Self(self.0.saturating_mul(count))
+    }
+}
+
+impl From<Duration> for Time {
+    fn from(span: Duration) -> Self {
+        Self(span.as_nanos().try_into().unwrap_or(u64::MAX))
+    }
+}
+
+impl From<Time> for Duration {
+    fn from(span: Time) -> Self {
+        Self::from_nanos(span.0)
     }
 }
 

@@ -46,7 +46,7 @@ impl Clock {
     }
 
     pub(crate) fn now(&self) -> Time {
-        Time(self.zero().elapsed().as_nanos() as u64)
+        Time::from(self.zero().elapsed())
     }
 
     pub(crate) fn sleep(self: &Rc<Self>, from: Instant, span: Duration) -> Sleep {

@@ -58,9 +58,7 @@ impl Host {
     pub fn wall_time(&self) -> SystemTime {
         match &self.0 {
             Real(_) => SystemTime::now(),
-            Sim(node) => {
-                SystemTime::UNIX_EPOCH + SIMULATED_EPOCH + Duration::from_nanos(node.now().0)
-            }
+            Sim(node) => SystemTime::UNIX_EPOCH + SIMULATED_EPOCH + Duration::from(node.now()),
         }
     }
 
@@ -76,18 +74,14 @@ impl Host {
     /// Never ends early.
     pub fn sleep_until(&self, time: Time) -> impl Future<Output = ()> + use<> {
         match &self.0 {
-            Real(Machine { clock, .. }) => {
-                Real(clock.sleep(clock.zero(), Duration::from_nanos(time.0)))
-            }
+            Real(Machine { clock, .. }) => Real(clock.sleep(clock.zero(), Duration::from(time))),
             Sim(node) => Sim(node.sleep_until(time)),
         }
     }
 
     pub fn sleep(&self, span: Time) -> impl Future<Output = ()> + use<> {
         match &self.0 {
-            Real(machine) => {
-                Real(machine.clock.sleep(Instant::now(), Duration::from_nanos(span.0)))
-            }
+            Real(machine) => Real(machine.clock.sleep(Instant::now(), Duration::from(span))),
             Sim(node) => Sim(node.sleep_until(node.now() + span)),
         }
     }

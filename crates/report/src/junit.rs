@@ -95,7 +95,7 @@ fn non_success(result: Status) -> NonSuccessKind {
 }
 
 fn elapsed(node: &Node) -> Duration {
-    Duration::from_nanos(node.elapsed_ns.0)
+    Duration::from(node.elapsed_ns)
 }
 
 fn properties(node: &Node) -> impl Iterator<Item = (String, String)> {

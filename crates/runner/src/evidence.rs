@@ -160,8 +160,7 @@ impl Observer for Evidence<'_> {
     fn frame(&mut self, link: LinkId, at: Time, bytes: &[u8]) {
         let Some(capture) = self.captures.get_mut(&link) else { return };
         // Only a time past the year 2106 does not fit the format.
-        let Ok(packet) = PcapPacket::new(Duration::from_nanos(at.0), bytes.len() as u32, bytes)
-        else {
+        let Ok(packet) = PcapPacket::new(Duration::from(at), bytes.len() as u32, bytes) else {
             return;
         };
         capture.writer.write_packet(&packet).expect(NEVER_FAILS);

@@ -141,7 +141,7 @@ impl SetPlan {
         let most = self.jobs.or(has_outsiders(bench.plan).then_some(1));
         let last_start =
             bench.plan.tcp.iter().map(|workload| workload.start).max().unwrap_or_default();
-        (most.unwrap_or(MOST_LABS), Some(Gate::new(most, Duration::from_nanos(last_start.0))))
+        (most.unwrap_or(MOST_LABS), Some(Gate::new(most, Duration::from(last_start))))
     }
 
     fn folder_name(&self, index: u64) -> String {

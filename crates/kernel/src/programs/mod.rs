@@ -187,7 +187,7 @@ impl Drop for Programs<'_> {
 }
 
 fn after(instant: Instant, time: Time) -> Instant {
-    instant + Duration::from_nanos(time.0)
+    instant + Duration::from(time)
 }
 
 /// Negative before `origin`.

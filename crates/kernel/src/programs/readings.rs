@@ -104,7 +104,7 @@ impl Readings {
             self.filed.push((now, position, reading.value));
         }
         if let Some(time) = self.origin.and_then(|origin| now.checked_duration_since(origin)) {
-            let time = Time(time.as_nanos() as u64);
+            let time = Time::from(time);
             for (_, figures) in self.spans.iter_mut().filter(|(span, _)| span.contains(&time)) {
                 figures.add(reading);
             }

@@ -194,7 +194,7 @@ impl<'a> Pump<'a> {
     }
 
     fn time_of(&self, instant: Instant) -> Time {
-        Time(instant.saturating_duration_since(self.epoch).as_nanos() as u64)
+        Time::from(instant.saturating_duration_since(self.epoch))
     }
 
     fn now(&self) -> Time {
@@ -215,8 +215,8 @@ impl<'a> Pump<'a> {
                 break;
             };
             reached = match wall.checked_sub(stamp) {
-                Some(age) => now - Time(age.as_nanos() as u64),
-                None => (now + Time((stamp - wall).as_nanos() as u64)).min(self.now()),
+                Some(age) => now - Time::from(age),
+                None => (now + Time::from(stamp - wall)).min(self.now()),
             };
             taken += bytes.as_ref().map_or(0, Vec::len);
             match bytes.filter(|_| self.holdings.bytes() < MOST_HELD_BYTES) {
@@ -328,7 +328,7 @@ impl<'a> Pump<'a> {
             return;
         }
         if due > start + spin {
-            if self.wires.wait(self.remote.waker(), Duration::from_nanos((due - start - spin).0)) {
+            if self.wires.wait(self.remote.waker(), Duration::from(due - start - spin)) {
                 self.remote.clear_waker();
             }
             let overslept = self.now() - (due - spin);

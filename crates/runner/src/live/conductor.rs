@@ -136,7 +136,7 @@ impl Conductor<'_> {
             let (going, ended): (_, Receiver<()>) = channel();
             let follow = move || {
                 let is_reached = |change: &RouteChange| {
-                    let wait = Duration::from_nanos(change.at.0).saturating_sub(origin.elapsed());
+                    let wait = Duration::from(change.at).saturating_sub(origin.elapsed());
                     ended.recv_timeout(wait) == Err(RecvTimeoutError::Timeout)
                 };
                 changes.take_while(is_reached).try_for_each(|change| self.site.apply(&change))
@@ -157,10 +157,10 @@ impl Conductor<'_> {
             PhaseEnd::Until(at) => (at, SETTLE_LIMIT),
             PhaseEnd::Stopped(at) | PhaseEnd::Failure(at) => (at, BRIEF_SETTLING),
         };
-        let ended = origin + Duration::from_nanos(at.0);
+        let ended = origin + Duration::from(at);
         self.remote.end_phase(ended);
         traffic.tcp.stop_sending.raise();
-        let waited = || Time(ended.elapsed().as_nanos() as u64);
+        let waited = || Time::from(ended.elapsed());
         let is_settled =
             || self.settle.is_none() && self.remote.is_settled() && traffic.is_tcp_done();
         wait_until(|| {
@@ -186,7 +186,7 @@ impl Conductor<'_> {
                 last_frame = Instant::now();
             }
             let is_patient = !doors_idle && !has_outsiders && !(self.is_stopped)();
-            let limit = if is_patient { Duration::from_nanos(SETTLE_LIMIT.0) } else { FAREWELL };
+            let limit = if is_patient { Duration::from(SETTLE_LIMIT) } else { FAREWELL };
             (is_empty && doors_idle) || start.elapsed() >= limit || last_frame.elapsed() >= FAREWELL
         });
     }

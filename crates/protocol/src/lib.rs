@@ -1,0 +1,1 @@
+//! Clients and emulators of HTTP, WebSocket, MQTT, OSC, TCP and UDP, written once on `Host`.
