@@ -25,6 +25,7 @@ pub struct Location {
 pub struct Diagnostic {
     /// Stable, such as `key.unknown`.
     pub code: String,
+    #[serde(default)]
     pub message: String,
     /// The field, such as `workloads[1].stop`.
     pub path: Option<String>,
@@ -36,6 +37,7 @@ pub struct Diagnostic {
     /// What to do about it.
     pub help: Option<String>,
     /// The uses of templates and included files that led here, innermost first.
+    #[serde(default)]
     pub chain: Vec<Location>,
     /// The values in `message`, by name.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]

@@ -5,6 +5,7 @@
 
 pub mod catalogue;
 mod event;
+pub mod experiment;
 mod lab;
 mod layout;
 mod program;

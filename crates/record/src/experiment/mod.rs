@@ -1,0 +1,19 @@
+//! What an experiment tells and leaves behind: step events, its report, emulators' counts and
+//! captured frames.
+//!
+//! `ts` and the keys that end in `_ms` are Unix milliseconds. Reading tolerates missing and unknown
+//! keys, so reports of versions 1 to 6 open, whoever wrote them.
+
+mod emulator;
+mod frame;
+pub mod message;
+mod read;
+mod report;
+mod step;
+
+pub use emulator::{EmulatorCounts, EmulatorRecord, Exchange};
+pub use frame::{Direction, Frame, Protocol, Publish};
+pub use message::Message;
+pub use read::read_report;
+pub use report::{ExperimentRecord, Latency, NodeRecord, RunOutcome, Summary};
+pub use step::{StepEvent, StepState};

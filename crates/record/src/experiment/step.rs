@@ -1,0 +1,89 @@
+//! One thing that happened at one node.
+
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value as Json};
+use wiretrial_base::{Diagnostic, Time};
+
+use super::message::{Message, Params};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct StepEvent {
+    pub job_id: u64,
+    pub ts: u64,
+    /// From the start of the run, on its own clock.
+    pub at_ns: Time,
+    pub node_id: Arc<str>,
+    pub state: StepState,
+    /// In English. Empty for `running` and `failed`.
+    pub detail: String,
+    pub message_key: Option<Cow<'static, str>>,
+    pub message_params: Params,
+    /// The variables that the step wrote.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub vars: Option<Map<String, Json>>,
+    /// With `failed` and `retry`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub error: Option<Box<Diagnostic>>,
+    /// The `seq` of the captured frame that a wait matched.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub frame: Option<u64>,
+    /// In a report of version 6, how many events were left out just before this one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub omitted: Option<u64>,
+}
+
+impl StepEvent {
+    pub fn new(
+        job_id: u64,
+        ts: u64,
+        at_ns: Time,
+        node_id: Arc<str>,
+        state: StepState,
+        message: Message,
+    ) -> Self {
+        Self {
+            job_id,
+            ts,
+            at_ns,
+            node_id,
+            state,
+            detail: message.detail,
+            message_key: message.key.map(Cow::Borrowed),
+            message_params: message.params,
+            vars: None,
+            error: None,
+            frame: None,
+            omitted: None,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum StepState {
+    #[default]
+    Running,
+    Passed,
+    Failed,
+    /// An attempt failed, and another follows.
+    Retry,
+    Repeating,
+    Load,
+}
+
+impl StepState {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Running => "running",
+            Self::Passed => "passed",
+            Self::Failed => "failed",
+            Self::Retry => "retry",
+            Self::Repeating => "repeating",
+            Self::Load => "load",
+        }
+    }
+}
