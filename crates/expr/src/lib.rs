@@ -1,1 +1,27 @@
-//! The small languages inside an experiment.
+//! The small languages inside an experiment: `{{templates}}`, comparisons, JSON paths and patterns,
+//! and the masking of the secrets that templates bring in.
+
+pub mod codes;
+mod compare;
+mod draws;
+pub mod hex;
+mod json_path;
+mod late;
+mod name;
+mod pattern;
+mod secrets;
+mod template;
+
+pub use compare::{Comparison, Op};
+pub use draws::{Draws, Purpose};
+pub use json_path::{JsonPath, Step, json_text};
+pub use late::Late;
+pub use name::{NameFault, RESERVED_NAMES, check_name, is_identifier};
+pub use pattern::{Match, Matcher, Mode, OscPattern, RoutePath, TopicFilter, regex};
+pub use regex::Regex;
+pub use secrets::{MASK, Secrets};
+pub use template::{Filling, Found, Need, Params, Template, Values};
+
+pub const CODE_LISTS: &[&[wiretrial_base::Code]] = &[codes::CODES];
+
+type Result<T> = std::result::Result<T, wiretrial_base::Diagnostic>;
