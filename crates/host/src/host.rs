@@ -44,6 +44,11 @@ impl Host {
         Self(Real(Machine { clock: clock.clone(), node }))
     }
 
+    /// Whether it runs in virtual time.
+    pub fn is_simulated(&self) -> bool {
+        matches!(self.0, Sim(_))
+    }
+
     /// The time since the clock's zero, which is at first the start of [`run`](crate::run) or of
     /// the simulation.
     #[inline]

@@ -16,7 +16,7 @@ use crate::{Either, Host, SocketKind, system};
 pub fn run<T>(main: impl AsyncFnOnce(Host) -> T) -> io::Result<T> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     system::allow_many_sockets();
-    tokio::task::LocalSet::new().block_on(&runtime, async {
+    let outcome = tokio::task::LocalSet::new().block_on(&runtime, async {
         let clock = Rc::new(Clock::new());
         let host = Host(Either::Real(Machine { clock: clock.clone(), node: None }));
         tokio::select! {
@@ -24,7 +24,10 @@ pub fn run<T>(main: impl AsyncFnOnce(Host) -> T) -> io::Result<T> {
             Err(error) = clock.wake_sleepers() => Err(error),
             value = main(host) => Ok(value),
         }
-    })
+    });
+    // Dropping the runtime would wait for a name look-up that hangs, which cannot be cancelled.
+    runtime.shutdown_background();
+    outcome
 }
 
 #[derive(Clone)]

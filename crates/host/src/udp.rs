@@ -1,7 +1,7 @@
 //! UDP sockets.
 
 use std::io;
-use std::net::SocketAddr;
+use std::net::{IpAddr, SocketAddr};
 
 use socket2::SockRef;
 use tokio::io::Interest;
@@ -16,7 +16,8 @@ use crate::{Host, SocketKind};
 const RECEIVE_BUFFER: usize = 4 << 20;
 
 impl Host {
-    /// A socket on `address`, where port 0 picks one.
+    /// A socket on `address`, where port 0 picks one. It never shares its port. A real one may send
+    /// to broadcast and multicast addresses, by the interface of `address` if that names one.
     pub fn bind_udp(&self, address: SocketAddr) -> io::Result<UdpSocket> {
         let machine = match &self.0 {
             Real(machine) => machine,
@@ -25,7 +26,26 @@ impl Host {
         let socket = machine.socket(SocketKind::udp(address))?;
         socket.set_recv_buffer_size(RECEIVE_BUFFER)?;
         socket.bind(&address.into())?;
+        if let IpAddr::V4(own) = address.ip() {
+            socket.set_broadcast(true)?;
+            // Refused for an address that is no interface's, which leaves the choice to the routes.
+            let _ = socket.set_multicast_if_v4(&own);
+        }
         Ok(UdpSocket(Real(tokio::net::UdpSocket::from_std(socket.into())?)))
+    }
+
+    /// A socket that hears the multicast `group` at the port of `address`. If `address` names an
+    /// interface, it hears that group there and nothing else. If not, it is a socket on `address`
+    /// that has [joined](UdpSocket::join) the group.
+    pub fn bind_group(&self, address: SocketAddr, group: IpAddr) -> io::Result<UdpSocket> {
+        // On Unix, a socket that is bound to an interface's address hears no group.
+        let mut own = address;
+        if cfg!(unix) && !self.is_simulated() && !address.ip().is_unspecified() {
+            own.set_ip(group);
+        }
+        let socket = self.bind_udp(own)?;
+        socket.join_at(group, address)?;
+        Ok(socket)
     }
 
     /// A socket that hears only `peer`. If the peer refuses a datagram, the next call on the socket
@@ -50,6 +70,26 @@ impl UdpSocket {
         }
     }
 
+    /// Makes a socket on the unspecified address hear the multicast `group` too, on the interface
+    /// that the system routes it by. `Unsupported` on a simulated host.
+    pub fn join(&self, group: IpAddr) -> io::Result<()> {
+        self.join_at(group, self.address()?)
+    }
+
+    fn join_at(&self, group: IpAddr, interface: SocketAddr) -> io::Result<()> {
+        let Real(socket) = &self.0 else { return Err(sim::no_groups()) };
+        match (group, interface) {
+            (IpAddr::V4(group), SocketAddr::V4(at)) => socket.join_multicast_v4(group, *at.ip()),
+            (IpAddr::V6(group), SocketAddr::V6(at)) => {
+                socket.join_multicast_v6(&group, at.scope_id())
+            }
+            _ => Err(io::Error::new(
+                io::ErrorKind::InvalidInput,
+                "the group and the socket are of different IP versions",
+            )),
+        }
+    }
+
     /// Sends to the peer of a connected socket.
     pub async fn send(&self, datagram: &[u8]) -> io::Result<()> {
         match &self.0 {
@@ -67,9 +107,18 @@ impl UdpSocket {
 
     /// The next datagram, and its sender. If it is cancelled, none was taken.
     pub async fn receive(&self) -> io::Result<(Vec<u8>, SocketAddr)> {
+        self.receive_with(|datagram, sender| (datagram.to_vec(), sender)).await
+    }
+
+    /// Lends the next datagram and its sender to `take`, which is called once and must not read
+    /// from a socket. If it is cancelled, none was taken.
+    pub async fn receive_with<T>(
+        &self,
+        mut take: impl FnMut(&[u8], SocketAddr) -> T,
+    ) -> io::Result<T> {
         let socket = match &self.0 {
             Real(socket) => socket,
-            Sim(socket) => return socket.receive().await,
+            Sim(socket) => return socket.receive().await.map(|(bytes, from)| take(&bytes, from)),
         };
         loop {
             let readiness = socket.ready(Interest::READABLE | Interest::ERROR).await?;
@@ -82,7 +131,7 @@ impl UdpSocket {
             } else {
                 with_scratch(|scratch| {
                     let (length, sender) = socket.try_recv_from(scratch)?;
-                    Ok((scratch[..length].to_vec(), sender))
+                    Ok(take(&scratch[..length], sender))
                 })
             };
             match outcome {

@@ -20,6 +20,7 @@ pub use executor::{Sleep, Task};
 pub use flows::{Simulated, simulate};
 pub use node::{Node, TcpListener, TcpStream, UdpSocket};
 pub use simulation::Simulation;
+pub use stack::no_groups;
 
 /// How long a run waits for its links to empty, unless the caller gives a time.
 pub const SETTLE_LIMIT: Time = Time::from_secs(120);

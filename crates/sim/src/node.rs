@@ -199,7 +199,7 @@ impl UdpSocket {
     }
 
     /// The next datagram, and its sender.
-    pub async fn receive(&self) -> io::Result<(Vec<u8>, SocketAddr)> {
+    pub async fn receive(&self) -> io::Result<(Rc<[u8]>, SocketAddr)> {
         self.node.call(|stacks, context| stacks.udp.poll_receive(self.key, context)).await
     }
 }

@@ -215,3 +215,29 @@ fn a_cancelled_relay_resets_both_ends() {
         }
     });
 }
+
+#[test]
+fn a_udp_port_is_never_shared() {
+    on_host(async |host| {
+        let first = host.bind_udp(loopback()).unwrap();
+        let second = host.bind_udp(first.address().unwrap());
+        assert_eq!(second.err().unwrap().kind(), ErrorKind::AddrInUse);
+    });
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn datagrams_reach_a_broadcast_address_and_a_group() {
+    on_host(async |host| {
+        let sender = host.bind_udp(loopback()).unwrap();
+        let everyone = host.bind_udp(([127, 255, 255, 255], 0).into()).unwrap();
+        let group = IpAddr::from([239, 255, 77, 1]);
+        let member = host.bind_group(loopback(), group).unwrap();
+        assert_eq!(member.address().unwrap().ip(), group);
+        for receiver in [everyone, member] {
+            sender.send_to(b"all", receiver.address().unwrap()).await.unwrap();
+            let heard = receiver.receive_with(|bytes, from| (bytes == b"all", from)).await;
+            assert_eq!(heard.unwrap(), (true, sender.address().unwrap()));
+        }
+    });
+}

@@ -303,3 +303,19 @@ fn tasks_that_all_wait_for_ever_are_named() {
     let names = "`host::simulated::waiter` on `a`, `host::simulated::waiter` on `b`";
     assert!(problem.message.contains(names), "{problem:?}");
 }
+
+#[test]
+fn broadcast_and_multicast_are_refused_by_name() {
+    Rig::default().run(async |a, _| {
+        assert!(a.is_simulated());
+        let socket = a.bind_udp(at("0.0.0.0:0")).unwrap();
+        let errors = [
+            socket.send_to(b"", at("255.255.255.255:9")).await.err(),
+            socket.send_to(b"", at("239.1.2.3:9")).await.err(),
+            a.bind_group(at("127.0.0.1:9"), [239, 1, 2, 3].into()).err(),
+        ];
+        for error in errors {
+            assert!(error.unwrap().to_string().contains("no broadcast or multicast"));
+        }
+    });
+}

@@ -20,6 +20,7 @@ use wiretrial_network::{Complaint, NodeId, TcpBuffers};
 
 use crate::packet::{Body, Ecn, IpPacket};
 pub(crate) use paths::Paths;
+pub use udp::no_groups;
 
 /// From a socket to one on the same node: about what Linux takes. It also makes a conversation
 /// there move the clock.

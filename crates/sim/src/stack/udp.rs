@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::io;
-use std::net::SocketAddr;
+use std::net::{Ipv4Addr, SocketAddr};
 use std::rc::Rc;
 use std::task::{Context, Poll};
 
@@ -24,6 +24,11 @@ const RECEIVE_BUFFER: usize = 4 << 20;
 const BOOKKEEPING: usize = 256;
 /// Linux's `ipfrag_time`.
 const REASSEMBLY_LIMIT: Time = Time::from_secs(30);
+
+/// The error for whatever needs a datagram to reach more than one socket.
+pub fn no_groups() -> io::Error {
+    io::Error::new(io::ErrorKind::Unsupported, "a simulated network has no broadcast or multicast")
+}
 
 #[derive(Default)]
 pub(crate) struct Sockets {
@@ -124,7 +129,7 @@ impl Sockets {
         &mut self,
         key: usize,
         context: &Context,
-    ) -> Poll<io::Result<(Vec<u8>, SocketAddr)>> {
+    ) -> Poll<io::Result<(Rc<[u8]>, SocketAddr)>> {
         let socket = &mut self.sockets[key];
         socket.error.take().map_or(Ok(()), Err)?;
         let Some((payload, sender)) = socket.received.pop_front() else {
@@ -132,7 +137,7 @@ impl Sockets {
             return Poll::Pending;
         };
         socket.held_bytes -= payload.len() + BOOKKEEPING;
-        Poll::Ready(Ok((payload.to_vec(), sender)))
+        Poll::Ready(Ok((payload, sender)))
     }
 
     pub(super) fn handle_piece(
@@ -193,6 +198,9 @@ impl Sockets {
 impl Socket {
     fn ends_toward(&self, peer: SocketAddr, ip: &Ip) -> io::Result<[SocketAddr; 2]> {
         let (peer, bound) = (meant_by(peer), self.address.ip());
+        if peer.ip().is_multicast() || peer.ip() == Ipv4Addr::BROADCAST {
+            return Err(no_groups());
+        }
         let source = ip.paths.source_for(self.node, peer.ip())?;
         let leaves_loopback =
             bound.is_loopback() && ip.paths.check_local(self.node, peer.ip()).is_err();
