@@ -125,6 +125,10 @@ impl TcpStream {
         Self { node: node.clone(), key, aborts_on_drop: Cell::new(false) }
     }
 
+    pub fn address(&self) -> SocketAddr {
+        self.node.stacks.borrow().tcp.address(self.key)
+    }
+
     pub fn set_abort_on_drop(&self, abort: bool) {
         self.aborts_on_drop.set(abort);
     }

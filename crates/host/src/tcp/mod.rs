@@ -4,6 +4,7 @@ mod real;
 mod simulated;
 pub(crate) mod unsent;
 
+use std::future::poll_fn;
 use std::io;
 use std::net::SocketAddr;
 use std::pin::Pin;
@@ -96,6 +97,14 @@ macro_rules! on_either {
 }
 
 impl TcpStream {
+    /// The address of this end.
+    pub fn address(&self) -> io::Result<SocketAddr> {
+        match &self.0 {
+            Real(real) => real.stream.local_addr(),
+            Sim(stream) => Ok(stream.0.address()),
+        }
+    }
+
     /// The name of the congestion control in use.
     pub fn congestion(&self) -> io::Result<String> {
         on_either!(self, stream => stream.congestion())
@@ -134,20 +143,49 @@ impl TcpStream {
         on_either!(self, stream => stream.set_abort_on_drop(abort))
     }
 
-    /// Waits for bytes, and lends them to `take`. They are empty at the end of the stream.
-    pub(crate) async fn read_with<T>(&self, take: impl FnMut(&[u8]) -> T) -> io::Result<T> {
-        on_either!(self, stream => stream.read_with(take).await)
+    /// Waits for bytes, and lends them to `take`, so that a waiting stream needs no buffer. They
+    /// are empty at the end of the stream. `take` may write to sockets, but must not read from one.
+    /// If it is cancelled, nothing was read.
+    pub fn read_with<T>(
+        &self,
+        mut take: impl FnMut(&[u8]) -> T,
+    ) -> impl Future<Output = io::Result<T>> {
+        poll_fn(move |context| self.poll_read_with(context, &mut take))
+    }
+
+    /// One try of [`read_with`](Self::read_with).
+    pub fn poll_read_with<T>(
+        &self,
+        context: &mut Context,
+        take: impl FnMut(&[u8]) -> T,
+    ) -> Poll<io::Result<T>> {
+        on_either!(self, stream => stream.poll_read_with(context, take))
+    }
+
+    /// Whether neither bytes, nor the end of the stream, nor an error are known to wait for a
+    /// reader. As a rule this costs no system call.
+    pub fn is_silent(&self) -> bool {
+        on_either!(self, stream => stream.is_silent())
+    }
+
+    /// Asked when reading has found the end of the stream: whether the peer closed it before all
+    /// that was written had reached it.
+    pub fn was_closed_before_delivery(&self) -> bool {
+        // Bytes that come after a close are answered by a reset, which empties the queue.
+        on_either!(self, stream => stream.is_gone())
+            || self.info().is_ok_and(|info| info.unacknowledged_bytes > 0)
     }
 
     /// Fails with `WouldBlock` if there is no room.
-    pub(crate) fn try_write(&self, bytes: &[u8]) -> io::Result<usize> {
+    pub fn try_write(&self, bytes: &[u8]) -> io::Result<usize> {
         match &self.0 {
             Real(real) => real.stream.try_write(bytes),
             Sim(stream) => stream.try_write(bytes),
         }
     }
 
-    pub(crate) async fn writable(&self) -> io::Result<()> {
+    /// Waits until [`try_write`](Self::try_write) is worth trying.
+    pub async fn writable(&self) -> io::Result<()> {
         match &self.0 {
             Real(real) => real.stream.writable().await,
             Sim(stream) => stream.writable().await,

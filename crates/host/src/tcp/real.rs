@@ -2,8 +2,10 @@
 
 use std::cell::Cell;
 use std::io::{self, Read};
+use std::mem::MaybeUninit;
 use std::net::{Shutdown, SocketAddr};
 use std::sync::LazyLock;
+use std::task::{Context, Poll, ready};
 use std::time::Duration;
 
 use socket2::{SockRef, Socket};
@@ -132,14 +134,38 @@ impl Stream {
         let _ = self.socket().set_linger(abort.then_some(Duration::ZERO));
     }
 
-    pub(super) async fn read_with<T>(&self, mut take: impl FnMut(&[u8]) -> T) -> io::Result<T> {
-        let read = || {
-            with_scratch(|scratch| {
+    pub(super) fn poll_read_with<T>(
+        &self,
+        context: &mut Context,
+        mut take: impl FnMut(&[u8]) -> T,
+    ) -> Poll<io::Result<T>> {
+        loop {
+            ready!(self.stream.poll_read_ready(context))?;
+            let mut taken = None;
+            let read = |scratch: &mut [u8]| {
                 let length = (&*self.socket()).read(&mut scratch[..LONG_TRANSFER])?;
-                Ok(take(&scratch[..length]))
-            })
-        };
-        self.stream.async_io(Interest::READABLE, read).await
+                taken = Some(take(&scratch[..length]));
+                // A short read has emptied the socket. Saying so now saves the read that would find
+                // that out, where readiness is told by edges.
+                let is_drained = cfg!(unix) && (1..LONG_TRANSFER).contains(&length);
+                if is_drained { Err(io::ErrorKind::WouldBlock.into()) } else { Ok(()) }
+            };
+            let outcome = self.stream.try_io(Interest::READABLE, || with_scratch(read));
+            match (taken, outcome) {
+                (Some(taken), _) => return Poll::Ready(Ok(taken)),
+                (None, Err(error)) if !would_block(&error) => return Poll::Ready(Err(error)),
+                (None, _) => {}
+            }
+        }
+    }
+
+    pub(super) fn is_silent(&self) -> bool {
+        let peek = || self.socket().peek(&mut [MaybeUninit::uninit()]);
+        self.stream.try_io(Interest::READABLE, peek).is_err_and(|error| would_block(&error))
+    }
+
+    pub(super) fn is_gone(&self) -> bool {
+        self.stream.peer_addr().is_err()
     }
 
     fn socket(&self) -> SockRef<'_> {
@@ -149,4 +175,8 @@ impl Stream {
 
 fn one_transfer(most: u64) -> usize {
     most.min(LARGEST_TRANSFER as u64) as usize
+}
+
+fn would_block(error: &io::Error) -> bool {
+    error.kind() == io::ErrorKind::WouldBlock
 }

@@ -59,14 +59,23 @@ impl Stream {
         self.0.set_abort_on_drop(abort);
     }
 
-    pub(super) async fn read_with<T>(&self, mut take: impl FnMut(&[u8]) -> T) -> io::Result<T> {
-        let read = |context: &mut Context| {
-            with_scratch(|scratch| {
-                let mut buffer = ReadBuf::new(&mut scratch[..LONG_TRANSFER]);
-                self.poll_read(context, &mut buffer).map_ok(|()| take(buffer.filled()))
-            })
-        };
-        poll_fn(read).await
+    pub(super) fn poll_read_with<T>(
+        &self,
+        context: &Context,
+        mut take: impl FnMut(&[u8]) -> T,
+    ) -> Poll<io::Result<T>> {
+        with_scratch(|scratch| {
+            let mut buffer = ReadBuf::new(&mut scratch[..LONG_TRANSFER]);
+            self.poll_read(context, &mut buffer).map_ok(|()| take(buffer.filled()))
+        })
+    }
+
+    pub(super) fn is_silent(&self) -> bool {
+        !self.0.inspect(Connection::is_readable)
+    }
+
+    pub(super) fn is_gone(&self) -> bool {
+        self.0.inspect(Connection::is_gone)
     }
 
     pub(super) fn try_write(&self, bytes: &[u8]) -> io::Result<usize> {

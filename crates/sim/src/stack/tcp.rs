@@ -136,6 +136,10 @@ impl Sockets {
         Poll::Ready(error.map_or(Ok(()), |error| Err(error.into())))
     }
 
+    pub(crate) fn address(&self, key: usize) -> SocketAddr {
+        self.ends[key].envelope.source
+    }
+
     pub(crate) fn connection(&self, key: usize) -> &Connection {
         &self.ends[key].connection
     }
