@@ -12,6 +12,7 @@ pub mod data;
 mod differences;
 pub mod document;
 pub mod expand;
+pub mod experiment;
 mod features;
 pub mod files;
 mod findings;

@@ -1,0 +1,3 @@
+//! Experiments: graphs of protocol steps, checks and emulators.
+
+pub mod plan;
