@@ -61,10 +61,14 @@ impl Bench {
         self.scratch.path().join(name)
     }
 
+    pub(crate) fn write(&self, name: &str, text: &str) -> Result<PathBuf> {
+        fs::write(self.path(name), text)?;
+        Ok(self.path(name))
+    }
+
     /// `wiretrial run` on a scenario. Its result takes the place of the last one.
     pub(crate) fn command(&self, scenario: &str) -> Result<Command> {
-        let (file, out) = (self.path("scenario.yaml"), self.path("out"));
-        fs::write(&file, scenario)?;
+        let (file, out) = (self.write("scenario.yaml", scenario)?, self.path("out"));
         fs::remove_dir_all(&out).ok();
         let mut command = Command::new(&self.binary);
         command.arg("run").arg(file).arg("--out").arg(out);

@@ -1,13 +1,14 @@
 //! Real packets on the `kernel` backend, beside Rattan.
 
-use std::fs;
 use std::process::Stdio;
 use std::thread::sleep;
 use std::time::Duration;
 
 use crate::Result;
 use crate::bench::{Bench, time};
+use crate::figure::{beside, heading, median};
 use crate::labs::{Lab, scenario};
+use crate::server::usage;
 
 const PLAIN: Lab = Lab::Ours("");
 const IPERF_SERVER: &str = "exec timeout 20 iperf3 -s -1 > /dev/null";
@@ -15,14 +16,8 @@ const IPERF_SERVER: &str = "exec timeout 20 iperf3 -s -1 > /dev/null";
 type Measure = fn(&Bench, Lab) -> Result<f64>;
 
 pub(crate) fn run(bench: &Bench) -> Result<()> {
-    println!("| Work | wiretrial | Rattan | Ratio | Target |\n|---|---|---|---|---|");
+    heading("Rattan");
     let has_peer = Lab::Rattan.run(bench, "true", "true").inspect_err(|error| eprintln!("Rattan is missing (it needs root and `cargo install --locked rattan@0.1.1`): {error}")).is_ok();
-    let beside = |work: &str, unit: &str, target: &str, ours: f64, peer: Option<f64>| {
-        let [peer, ratio] = peer.map_or_else(Default::default, |peer| {
-            [format!("{} {unit}", digits(peer)), format!("{} ×", digits(ours / peer))]
-        });
-        println!("| {work} | {} {unit} | {peer} | {ratio} | {target} |", digits(ours));
-    };
     let rows: [(_, _, _, Measure); 3] = [
         ("one iperf3 TCP flow", "Gbit/s", "at least 5 ×", |bench, lab| {
             median(3, || tcp(bench, lab))
@@ -71,17 +66,6 @@ pub(crate) fn run(bench: &Bench) -> Result<()> {
     beside("an idle lab, processor", "% of a core", "under 2%", percent, None);
     beside("an idle lab, memory with its keeper", "MB", "under 30 MB", megabytes, None);
     Ok(())
-}
-
-/// To three significant digits, or whole.
-fn digits(value: f64) -> String {
-    format!("{value:.*}", (2.0 - value.log10().floor()).clamp(0.0, 3.0) as usize)
-}
-
-fn median(times: usize, mut measure: impl FnMut() -> Result<f64>) -> Result<f64> {
-    let mut values = (0..times).map(|_| measure()).collect::<Result<Vec<_>>>()?;
-    values.sort_by(f64::total_cmp);
-    Ok(values[times / 2])
 }
 
 /// Goodput in Gbit/s over 5 s, after a second of slow start. An invalid run counts as none.
@@ -159,26 +143,4 @@ fn idle(bench: &Bench) -> Result<(f64, f64)> {
     let after = usage(&engine.id().to_string());
     engine.wait()?;
     Ok(((after.0 - before.0) / 3e7, after.1 / 1e3))
-}
-
-/// Nanoseconds on a core and resident kilobytes, of a process and its descendants but the shells'.
-fn usage(process: &str) -> (f64, f64) {
-    let read = |path: String| fs::read_to_string(path).unwrap_or_default();
-    let number = |text: &str| {
-        text.split_whitespace().next().and_then(|word| word.parse().ok()).unwrap_or(0.0)
-    };
-    if ["sh\n", "sleep\n"].contains(&read(format!("/proc/{process}/comm")).as_str()) {
-        return (0.0, 0.0);
-    }
-    let mut total =
-        (0.0, read(format!("/proc/{process}/status")).split("VmRSS:").nth(1).map_or(0.0, number));
-    for thread in fs::read_dir(format!("/proc/{process}/task")).into_iter().flatten().flatten() {
-        let of_thread = |file| read(format!("{}/{file}", thread.path().display()));
-        total.0 += number(&of_thread("schedstat"));
-        total = of_thread("children")
-            .split_whitespace()
-            .map(usage)
-            .fold(total, |total, child| (total.0 + child.0, total.1 + child.1));
-    }
-    total
 }

@@ -2,11 +2,16 @@
 
 mod agreement;
 mod bench;
+mod experiments;
+mod figure;
 mod kernel;
 mod labs;
+mod mqtt;
 mod plot;
 mod probe;
+mod server;
 mod sim;
+mod wrk;
 
 use std::error::Error;
 
@@ -19,16 +24,19 @@ fn main() -> Result<()> {
     match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         [] => {
             let bench = Bench::new()?;
-            sim::run(&bench)?;
-            println!();
-            kernel::run(&bench)
+            let tables = [sim::run, kernel::run, experiments::run];
+            tables.iter().try_for_each(|table| table(&bench).map(|()| println!()))
         }
         ["sim"] => sim::run(&Bench::new()?),
         ["kernel"] => kernel::run(&Bench::new()?),
+        ["experiments"] => experiments::run(&Bench::new()?),
         ["agreement"] => agreement::run(&Bench::new()?, None),
         ["agreement", folder] => agreement::run(&Bench::new()?, Some(folder)),
         ["echo"] => probe::echo(),
         ["probe", host] => probe::time(host),
-        _ => Err("give `sim`, `kernel`, nothing for both, or `agreement`".into()),
+        ["mqtt", port] => mqtt::press(port.parse()?),
+        _ => {
+            Err("give `sim`, `kernel`, `experiments`, nothing for all three, or `agreement`".into())
+        }
     }
 }
