@@ -7,10 +7,13 @@ use wiretrial_network::udp::{BriefSpread, Extent, Measures, SlowestRecovery, Spr
 use wiretrial_network::{Counters, Side};
 use wiretrial_stats::{Metric, Nature, Unit};
 
+use crate::experiment::EmulatorCounts;
 use crate::{DoorRecord, Requests, TcpMeasures};
 
+mod experiment;
 mod program;
 
+pub use experiment::{StepMeasures, emulator, experiment, step};
 pub use program::{checks_count_failures, printed, program};
 
 /// Something that has metrics.
@@ -27,6 +30,14 @@ pub enum Subject {
     Program,
     /// One direction of a link.
     Direction,
+    /// An experiment as a whole. Its nodes' metrics follow their ids.
+    Experiment,
+    Step {
+        is_timed: bool,
+    },
+    Emulator {
+        rules: usize,
+    },
 }
 
 /// The metrics of a subject, without its prefix, and their units.
@@ -44,6 +55,12 @@ pub fn names(subject: Subject) -> Vec<(String, Unit)> {
         }
         Subject::Door => door(&DoorRecord::default(), &mut list.sink()),
         Subject::Program => program(&Default::default(), &[], &mut list.sink()),
+        Subject::Experiment => experiment(false, Time::ZERO, &mut list.sink()),
+        Subject::Step { is_timed } => step(None, is_timed, &mut list.sink()),
+        Subject::Emulator { rules } => {
+            let counts = EmulatorCounts { hits: vec![0; rules], ..EmulatorCounts::default() };
+            emulator(&counts, &mut list.sink())
+        }
     }
     list.0
 }

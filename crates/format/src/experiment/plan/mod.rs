@@ -5,6 +5,7 @@
 
 mod emulator;
 mod load;
+mod metrics;
 mod pattern;
 mod relay;
 mod step;
