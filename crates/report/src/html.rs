@@ -2,6 +2,7 @@
 
 pub use askama::Error;
 use askama::Template;
+use wiretrial_record::experiment::{ExperimentRecord, Timeline};
 use wiretrial_record::{RunRecord, SetRecord};
 
 use crate::Tone;
@@ -14,6 +15,10 @@ pub fn run(run: &RunRecord) -> Result<String, Error> {
 
 pub fn set(set: &SetRecord) -> Result<String, Error> {
     Document { page: Page::of_set(set) }.render()
+}
+
+pub fn experiment(record: &ExperimentRecord, timeline: &Timeline) -> Result<String, Error> {
+    Document { page: Page::of_experiment(record, timeline) }.render()
 }
 
 #[derive(Template)]

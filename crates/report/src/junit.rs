@@ -73,11 +73,16 @@ fn case(parent: Option<&str>, node: &Node, earlier_failures: &[&Node]) -> TestCa
     if parent.is_some() {
         case.add_properties(properties(node));
     }
-    if let Some(message) = message.filter(|_| matches!(node.result, Status::Passed | Status::Passx))
-    {
-        case.set_system_out(message);
+    let remark = message.filter(|_| matches!(node.result, Status::Passed | Status::Passx));
+    if let Some(text) = output(node).filter(|_| node.result.is_success()).or(remark) {
+        case.set_system_out(text);
     }
     case
+}
+
+fn output(node: &Node) -> Option<String> {
+    let lines: Vec<_> = node.output.iter().map(|line| printable(line)).collect();
+    (!lines.is_empty()).then(|| lines.join("\n"))
 }
 
 fn rerun(attempt: &Node) -> TestRerun {
@@ -125,10 +130,16 @@ impl Account {
                 message = message.map(|message| format!("undecided: {message}"));
             }
         }
+        if let (Kind::Experiment | Kind::Step, [first, ..]) = (&node.kind, &node.diagnostics[..]) {
+            ty = printable(&first.code);
+        }
         let message = message.as_deref().map(printable);
         let details = match problems.as_slice() {
             [] => message.clone().unwrap_or_default(),
-            problems => problems.iter().map(Problem::plain).collect::<Vec<_>>().join("\n\n"),
+            problems => {
+                let parts = problems.iter().map(Problem::plain).chain(output(node));
+                parts.collect::<Vec<_>>().join("\n\n")
+            }
         };
         Self { message, ty, details }
     }

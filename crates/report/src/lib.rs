@@ -20,4 +20,4 @@ pub mod terminal;
 mod text;
 
 pub use table::{Cell, Table, Tone};
-pub use text::printable;
+pub use text::{command_line, printable};

@@ -1,5 +1,6 @@
 //! A report as GitHub-flavoured Markdown: all that the HTML has but its charts.
 
+use wiretrial_record::experiment::{ExperimentRecord, Timeline};
 use wiretrial_record::{RunRecord, SetRecord};
 
 use crate::page::{Block, Page};
@@ -14,6 +15,10 @@ pub fn set(set: &SetRecord) -> String {
     document(&Page::of_set(set))
 }
 
+pub fn experiment(record: &ExperimentRecord, timeline: &Timeline) -> String {
+    document(&Page::of_experiment(record, timeline))
+}
+
 fn document(page: &Page) -> String {
     let mut parts = vec![
         format!("# {}", escaped(&page.title)),
@@ -21,7 +26,9 @@ fn document(page: &Page) -> String {
         format!("{}.", escaped(&page.subtitle)),
     ];
     for section in &page.sections {
-        if !section.blocks.iter().all(|it| matches!(it, Block::Charts(_) | Block::Remark(_))) {
+        let is_aside =
+            |it: &Block| matches!(it, Block::Charts(_) | Block::Waterfall(_) | Block::Remark(_));
+        if !section.blocks.iter().all(is_aside) {
             parts.push(format!("## {}", escaped(&section.title)));
             parts.extend(section.blocks.iter().filter_map(block));
         }
@@ -44,7 +51,7 @@ fn block(block: &Block) -> Option<String> {
             let fence = "`".repeat(longest.max(2) + 1);
             format!("{fence}text\n{text}\n{fence}")
         }
-        Block::Charts(_) => return None,
+        Block::Charts(_) | Block::Waterfall(_) => return None,
     })
 }
 

@@ -1,7 +1,7 @@
 //! A diagnostic with its marked source line, for terminals and for plain text.
 
 use annotate_snippets::{AnnotationKind, Element, Group, Level, Origin, Renderer, Snippet};
-use wiretrial_base::{Diagnostic, Location};
+use wiretrial_base::{Diagnostic, FieldName, Location};
 
 use crate::table::more;
 use crate::text::{printable, wrapped};
@@ -27,13 +27,23 @@ pub(crate) struct Problem {
 impl From<&Diagnostic> for Problem {
     fn from(diagnostic: &Diagnostic) -> Self {
         Self {
-            label: diagnostic.path.clone(),
+            label: whereabouts(diagnostic),
             diagnostic: diagnostic.clone(),
             doubtful: false,
-            notes: Vec::new(),
+            notes: diagnostic.detail.iter().cloned().collect(),
             command: None,
         }
     }
+}
+
+/// `workloads[1].stop`, or in an experiment ``node `pay`, field `headers` row 2``.
+fn whereabouts(Diagnostic { path, node, field, .. }: &Diagnostic) -> Option<String> {
+    let field = field.as_ref().map(|FieldName { key, index }| match index {
+        Some(index) => format!("field `{key}` row {index}"),
+        None => format!("field `{key}`"),
+    });
+    let node = node.as_ref().map(|id| format!("node `{id}`"));
+    node.into_iter().chain(field.or_else(|| path.clone())).reduce(|a, b| format!("{a}, {b}"))
 }
 
 impl Problem {

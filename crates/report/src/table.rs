@@ -1,10 +1,12 @@
 //! A small table, which every kind of report can show.
 
+use std::fmt::Write;
+
 use anstyle::{AnsiColor, Style};
 use textwrap::core::display_width;
 
 use crate::number;
-use crate::text::{printable, wrapped};
+use crate::text::{printable, push_printable, wrapped};
 
 const GAP: &str = "  ";
 /// Wrapping a column to less than this would make it harder to read than a long line.
@@ -36,8 +38,18 @@ impl Tone {
 
     /// `text`, made printable, between this tone's terminal codes.
     pub fn paint(self, text: &str) -> String {
-        let style = self.style();
-        if text.is_empty() { String::new() } else { format!("{style}{}{style:#}", printable(text)) }
+        let mut painted = String::new();
+        self.paint_onto(text, &mut painted);
+        painted
+    }
+
+    pub(crate) fn paint_onto(self, text: &str, out: &mut String) {
+        if !text.is_empty() {
+            // Writing to a string cannot fail.
+            write!(out, "{}", self.style()).ok();
+            push_printable(text, out);
+            write!(out, "{:#}", self.style()).ok();
+        }
     }
 
     pub fn cell(self, text: impl AsRef<str>) -> Cell {

@@ -1,11 +1,18 @@
 //! Keeps what users wrote from acting as anything but text.
 
+use std::borrow::Cow;
+
 use textwrap::{Options, WordSplitter};
 
 /// One line that shows as it reads. A control character becomes its picture, such as `␛`; one
 /// that has none, turns the direction of writing or may not be in XML becomes `�`.
 pub fn printable(text: &str) -> String {
     text.chars().map(visible).collect()
+}
+
+/// Appends `text`, made printable.
+pub(crate) fn push_printable(text: &str, out: &mut String) {
+    out.extend(text.chars().map(visible));
 }
 
 fn visible(character: char) -> char {
@@ -28,10 +35,33 @@ pub(crate) fn wrapped(text: &str, width: usize) -> Vec<String> {
     textwrap::wrap(&printable(text), options).into_iter().map(String::from).collect()
 }
 
+/// At most so many characters of `text`, and `…` if there are more.
+pub(crate) fn shortened(text: &str, characters: usize) -> Cow<'_, str> {
+    match text.char_indices().nth(characters) {
+        Some((cut, _)) => format!("{}…", &text[..cut]).into(),
+        None => text.into(),
+    }
+}
+
 /// The stretches of a sentence, each with whether it stands between backticks.
 pub(crate) fn spans(sentence: &str) -> Vec<(&str, bool)> {
     if sentence.matches('`').count() % 2 == 1 || sentence.contains("``") {
         return vec![(sentence, false)];
     }
     sentence.split('`').zip([false, true].into_iter().cycle()).collect()
+}
+
+/// A command that can be pasted into a shell.
+pub fn command_line(words: &[impl AsRef<str>]) -> String {
+    let is_plain = |word: &str| {
+        !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "-_./=%,:+@".contains(c))
+    };
+    let quote = |word| {
+        if is_plain(word) { Cow::from(word) } else { shlex::try_quote(word).unwrap_or_default() }
+    };
+    words
+        .iter()
+        .map(AsRef::as_ref)
+        .map(quote)
+        .fold("wiretrial".to_owned(), |line, word| line + " " + &word)
 }

@@ -1,11 +1,11 @@
 //! Results go to standard output and problems to standard error, in colour only on a terminal.
 
-use std::borrow::Cow;
 use std::io::{self, ErrorKind, Write};
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use serde::Serialize;
 use wiretrial_base::Diagnostic;
+pub(crate) use wiretrial_report::command_line;
 use wiretrial_report::terminal;
 use wiretrial_runner::Error;
 
@@ -76,19 +76,4 @@ impl Console {
             )]);
         }
     }
-}
-
-/// A command that can be pasted into a shell.
-pub(crate) fn command_line(words: &[impl AsRef<str>]) -> String {
-    let is_plain = |word: &str| {
-        !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "-_./=%,:+@".contains(c))
-    };
-    let quote = |word| {
-        if is_plain(word) { Cow::from(word) } else { shlex::try_quote(word).unwrap_or_default() }
-    };
-    words
-        .iter()
-        .map(AsRef::as_ref)
-        .map(quote)
-        .fold("wiretrial".to_owned(), |line, word| line + " " + &word)
 }

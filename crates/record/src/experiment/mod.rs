@@ -10,6 +10,7 @@ pub mod message;
 mod read;
 mod report;
 mod step;
+mod timeline;
 
 pub use emulator::{EmulatorCounts, EmulatorRecord, Exchange};
 pub use frame::{Direction, Frame, Protocol, Publish};
@@ -17,3 +18,4 @@ pub use message::Message;
 pub use read::read_report;
 pub use report::{ExperimentRecord, Latency, NodeRecord, RunOutcome, Summary};
 pub use step::{StepEvent, StepState};
+pub use timeline::{Bar, Ending, Entry, Lane, Log, NodeRun, Timeline};

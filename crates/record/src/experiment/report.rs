@@ -44,6 +44,12 @@ impl ExperimentRecord {
     /// The last version that is read.
     pub const NEWEST_VERSION: u32 = 6;
 
+    /// RFC 3339, in UTC.
+    pub fn started_at(&self) -> Option<String> {
+        let start = jiff::Timestamp::from_millisecond(self.started_ms.try_into().ok()?).ok()?;
+        Some(format!("{start:.3}"))
+    }
+
     /// `name` is that of the report's file.
     pub fn summary(&self, name: impl Into<String>) -> Summary {
         Summary {

@@ -60,6 +60,19 @@ impl StepEvent {
             omitted: None,
         }
     }
+
+    /// What happened and why, in pieces that make one line. None is empty.
+    pub fn words(&self) -> impl Iterator<Item = &str> {
+        let error = self.error.as_deref().map_or("", |error| &error.message);
+        let between = if self.detail.is_empty() || error.is_empty() { "" } else { ": " };
+        [&self.detail, between, error].into_iter().filter(|piece| !piece.is_empty())
+    }
+
+    /// Of a `retry`, how long until the next attempt.
+    pub(super) fn pause(&self) -> Time {
+        let ms = self.message_params.0.iter().find(|(name, _)| name == "ms");
+        Time::from_millis(ms.and_then(|(_, ms)| ms.as_u64()).unwrap_or(0))
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -1,5 +1,6 @@
 //! The result tree: one shape for whatever was run, from which JUnit and summaries are made.
 
+mod experiment;
 mod workloads;
 
 use std::fmt;
@@ -66,6 +67,9 @@ pub enum Kind {
     Check(Box<CheckResult>),
     /// One run of a set, or all those that are not listed.
     Run,
+    Experiment,
+    /// A node of an experiment, with all its executions.
+    Step,
 }
 
 /// The last attempt at something, with its parts and the attempts before it.
@@ -79,6 +83,8 @@ pub struct Node {
     pub reason: Option<String>,
     /// What went wrong here, apart from what the children tell.
     pub diagnostics: Vec<Diagnostic>,
+    /// Lines that tell what it did.
+    pub output: Vec<String>,
     pub properties: Vec<(String, String)>,
     /// RFC 3339.
     pub started_at: Option<String>,
@@ -97,6 +103,7 @@ impl Node {
             result,
             reason: None,
             diagnostics: Vec::new(),
+            output: Vec::new(),
             properties: Vec::new(),
             started_at: None,
             elapsed_ns: Time::ZERO,

@@ -6,6 +6,7 @@ use wiretrial_stats::Unit;
 
 use super::{checks, or_absent, worst};
 use crate::number::{count, quantity, time};
+use crate::text::shortened;
 use crate::{Table, Tone};
 
 /// The worst are those with a missed check, then those that ended badly.
@@ -32,11 +33,7 @@ pub(crate) fn rows(run: &RunRecord, limit: usize) -> Table {
 /// Only its start, since an argument can be a whole script.
 fn command(program: &ProgramRecord) -> String {
     const LONGEST: usize = 100;
-    let line = program.run.join(" ");
-    match line.char_indices().nth(LONGEST) {
-        Some((cut, _)) => format!("{}…", &line[..cut]),
-        None => line,
-    }
+    shortened(&program.run.join(" "), LONGEST).into_owned()
 }
 
 /// The metrics that the programs printed.

@@ -50,7 +50,7 @@ impl Conclusion {
         Self::judged(set.outcome, &set.failures, checks::all(&set.expect), &format!(" in {asked}"))
     }
 
-    fn interrupted(progress: &str) -> Self {
+    pub(super) fn interrupted(progress: &str) -> Self {
         let detail = format!("stopped after {progress}, so nothing was judged");
         Self { word: "INTERRUPTED", tone: Tone::Doubtful, detail }
     }

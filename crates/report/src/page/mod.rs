@@ -1,6 +1,7 @@
 //! A whole report, laid out once for Markdown and HTML.
 
 mod charts;
+mod experiment;
 mod run;
 mod set;
 
@@ -9,7 +10,7 @@ use wiretrial_stats::Verdict;
 
 use crate::content::verdict::Conclusion;
 use crate::content::{checks, lab};
-use crate::plot::Chart;
+use crate::plot::{Chart, Waterfall};
 use crate::problem::Problem;
 use crate::table::more;
 use crate::{Table, Tone, printable};
@@ -44,12 +45,18 @@ pub(crate) enum Block {
     /// Lines whose spacing matters.
     Listing(String, Tone),
     Charts(Vec<Chart>),
+    Waterfall(Waterfall),
 }
 
 impl Page {
-    fn new(scenario: &ScenarioFacts, subtitle: String, conclusion: Conclusion) -> Self {
+    fn new(name: &str, subtitle: String, conclusion: Conclusion) -> Self {
         let conclusion = Conclusion { detail: printable(&conclusion.detail), ..conclusion };
-        Self { title: printable(&scenario.name), subtitle, conclusion, sections: Vec::new() }
+        Self {
+            title: printable(name),
+            subtitle: printable(&subtitle),
+            conclusion,
+            sections: Vec::new(),
+        }
     }
 
     /// Adds a section, unless there is nothing in it but remarks.
@@ -136,6 +143,7 @@ impl Block {
             Self::Notes(notes) => notes.is_empty(),
             Self::Table(table, _) => table.is_empty(),
             Self::Charts(charts) => charts.is_empty(),
+            Self::Waterfall(_) => false,
         }
     }
 }

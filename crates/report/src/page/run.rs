@@ -17,7 +17,7 @@ impl Page {
     pub(crate) fn of_run(run: &RunRecord) -> Self {
         let (duration, backend) = (content::length(run), run.backend.name());
         let subtitle = format!("One run of {duration} on {backend}, seed {}", run.seed.value);
-        let mut page = Self::new(&run.scenario, subtitle, Conclusion::of_run(run));
+        let mut page = Self::new(&run.scenario.name, subtitle, Conclusion::of_run(run));
         page.warn_if_invalid(&run.lab);
         let judged = verdict::if_valid(&run.expect, &run.lab);
         page.judgement(judged, &verdict::run_problems(run, REPLAY), &run.notes);

@@ -15,7 +15,7 @@ impl Page {
         let (runs, duration) = (counted(set.runs.len() as u64, "run"), time(set.duration_ns));
         let (backend, seed) = (set.backend.name(), set.seed.value);
         let subtitle = format!("{runs} of {duration} on {backend}, seed {seed}");
-        let mut page = Self::new(&set.scenario, subtitle, Conclusion::of_set(set));
+        let mut page = Self::new(&set.scenario.name, subtitle, Conclusion::of_set(set));
         page.warn_if_invalid(&set.lab);
         let judged = verdict::if_valid(&set.expect, &set.lab);
         page.judgement(judged, &verdict::set_problems(set, REPLAY), &set.notes);

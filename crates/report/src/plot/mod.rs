@@ -4,12 +4,14 @@
 //! their size.
 
 mod axis;
+mod waterfall;
 
 use std::ops::Range;
 
 use askama::Template;
 
 pub(crate) use self::axis::Axis;
+pub(crate) use self::waterfall::Waterfall;
 use crate::printable;
 
 /// A value that holds over a stretch of the x axis.

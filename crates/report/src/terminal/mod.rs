@@ -3,6 +3,7 @@
 //! The text has ANSI styles, for the caller to strip where they are not wanted, and ends with a
 //! line break. Users' own control characters never reach it.
 
+mod experiment;
 mod replay;
 mod run;
 mod screen;
@@ -13,6 +14,7 @@ mod workloads;
 
 use wiretrial_base::{Diagnostic, Seed};
 
+pub use self::experiment::{EventLines, emulators, experiment, experiment_title};
 pub use self::replay::replay;
 pub use self::run::{carried, run};
 pub use self::set::set;

@@ -1,5 +1,6 @@
 //! The parts that the output of runs, sets and replays has in common.
 
+use indexmap::IndexMap;
 use wiretrial_record::{LabHealth, ScenarioFacts};
 use wiretrial_stats::Verdict;
 
@@ -38,9 +39,13 @@ impl Screen {
 
     pub(super) fn title(&mut self, scenario: &ScenarioFacts, facts: &str) {
         self.heading(&scenario.name, facts);
-        let params = scenario.params.iter().map(|(name, value)| format!("{name}={value}"));
+        self.params(&scenario.params);
+    }
+
+    pub(super) fn params(&mut self, all: &IndexMap<String, String>) {
+        let params = all.iter().map(|(name, value)| format!("{name}={value}"));
         let mut params: Vec<_> = params.take(PARAMS_SHOWN).collect();
-        params.extend(left_out(scenario.params.len(), PARAMS_SHOWN, "parameter"));
+        params.extend(left_out(all.len(), PARAMS_SHOWN, "parameter"));
         if !params.is_empty() {
             self.sentence("", &params.join(" "), Tone::Faint);
         }

@@ -1,0 +1,119 @@
+//! An experiment on a terminal: its title, a line for each event as it happens, and its verdict.
+
+use std::fmt::Write;
+
+use indexmap::IndexMap;
+use textwrap::core::display_width;
+use wiretrial_base::{Seed, Time};
+use wiretrial_record::experiment::{
+    EmulatorRecord, Exchange, ExperimentRecord, StepEvent, StepState,
+};
+
+use super::Context;
+use super::screen::Screen;
+use crate::content::experiment as content;
+use crate::content::verdict::Conclusion;
+use crate::text::push_printable;
+use crate::{Tone, printable};
+
+const EMULATORS_SHOWN: usize = 20;
+/// A longer name pushes its own line out, not everybody's.
+const WIDEST_NAME: usize = 28;
+const STATE_WIDTH: usize = "repeating".len();
+
+/// Stands above the events. `overrides` are the values that were given for this run.
+pub fn experiment_title(
+    name: &str,
+    seed: Seed,
+    profile: Option<&str>,
+    overrides: &IndexMap<String, String>,
+    width: usize,
+) -> String {
+    let mut screen = Screen::new(width);
+    screen.heading(name, &content::choices(seed, profile));
+    screen.params(overrides);
+    screen.into_text()
+}
+
+/// Stands below the events: the emulators' counts, the failure and the verdict.
+pub fn experiment(record: &ExperimentRecord, context: &Context) -> String {
+    let mut screen = Screen::new(context.width);
+    screen.table("Emulators", "", &content::emulators(&record.emulators, EMULATORS_SHOWN));
+    screen.problems(content::problem(record, context.repeat_with(record.seed)).as_slice());
+    let conclusion = Conclusion::of_experiment(record);
+    screen.finish(context.folder.as_deref(), &record.experiment, &conclusion)
+}
+
+/// What emulators were asked, without a verdict.
+pub fn emulators(emulators: &[EmulatorRecord], width: usize) -> String {
+    content::emulators(emulators, usize::MAX).render(width)
+}
+
+/// Writes aligned lines for events as they come. A line is appended to the caller's buffer, and
+/// an ordinary one costs no allocation.
+#[derive(Clone, Copy, Debug)]
+pub struct EventLines {
+    name_width: usize,
+}
+
+impl EventLines {
+    /// `names` are the ids of the nodes, or the names of the emulators.
+    pub fn new<'a>(names: impl IntoIterator<Item = &'a str>) -> Self {
+        let widths = names.into_iter().map(name_width).filter(|width| *width <= WIDEST_NAME);
+        Self { name_width: widths.max().unwrap_or(0) }
+    }
+
+    pub fn step(self, event: &StepEvent, out: &mut String) {
+        let is_quiet = event.state == StepState::Running;
+        self.begin(event.at_ns, &event.node_id, is_quiet, out);
+        let state = event.state.name();
+        content::state_tone(event.state).paint_onto(state, out);
+        let mut words = event.words().peekable();
+        if words.peek().is_some() {
+            pad(STATE_WIDTH - state.len() + 1, out);
+        }
+        words.for_each(|piece| push_printable(piece, out));
+        out.push('\n');
+    }
+
+    /// `at` counts from when the emulator `name` opened.
+    pub fn exchange(self, at: Time, name: &str, exchange: &Exchange, out: &mut String) {
+        self.begin(at, name, false, out);
+        push_printable(&exchange.request, out);
+        let (tone, fate) = match (&exchange.error, exchange.rule) {
+            (Some(error), _) => (Tone::Bad, format!("failed: {}", error.message)),
+            (None, _) if exchange.down => (Tone::Doubtful, "down".to_owned()),
+            (None, Some(rule)) => (Tone::Good, format!("rule {rule}")),
+            (None, None) => (Tone::Doubtful, "no rule".to_owned()),
+        };
+        if !exchange.reply.is_empty() {
+            out.push_str(" → ");
+            push_printable(&exchange.reply, out);
+        }
+        pad(2, out);
+        tone.paint_onto(&fate, out);
+        let mut rest = String::new();
+        rest.extend(exchange.fault.iter().map(|fault| format!(" · fault {fault}")));
+        rest.extend((exchange.ms > 0).then(|| format!(" · after {} ms", exchange.ms)));
+        Tone::Faint.paint_onto(&format!("{rest} · from {}", exchange.from), out);
+        out.push('\n');
+    }
+
+    /// The time and the name, up to where the next column starts.
+    fn begin(self, at: Time, name: &str, is_quiet: bool, out: &mut String) {
+        let (faint, ms) = (Tone::Faint.style(), at.as_millis());
+        // Writing to a string cannot fail.
+        write!(out, "{faint}{:>4}.{:03}{faint:#}  ", ms / 1000, ms % 1000).ok();
+        let tone = if is_quiet { Tone::Faint } else { Tone::Plain };
+        tone.paint_onto(name, out);
+        pad(self.name_width.saturating_sub(name_width(name)) + 2, out);
+    }
+}
+
+fn name_width(name: &str) -> usize {
+    if name.is_ascii() { name.len() } else { display_width(&printable(name)) }
+}
+
+fn pad(columns: usize, out: &mut String) {
+    out.extend(std::iter::repeat_n(' ', columns));
+}
