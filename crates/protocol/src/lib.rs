@@ -1,3 +1,16 @@
 //! Clients and emulators of HTTP, WebSocket, MQTT, OSC, TCP and UDP, written once on `Host`.
+//!
+//! Everything here takes checked plans and filled-in values, and knows nothing of graphs. It runs
+//! on one thread, in real or virtual time; only the [`Inspector`] is shared between threads.
 
+mod context;
 pub mod http;
+pub mod inspector;
+pub mod transport;
+
+pub use context::Context;
+pub use inspector::Inspector;
+use wiretrial_base::Code;
+
+/// Every error code of this crate.
+pub const CODE_LISTS: &[&[Code]] = &[transport::codes::CODES];
