@@ -99,3 +99,62 @@ impl<'de> Visitor<'de> for Steps<'_> {
         Ok(())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::super::{RunOutcome, StepState, message};
+    use super::*;
+
+    fn read(report: &Json) -> serde_json::Result<(ExperimentRecord, Vec<StepEvent>)> {
+        let mut steps = Vec::new();
+        Ok((read_report(report.to_string().as_bytes(), |step| steps.push(step))?, steps))
+    }
+
+    #[test]
+    fn an_event_is_stored_in_the_shape_of_the_format_and_read_back() {
+        let (at, said) = (Time::from_millis(250), message::extracted("room", "B2"));
+        let event = StepEvent {
+            vars: json!({ "room": "B2" }).as_object().cloned(),
+            ..StepEvent::new(4, 1_800_000_000_250, at, "grab".into(), StepState::Passed, said)
+        };
+        let stored = json!({
+            "job_id": 4, "ts": 1_800_000_000_250_u64, "at_ns": 250_000_000, "node_id": "grab",
+            "state": "passed", "detail": "room = B2", "message_key": "exp.step.extracted",
+            "message_params": { "name": "room", "value": "B2" }, "vars": { "room": "B2" },
+        });
+        assert_eq!(json!(event).to_string(), stored.to_string());
+        assert_eq!(read(&json!({ "experiment": "x", "steps": [stored] })).unwrap().1, [event]);
+
+        let bare = json!(StepEvent::default());
+        assert_eq!([bare.get("message_key"), bare.get("message_params")], [Some(&Json::Null); 2]);
+    }
+
+    #[test]
+    fn another_tools_report_gets_times_and_words() {
+        let error = json!({ "code": "loop.limit", "params": { "max": "5" }, "node": "poll" });
+        let (record, steps) = read(&json!({
+            "version": 6, "experiment": "x", "started_ms": 1000, "ended_ms": 1900, "novel": [1],
+            "steps": [{ "ts": 1250, "state": "failed", "omitted": 9, "error": error, "load": {} }],
+            "error": error,
+        }))
+        .unwrap();
+        assert_eq!((record.outcome, record.elapsed_ns.as_millis()), (RunOutcome::Failed, 900));
+        assert_eq!(record.error.unwrap().message, "loop.limit, max = 5");
+        assert_eq!((steps[0].at_ns.as_millis(), steps[0].omitted), (250, Some(9)));
+        assert_eq!(steps[0].words().collect::<String>(), "loop.limit, max = 5");
+    }
+
+    #[test]
+    fn what_is_no_report_or_a_newer_one_is_refused() {
+        for (text, cause) in [
+            (json!({ "version": 9, "name": "a document" }), "missing field `experiment`"),
+            (json!({ "version": 7, "experiment": "x" }), "version 7 is newer than 6"),
+            (json!([]), "expected the report of an experiment"),
+        ] {
+            let error = read(&text).unwrap_err().to_string();
+            assert!(error.contains(cause), "{error}");
+        }
+    }
+}

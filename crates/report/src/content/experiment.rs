@@ -40,7 +40,7 @@ fn work_done(record: &ExperimentRecord, elapsed: &str) -> String {
 fn failure(record: &ExperimentRecord, elapsed: &str) -> String {
     let Some(error) = &record.error else { return format!("after {elapsed}") };
     match &error.node {
-        Some(node) => format!("{}, at `{node}`", error.message),
+        Some(node) => format!("{} (node {node})", error.message),
         None => error.message.clone(),
     }
 }

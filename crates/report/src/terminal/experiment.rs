@@ -41,7 +41,7 @@ pub fn experiment(record: &ExperimentRecord, context: &Context) -> String {
     screen.table("Emulators", "", &content::emulators(&record.emulators, EMULATORS_SHOWN));
     screen.problems(content::problem(record, context.repeat_with(record.seed)).as_slice());
     let conclusion = Conclusion::of_experiment(record);
-    screen.finish(context.folder.as_deref(), &record.experiment, &conclusion)
+    format!("\n{}", screen.finish(context.folder.as_deref(), &record.experiment, &conclusion))
 }
 
 /// What emulators were asked, without a verdict.

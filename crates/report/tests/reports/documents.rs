@@ -8,12 +8,12 @@ use wiretrial_stats::Aspect;
 use crate::records::{self, HOSTILE, loss_below, mostly_clean};
 
 /// The page is also well-formed XML, so an XML parser sees what a browser would.
-fn parse(page: &str) -> Document<'_> {
+pub(crate) fn parse(page: &str) -> Document<'_> {
     Document::parse_with_options(page, ParsingOptions { allow_dtd: true, ..Default::default() })
         .unwrap()
 }
 
-fn with_class<'a>(
+pub(crate) fn with_class<'a>(
     page: &'a Document,
     tag: &'a str,
     class: &'a str,

@@ -1,6 +1,7 @@
 //! Reports of records that are built by hand, read back with other people's parsers.
 
 mod documents;
+mod experiments;
 mod junit;
 mod real_time;
 mod records;
