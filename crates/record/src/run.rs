@@ -79,6 +79,8 @@ pub enum Backend {
     Sim,
     /// Real time, on Linux's own TCP/IP.
     Kernel,
+    /// An experiment without a topology, on the sockets of the machine itself.
+    Host,
 }
 
 impl Backend {
@@ -86,6 +88,7 @@ impl Backend {
         match self {
             Self::Sim => "sim",
             Self::Kernel => "kernel",
+            Self::Host => "host",
         }
     }
 }

@@ -27,14 +27,14 @@ pub struct SetRecord {
     /// The runs that were asked for. An interrupted set has fewer in `runs`.
     pub repetitions: u64,
     pub interrupted: bool,
-    /// Of each run.
+    /// Of each run; of an experiment's runs, the mean.
     pub duration_ns: Time,
     /// The fixed wait after each run, if the caller gave one.
     pub settle_ns: Option<Time>,
     /// Of a set in real time: the worst lateness of any run, and all their drops and tries.
     pub lab: Option<LabHealth>,
     pub confidence: Confidence,
-    /// The ids of the workloads.
+    /// The ids of the workloads, or of an experiment's nodes that measure a latency.
     pub workloads: Vec<String>,
     /// Of the runs that are not `passed`, in order.
     pub failing_seeds: Vec<Seed>,
@@ -55,7 +55,8 @@ pub struct RunEntry {
     pub seed: Seed,
     /// It missed no check by itself. Under `share`, a set can pass with runs that did.
     pub passed: bool,
-    /// Inside the set's folder, if the run kept one.
+    /// Inside the set's folder, if the run kept one. An experiment's run keeps a report instead.
     pub directory: Option<String>,
+    /// Empty for an experiment, whose runs cannot be replayed.
     pub digest: String,
 }

@@ -56,6 +56,10 @@ pub(crate) fn choose(plan: &Plan, asked: Option<Backend>) -> Result<Backend, Vec
     match asked {
         None if refusals.is_empty() && plan.tcp.is_empty() => Ok(Backend::Sim),
         None | Some(Backend::Kernel) => Ok(Backend::Kernel),
+        Some(Backend::Host) => {
+            let message = "a scenario needs a network of its own, which `host` does not make";
+            Err(vec![Diagnostic::new("backend.refused", message)])
+        }
         Some(Backend::Sim) if refusals.is_empty() => Ok(Backend::Sim),
         Some(Backend::Sim) => Err(refusals),
     }

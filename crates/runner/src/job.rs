@@ -4,16 +4,14 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use wiretrial_base::{Diagnostic, Seed, Time};
-use wiretrial_format::{Plan, Scenario};
-use wiretrial_record::{Backend, Event, Provenance};
-use wiretrial_stats::{Aspect, Confidence, MAX_RUNS, Metrics, Statistic};
+use wiretrial_format::Scenario;
+use wiretrial_record::{Backend, Event};
+use wiretrial_stats::{Metrics, Statistic};
 
 use crate::set::SetPlan;
 use crate::staging::Staging;
 use crate::trial::{Bench, ChosenSeed};
 use crate::{Control, Destination, Error, Events, Kept, Record, backend};
-
-const MIN_RUNS: u64 = 5;
 
 /// What is absent comes from the scenario, or has its default.
 #[derive(Clone, Debug, Default)]
@@ -56,7 +54,14 @@ impl Job {
     pub fn new(scenario: Scenario, options: &Options) -> Result<Self, Error> {
         let plan = scenario.plan();
         let backend = backend::choose(plan, options.backend.unwrap_or(plan.backend))?;
-        let set = plan_set(plan, options)?;
+        let set = SetPlan::new(&plan.expect, options)?;
+        if set.is_none() && (options.statistic.is_some() || options.confidence.is_some()) {
+            let problem = Diagnostic::new(
+                "option.needs_set",
+                "a statistic and a confidence level are for a set of runs",
+            );
+            return Err(problem.with_help("add `--repetitions N`").into());
+        }
         let seed = ChosenSeed::or_drawn(options.seed.or(plan.seed))?;
         Ok(Self {
             directory: scenario.folder().to_owned(),
@@ -107,7 +112,7 @@ impl Job {
         let (record, trouble) = match &self.set {
             Some(set) => {
                 let (record, trouble) =
-                    set.run(&bench, self.seed, &staging.path(), control, events)?;
+                    set.run_scenario(&bench, self.seed, &staging.path(), control, events)?;
                 (Record::Set(Box::new(record)), trouble)
             }
             None => {
@@ -124,76 +129,8 @@ impl Job {
                 (Record::Run(Box::new(record)), trial.invalidity())
             }
         };
-        let folder = staging.commit(&format!("{name}-{}", compact_time(&bench.provenance)))?;
+        let folder = staging.commit(name, &bench.provenance)?;
         events(Event::Finished { passed: record.passed() });
         Ok(Kept { folder, record, trouble })
     }
-}
-
-/// `20270104T101500Z`, which every file system takes.
-fn compact_time(provenance: &Provenance) -> String {
-    provenance
-        .started_at
-        .chars()
-        .take_while(|&c| c != '.')
-        .filter(char::is_ascii_alphanumeric)
-        .chain(['Z'])
-        .collect()
-}
-
-fn plan_set(plan: &Plan, options: &Options) -> Result<Option<SetPlan>, Diagnostic> {
-    let expect = &plan.expect;
-    let Some(runs) = options.repetitions.or(expect.repetitions) else {
-        if options.statistic.is_none() && options.confidence.is_none() {
-            return Ok(None);
-        }
-        let problem = Diagnostic::new(
-            "option.needs_set",
-            "a statistic and a confidence level are for a set of runs",
-        );
-        return Err(problem.with_help("add `--repetitions N`"));
-    };
-    if !(MIN_RUNS..=MAX_RUNS).contains(&runs) {
-        return Err(Diagnostic::new(
-            "option.repetitions",
-            format!("a set has {MIN_RUNS} to {MAX_RUNS} runs, not {runs}"),
-        ));
-    }
-    if let Some(asked) = expect.repetitions.filter(|&asked| asked > runs) {
-        let problem = Diagnostic::new(
-            "option.repetitions",
-            format!("the scenario's checks ask for {asked} runs, so {runs} are too few"),
-        );
-        return Err(problem.with_help("ask for more, or lower `expect.repetitions`"));
-    }
-
-    let default = Confidence::default();
-    let statistic = options.statistic.or(expect.statistic).unwrap_or(default.statistic);
-    let level = options.confidence.or(expect.confidence).unwrap_or(default.level);
-    if !(level > 0.0 && level < 1.0) {
-        return Err(Diagnostic::new(
-            "option.confidence",
-            "a confidence level lies strictly between 0% and 100%",
-        ));
-    }
-    let at_95 = expect
-        .checks
-        .iter()
-        .find(|check| matches!(check.aspect, Aspect::Ci95Low | Aspect::Ci95High));
-    if let Some(check) = at_95.filter(|_| level != default.level) {
-        let problem = Diagnostic::new(
-            "option.confidence",
-            format!("`{}` is a bound at 95%, but another level was asked for", check.aspect.key()),
-        );
-        return Err(problem
-            .with_help("`ci-low` and `ci-high` follow the set's level")
-            .at(check.location.clone()));
-    }
-    let jobs = options.jobs.map(usize::from);
-    Ok(Some(SetPlan {
-        runs,
-        confidence: Confidence { statistic, level },
-        jobs,
-        keep: options.keep,
-    }))
 }

@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 use tempfile::TempDir;
 use wiretrial_base::Diagnostic;
+use wiretrial_record::Provenance;
 
 use crate::store::{RUN_FILE, SCENARIO_FILE, SET_FILE};
 use crate::{Error, Store};
@@ -88,26 +89,14 @@ impl Staging {
         self.folder.path().join(CONTENT)
     }
 
-    /// Puts the result in its place. `label` names it in the history.
-    pub(crate) fn commit(self, label: &str) -> Result<PathBuf, Error> {
+    /// Puts the result in its place. `name` and its time name it in the history.
+    pub(crate) fn commit(self, name: &str, provenance: &Provenance) -> Result<PathBuf, Error> {
         self.destination.check()?;
         match &self.destination {
             Destination::History(store) => {
+                let label = format!("{name}-{}", compact_time(provenance));
                 // A rename fails on a folder that holds anything, so a taken name stays safe.
-                let mut number = 1;
-                loop {
-                    let name =
-                        if number == 1 { label.to_owned() } else { format!("{label}-{number}") };
-                    let folder = store.runs().join(name);
-                    match fs::rename(self.path(), &folder) {
-                        Err(_) if folder.exists() => number += 1,
-                        outcome => {
-                            break outcome
-                                .map_err(Error::writing(&folder))
-                                .map(|()| folder.clone());
-                        }
-                    }
-                }
+                take_free_name(&store.runs(), &label, "", |folder| fs::rename(self.path(), folder))
             }
             Destination::Folder(folder) => {
                 let moved = if folder.is_dir() {
@@ -118,6 +107,29 @@ impl Staging {
                 moved.map_err(Error::writing(folder)).map(|()| folder.clone())
             }
         }
+    }
+}
+
+/// `20270104T101500Z`, which every file system takes.
+fn compact_time(provenance: &Provenance) -> String {
+    let seconds = provenance.started_at.chars().take_while(|&c| c != '.');
+    seconds.filter(char::is_ascii_alphanumeric).chain(['Z']).collect()
+}
+
+/// Tries `stem`, `stem-2` and so on in `folder`, until `take` succeeds or fails on a free name.
+fn take_free_name(
+    folder: &Path,
+    stem: &str,
+    extension: &str,
+    mut take: impl FnMut(&Path) -> io::Result<()>,
+) -> Result<PathBuf, Error> {
+    let (mut path, mut number) = (folder.join(format!("{stem}{extension}")), 1);
+    loop {
+        match take(&path) {
+            Err(_) if path.symlink_metadata().is_ok() => number += 1,
+            outcome => return outcome.map_err(Error::writing(&path)).map(|()| path.clone()),
+        }
+        path.set_file_name(format!("{stem}-{number}{extension}"));
     }
 }
 

@@ -1,15 +1,17 @@
 //! The data folder, and the results in it.
 
+use std::fmt::Display;
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use wiretrial_base::{Diagnostic, Seed};
-use wiretrial_record::{Backend, Provenance, RunRecord, RunSeed, ScenarioFacts, SetRecord};
-use wiretrial_stats::{Outcome, Verdict};
+use wiretrial_base::Diagnostic;
+use wiretrial_record::{Backend, RunRecord, SetRecord};
+use wiretrial_stats::Verdict;
 
-use crate::{Error, write_atomically};
+use crate::report::is_report_name;
+use crate::{Error, HistoryEntry, StoredReport, codes, write_atomically};
 
 pub(crate) const RUN_FILE: &str = "result.json";
 pub(crate) const SET_FILE: &str = "runset.json";
@@ -36,17 +38,12 @@ pub struct Kept {
     pub trouble: Option<Error>,
 }
 
-/// One line of the history.
-#[derive(Clone, Debug, Serialize)]
-pub struct HistoryEntry {
-    pub directory: PathBuf,
-    pub name: String,
-    pub started_at: String,
-    pub backend: Backend,
-    pub seed: Seed,
-    pub runs: u64,
-    pub outcome: Outcome,
-    pub interrupted: bool,
+/// Whatever a user may name as a result.
+#[derive(Clone, Debug)]
+pub enum Stored {
+    Folder(Box<Kept>),
+    /// One run of an experiment.
+    Report(StoredReport),
 }
 
 impl Store {
@@ -68,42 +65,91 @@ impl Store {
         Ok(&self.root)
     }
 
-    /// Opens the result that a user names: its folder, its record, its name in the history, or
-    /// `last`, which with `of_sets` is the last set.
+    /// Opens the result that a user names: its folder, its record or report, its name in the
+    /// history, or `last`.
+    pub fn find(&self, name: &Path) -> Result<Stored, Error> {
+        self.find_where(name, |_| true)
+    }
+
+    /// The same for a scenario's result, where `last` with `of_sets` is the last set.
     pub fn open(&self, name: &Path, of_sets: bool) -> Result<Kept, Error> {
-        let is_record = name.is_file() && (name.ends_with(RUN_FILE) || name.ends_with(SET_FILE));
-        let folder = if is_record {
-            name.with_file_name(".").components().collect()
-        } else {
-            name.to_owned()
-        };
-        let mut record = record_in(&folder).or_else(|| record_in(&self.runs().join(name)));
-        if record.is_none() && name == Path::new("last") {
-            record = self.records().into_iter().find(|path| !of_sets || path.ends_with(SET_FILE));
+        let may_be_last = |path: &Path| path.ends_with(SET_FILE) || !of_sets && is_record(path);
+        let is_replayable =
+            |kept: &Kept| !matches!(&kept.record, Record::Set(set) if set.backend == Backend::Host);
+        match self.find_where(name, may_be_last)? {
+            Stored::Folder(kept) if is_replayable(&kept) => Ok(*kept),
+            _ => {
+                let message = format!("{} is the result of an experiment", name.display());
+                let help = "to draw the same values again, run it with the `--seed` of that run";
+                Err(Diagnostic::new("store.not_scenario", message).with_help(help).into())
+            }
         }
-        let missing = || {
-            let problem = Diagnostic::new(
-                "store.not_found",
-                format!("there is no result at {}", name.display()),
-            );
-            problem.with_help(format!("name a folder that holds {RUN_FILE} or {SET_FILE}; `wiretrial runs` lists the kept ones"))
-        };
-        Kept::read(&record.ok_or_else(missing)?)
+    }
+
+    fn find_where(
+        &self,
+        name: &Path,
+        may_be_last: impl Fn(&Path) -> bool,
+    ) -> Result<Stored, Error> {
+        let in_history = self.runs().join(name);
+        let mut found = [name, &in_history, &in_history.with_added_extension("json")]
+            .into_iter()
+            .find_map(result_at);
+        if found.is_none() && name == Path::new("last") {
+            found = self.records().into_iter().find(|path| may_be_last(path));
+        }
+        match found {
+            Some(path) if is_record(&path) => Ok(Stored::Folder(Box::new(Kept::read(&path)?))),
+            Some(path) => Ok(Stored::Report(StoredReport { path })),
+            None if is_report_name(name) && name.components().count() == 1 => {
+                Err(codes::runs_not_found(name.display()).into())
+            }
+            None => {
+                let message = format!("there is no result at {}", name.display());
+                let help = format!(
+                    "name a folder that holds {RUN_FILE} or {SET_FILE}, or an experiment's report; \
+                     `wiretrial runs` lists the kept ones"
+                );
+                Err(Diagnostic::new("store.not_found", message).with_help(help).into())
+            }
+        }
     }
 
     /// The kept results, newest first. Each is read when it is asked for.
     pub fn history(&self) -> impl ExactSizeIterator<Item = Result<HistoryEntry, Error>> + use<> {
-        self.records().into_iter().map(|path| HistoryEntry::read(&path))
+        self.records().into_iter().map(HistoryEntry::read)
     }
 
     fn records(&self) -> Vec<PathBuf> {
-        let folders = fs::read_dir(self.runs()).into_iter().flatten().flatten();
-        let mut records: Vec<_> = folders.filter_map(|folder| record_in(&folder.path())).collect();
+        let record = |path: PathBuf| {
+            if is_report_name(&path) && path.is_file() { Some(path) } else { record_in(&path) }
+        };
+        let mut records: Vec<_> = entries(&self.runs()).filter_map(record).collect();
         records.sort_by_cached_key(|path| {
             std::cmp::Reverse((path.metadata().and_then(|file| file.modified()).ok(), path.clone()))
         });
         records
     }
+}
+
+/// Nothing if the folder cannot be read.
+pub(crate) fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
+}
+
+/// The file at `path`, or the record or the only report in that folder.
+fn result_at(path: &Path) -> Option<PathBuf> {
+    if path.is_file() {
+        return Some(path.to_owned());
+    }
+    record_in(path).or_else(|| {
+        let mut reports = entries(path).filter(|path| is_report_name(path));
+        reports.next().filter(|_| reports.next().is_none())
+    })
+}
+
+fn is_record(path: &Path) -> bool {
+    path.ends_with(RUN_FILE) || path.ends_with(SET_FILE)
 }
 
 fn record_in(folder: &Path) -> Option<PathBuf> {
@@ -142,56 +188,24 @@ impl Record {
     }
 }
 
-impl HistoryEntry {
-    fn read(path: &Path) -> Result<Self, Error> {
-        /// The few fields that are needed, of a run's record or a set's.
-        #[derive(Deserialize)]
-        struct Head {
-            scenario: ScenarioFacts,
-            provenance: Provenance,
-            seed: RunSeed,
-            passed: bool,
-            outcome: Option<Outcome>,
-            repetitions: Option<u64>,
-            interrupted: Option<bool>,
-            timing: Option<wiretrial_record::Timing>,
-        }
-        let head: Head = read_record(path)?;
-        Ok(Self {
-            directory: folder_of(path),
-            name: head.scenario.name,
-            started_at: head.provenance.started_at,
-            backend: head.provenance.backend,
-            seed: head.seed.value,
-            runs: head.repetitions.unwrap_or(1),
-            outcome: head.outcome.unwrap_or(if head.passed {
-                Outcome::Passed
-            } else {
-                Outcome::Failed
-            }),
-            interrupted: head
-                .interrupted
-                .unwrap_or(head.timing.is_some_and(|timing| timing.interrupted_ns.is_some())),
-        })
-    }
+/// `.` for a bare name.
+pub(crate) fn folder_of(file: &Path) -> PathBuf {
+    file.parent().filter(|parent| *parent != Path::new("")).unwrap_or(Path::new(".")).to_owned()
 }
 
-fn folder_of(record: &Path) -> PathBuf {
-    record.parent().unwrap_or(record).to_owned()
+pub(crate) fn unreadable(path: &Path, cause: impl Display) -> Error {
+    Diagnostic::new("store.unreadable", format!("cannot read {}: {cause}", path.display())).into()
 }
 
 /// Refuses other formats and versions, and ignores fields that it does not know.
-fn read_record<T: DeserializeOwned>(path: &Path) -> Result<T, Error> {
+pub(crate) fn read_record<T: DeserializeOwned>(path: &Path) -> Result<T, Error> {
     #[derive(Deserialize)]
     struct Stamp {
         format: String,
         version: u32,
     }
-    let unreadable = |cause: &dyn std::fmt::Display| {
-        Diagnostic::new("store.unreadable", format!("cannot read {}: {cause}", path.display()))
-    };
-    let text = fs::read_to_string(path).map_err(|error| unreadable(&error))?;
-    let stamp: Stamp = serde_json::from_str(&text).map_err(|error| unreadable(&error))?;
+    let text = fs::read_to_string(path).map_err(|error| unreadable(path, error))?;
+    let stamp: Stamp = serde_json::from_str(&text).map_err(|error| unreadable(path, error))?;
     let (format, version) = if path.ends_with(SET_FILE) {
         (SetRecord::FORMAT, SetRecord::VERSION)
     } else {
@@ -202,7 +216,7 @@ fn read_record<T: DeserializeOwned>(path: &Path) -> Result<T, Error> {
             "it is {} version {}, and this wiretrial reads {format} version {version}",
             stamp.format, stamp.version
         );
-        return Err(unreadable(&cause).into());
+        return Err(unreadable(path, cause));
     }
-    Ok(serde_json::from_str(&text).map_err(|error| unreadable(&error))?)
+    serde_json::from_str(&text).map_err(|error| unreadable(path, error))
 }

@@ -247,6 +247,7 @@ impl<'a> Bench<'a> {
         let mut should_stop = |now| watch(now) || control.is_stopped();
         let mut ran = match self.backend {
             Backend::Sim => simulated::run(self, setup, observer, &mut should_stop)?,
+            Backend::Host => unreachable!("`backend::choose` refuses it"),
             Backend::Kernel => {
                 live::run(self, setup, (venue, folder), observer, control, &mut should_stop)?
             }

@@ -21,7 +21,8 @@ use crate::command::run::Run;
 use crate::command::runs::Runs;
 use crate::command::show::Show;
 use crate::command::validate::Validate;
-use crate::console::command_line;
+use crate::console::{Console, command_line};
+use crate::exit::Exit;
 
 /// Puts networked software on trial: describe a network, its traffic and what must hold, and get
 /// a verdict that can be repeated.
@@ -46,6 +47,10 @@ pub(crate) struct Arguments {
         help_heading = "Everywhere"
     )]
     pub data_dir: PathBuf,
+
+    /// Print one JSON value a line, problems too, and nothing to standard error
+    #[arg(long, global = true, help_heading = "Everywhere")]
+    pub json: bool,
 }
 
 impl Arguments {
@@ -58,9 +63,36 @@ impl Arguments {
                 let tip = format!("to run it: {}", printable(&command_line(&["run", word])));
                 error.insert(ContextKind::Suggested, ContextValue::StyledStrs(vec![tip.into()]));
             }
+            let mut options = std::env::args_os().take_while(|word| word != "--");
+            if error.use_stderr() && options.any(|word| word == "--json") {
+                let problem = Diagnostic::new("option.invalid", first_paragraph(&error));
+                Console::new(true).fail(&problem.into());
+                std::process::exit(Exit::Invalid.code().into());
+            }
             error.exit()
         })
     }
+
+    pub(crate) fn wants_json(&self) -> bool {
+        self.json || matches!(&self.command, Command::Run(run) if run.implies_json())
+    }
+
+    /// Refuses `--json` where it would change nothing.
+    pub(crate) fn check(&self) -> Result<(), Diagnostic> {
+        use Command::{Completions, Exec, Init, Link};
+        if self.json && matches!(self.command, Exec(_) | Link(_) | Init(_) | Completions { .. }) {
+            let problem = Diagnostic::new("option.unused", "this command has no JSON to print");
+            return Err(problem.with_help("leave out `--json`"));
+        }
+        Ok(())
+    }
+}
+
+/// What is wrong with a call, without the usage that follows it.
+fn first_paragraph(error: &clap::Error) -> String {
+    let text = error.to_string();
+    let lines = text.trim_start_matches("error: ").lines().map(str::trim);
+    lines.take_while(|line| !line.is_empty()).collect::<Vec<_>>().join(" ")
 }
 
 #[derive(Subcommand)]

@@ -1,6 +1,7 @@
 //! Results go to standard output and problems to standard error, in colour only on a terminal.
 
 use std::io::{self, ErrorKind, Write};
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use serde::Serialize;
@@ -14,16 +15,36 @@ use crate::exit::Exit;
 /// The width of output that goes to a file or a pipe.
 const PLAIN_WIDTH: usize = 100;
 
+#[derive(Clone)]
 pub(crate) struct Console {
     pub width: usize,
-    lost_output: AtomicBool,
+    /// Standard output takes one JSON value a line, problems too, and standard error nothing.
+    pub json: bool,
+    lost_output: Arc<AtomicBool>,
+}
+
+/// An error as JSON.
+#[derive(Serialize)]
+#[serde(tag = "type", rename = "error")]
+pub(crate) struct Failure<'a> {
+    /// The first of `problems`.
+    error: Option<&'a Diagnostic>,
+    exit_code: u8,
+    problems: &'a [Diagnostic],
+}
+
+impl<'a> From<&'a Error> for Failure<'a> {
+    fn from(error: &'a Error) -> Self {
+        let problems = error.diagnostics();
+        Self { error: problems.first(), exit_code: Exit::from(error).code(), problems }
+    }
 }
 
 impl Console {
-    pub(crate) fn new() -> Self {
+    pub(crate) fn new(json: bool) -> Self {
         let width = terminal_size::terminal_size_of(io::stdout())
             .map_or(PLAIN_WIDTH, |(width, _)| width.0.into());
-        Self { width, lost_output: AtomicBool::new(false) }
+        Self { width, json, lost_output: Arc::default() }
     }
 
     /// Text for people, which may have styles.
@@ -46,8 +67,9 @@ impl Console {
 
     /// Text for people that is not the command's result.
     pub(crate) fn tell(&self, text: &str) {
-        // With standard error gone there is nowhere left to say so.
-        anstream::stderr().write_all(text.as_bytes()).ok();
+        if !self.json {
+            write_to_stderr(text);
+        }
     }
 
     pub(crate) fn warn(&self, problems: &[Diagnostic]) {
@@ -56,7 +78,11 @@ impl Console {
 
     /// Shows the error, and gives its exit code.
     pub(crate) fn fail(&self, error: &Error) -> Exit {
-        self.warn(error.diagnostics());
+        if self.json {
+            self.emit_json(&Failure::from(error));
+        } else {
+            self.warn(error.diagnostics());
+        }
         error.into()
     }
 
@@ -70,10 +96,14 @@ impl Console {
             && error.kind() != ErrorKind::BrokenPipe
             && !self.lost_output.swap(true, Ordering::Relaxed)
         {
-            self.warn(&[Diagnostic::new(
-                "machine.output",
-                format!("cannot write to standard output: {error}"),
-            )]);
+            // Even with `--json`, since nowhere else is left.
+            let message = format!("cannot write to standard output: {error}");
+            write_to_stderr(&terminal::diagnostics(&[Diagnostic::new("machine.output", message)]));
         }
     }
+}
+
+fn write_to_stderr(text: &str) {
+    // With standard error gone there is nowhere left to say so.
+    anstream::stderr().write_all(text.as_bytes()).ok();
 }

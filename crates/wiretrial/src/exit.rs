@@ -29,6 +29,18 @@ impl Exit {
     pub(crate) fn of_verdict(passed: bool) -> Self {
         if passed { Self::Passed } else { Self::Failed }
     }
+
+    pub(crate) fn code(self) -> u8 {
+        match self {
+            Self::Passed => 0,
+            Self::Failed => 1,
+            Self::Invalid => 2,
+            Self::Machine => 3,
+            Self::Program => 4,
+            Self::Command(code) => code,
+            Self::Signal(signal) => 128 + signal,
+        }
+    }
 }
 
 impl From<&Error> for Exit {
@@ -43,14 +55,6 @@ impl From<&Error> for Exit {
 
 impl From<Exit> for ExitCode {
     fn from(exit: Exit) -> Self {
-        Self::from(match exit {
-            Exit::Passed => 0,
-            Exit::Failed => 1,
-            Exit::Invalid => 2,
-            Exit::Machine => 3,
-            Exit::Program => 4,
-            Exit::Command(code) => code,
-            Exit::Signal(signal) => 128 + signal,
-        })
+        Self::from(exit.code())
     }
 }

@@ -18,9 +18,13 @@ use crate::exit::Exit;
 
 fn main() -> ExitCode {
     wiretrial_kernel::keep_lab_if_asked();
-    let Arguments { command, data_dir } = Arguments::read();
-    let (console, store) = (Console::new(), Store::new(data_dir));
-    let outcome = match &command {
+    let arguments = Arguments::read();
+    let console = Console::new(arguments.wants_json());
+    if let Err(problem) = arguments.check() {
+        return console.fail(&problem.into()).into();
+    }
+    let store = Store::new(arguments.data_dir);
+    let outcome = match &arguments.command {
         Command::Run(run) => run.execute(&console, &store),
         Command::Exec(exec) => exec.execute(&console),
         Command::Link(link) => link.execute(&console),

@@ -13,10 +13,11 @@ use crate::console::Console;
 /// Quicker jobs show nothing, so that nothing flickers.
 const PATIENCE: Duration = Duration::from_millis(500);
 
-/// Does `job`, showing its events as a bar and, if `console` is given, as lines of JSON.
+/// Does `job`, showing its events as a bar and, with `emits_events`, as lines of JSON.
 pub(crate) fn with_progress<T>(
     name: &str,
-    console: Option<&Console>,
+    console: &Console,
+    emits_events: bool,
     job: impl FnOnce(Events) -> T,
 ) -> T {
     let bar = ProgressBar::hidden().with_prefix(name.to_owned());
@@ -39,16 +40,16 @@ pub(crate) fn with_progress<T>(
             Event::RepetitionFinished { .. } => bar.inc(1),
             Event::Progress { elapsed_ns, .. } => bar.set_position(elapsed_ns.0),
             // Only an `expose` is on this machine, where the user needs to know its port.
-            Event::DoorOpened { id, address }
-                if address.ip().is_loopback() && console.is_none() =>
-            {
+            Event::DoorOpened { id, address } if address.ip().is_loopback() && !console.json => {
                 bar.suspend(|| writeln!(io::stderr(), "{id} listens on {address}").ok());
             }
             Event::DoorOpened { .. } | Event::Finished { .. } => {}
         }
-        console.inspect(|console| console.emit_json(&event));
+        if emits_events {
+            console.emit_json(&event);
+        }
     };
-    if console.is_some() || !io::stderr().is_terminal() {
+    if console.json || !io::stderr().is_terminal() {
         return job(&events);
     }
 

@@ -241,7 +241,7 @@ fn passed_if(passed: bool) -> Status {
 fn real_time(backend: Backend, time: Time) -> Time {
     match backend {
         Backend::Sim => Time::ZERO,
-        Backend::Kernel => time,
+        Backend::Kernel | Backend::Host => time,
     }
 }
 

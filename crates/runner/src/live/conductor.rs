@@ -2,7 +2,7 @@
 
 use std::path::Path;
 use std::sync::mpsc::{Receiver, RecvTimeoutError, channel};
-use std::thread::{self, ScopedJoinHandle};
+use std::thread;
 use std::time::{Duration, Instant};
 
 use wiretrial_base::{Diagnostic, Seed, Time};
@@ -18,6 +18,7 @@ use super::Venue;
 use super::traffic::Traffic;
 use crate::Error;
 use crate::backend::{self, BRIEF_SETTLING};
+use crate::threads::join;
 
 /// Also how long a silent door is waited for.
 const FAREWELL: Duration = Duration::from_nanos(backend::FAREWELL.0);
@@ -205,8 +206,4 @@ fn program_error(problem: Diagnostic) -> Error {
 
 fn no_thread(error: std::io::Error) -> Error {
     Error::Machine(lab_failure("start a thread", &error))
-}
-
-fn join<T>(thread: ScopedJoinHandle<T>) -> T {
-    thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
 }

@@ -11,6 +11,7 @@ use super::conductor::{Conducted, Conductor};
 use super::{Venue, health};
 use crate::backend::{Live, Ran, Spanned, no_lab};
 use crate::tcp::tcp_records;
+use crate::threads::join;
 use crate::trial::Bench;
 use crate::{Control, Error};
 
@@ -49,7 +50,7 @@ pub(crate) fn run(
         let pumped =
             pump.run(observer, &mut |now| given_up.store(should_stop(now), Ordering::Relaxed));
         given_up.store(true, Ordering::Relaxed);
-        let conducted = conducting.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+        let conducted = join(conducting);
         Ok::<_, Error>((pumped.map_err(failed("pump its frames"))?, conducted?))
     })?;
     let handed_over_badly = site.lab.dropped().map_err(failed("read its counters"))?;

@@ -13,17 +13,13 @@ pub(crate) struct Doctor {
     /// Also measure how punctual this machine is; takes about 2 seconds
     #[arg(long)]
     timers: bool,
-
-    /// Print one line of JSON
-    #[arg(long)]
-    json: bool,
 }
 
 impl Doctor {
     pub(crate) fn execute(&self, console: &Console) -> super::Outcome {
         let checks = doctor::examine(self.timers);
         let ok = checks.iter().all(|check| check.status != Status::Fail);
-        if self.json {
+        if console.json {
             console.emit_json(&json!({ "version": 1, "ok": ok, "checks": checks }));
         } else {
             console.show(&describe(&checks));

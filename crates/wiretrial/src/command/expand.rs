@@ -21,10 +21,6 @@ pub(crate) struct Expand {
     /// Also write out repeated events, and what link models do with this seed
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
-
-    /// Print the canonical JSON, whose SHA-256 is the scenario's hash
-    #[arg(long)]
-    json: bool,
 }
 
 impl Expand {
@@ -33,7 +29,7 @@ impl Expand {
         if let Some(seed) = self.seed {
             scenario = scenario.with_events_written_out(Seed(seed))?;
         }
-        console.emit(&if self.json {
+        console.emit(&if console.json {
             scenario.canonical_json() + "\n"
         } else {
             scenario.to_yaml()

@@ -18,18 +18,10 @@ use crate::exit::Exit;
 pub(crate) struct Profiles {
     /// The profile whose values to print
     id: Option<String>,
-
-    /// Print one line of JSON
-    #[arg(long)]
-    json: bool,
 }
 
 #[derive(Args)]
-pub(crate) struct Capabilities {
-    /// Print one line of JSON
-    #[arg(long)]
-    json: bool,
-}
+pub(crate) struct Capabilities {}
 
 pub(super) fn schema_text() -> String {
     format!("{:#}\n", json_schema())
@@ -58,7 +50,7 @@ impl Profiles {
                 .with_help(hint.unwrap_or("`wiretrial profiles` lists them".to_owned()))
                 .into());
         };
-        if self.json {
+        if console.json {
             console.emit_json(profile);
         } else {
             console.emit(&format!(
@@ -72,7 +64,7 @@ impl Profiles {
     }
 
     fn list(&self, console: &Console) -> Outcome {
-        if self.json {
+        if console.json {
             console.emit_json(&json!({ "library": PROFILE_LIBRARY, "profiles": profiles() }));
             return Ok(Exit::Passed);
         }
@@ -97,7 +89,7 @@ impl Capabilities {
             };
             [Backend::Sim, Backend::Kernel].map(on)
         };
-        if self.json {
+        if console.json {
             let features = features().iter().map(|Feature { id, description }| {
                 let [sim, kernel] = support(id).map(|(_, word)| word);
                 json!({ "id": id, "description": description, "sim": sim, "kernel": kernel })

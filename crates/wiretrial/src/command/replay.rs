@@ -36,10 +36,6 @@ pub(crate) struct Replay {
     /// Keep the new result here, not in the data folder
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
-
-    /// Print the comparison as one line of JSON
-    #[arg(long)]
-    json: bool,
 }
 
 impl Replay {
@@ -60,10 +56,10 @@ impl Replay {
             .clone()
             .map_or_else(|| Destination::History(store.clone()), Destination::Folder);
         let interrupt = Interrupt::listen()?;
-        let replayed = with_progress("replay", None, |events| {
+        let replayed = with_progress("replay", console, false, |events| {
             replay(&kept, self.run, expected.as_ref(), &destination, &interrupt.control, events)
         })?;
-        if self.json {
+        if console.json {
             console.emit_json(&replayed.comparison);
         } else {
             print_kept(&replayed.run, None, console);

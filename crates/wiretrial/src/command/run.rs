@@ -118,10 +118,6 @@ struct OutputArguments {
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
 
-    /// Print each result as one line of JSON
-    #[arg(long)]
-    json: bool,
-
     /// As --json, with a line for each progress event too
     #[arg(long)]
     events: bool,
@@ -161,6 +157,10 @@ enum BasisChoice {
 }
 
 impl Run {
+    pub(crate) fn implies_json(&self) -> bool {
+        self.output.events
+    }
+
     pub(crate) fn execute(&self, console: &Console, store: &Store) -> Outcome {
         for path in self.output.junit.iter().chain(&self.output.report) {
             report::check_target(path)?;
@@ -175,7 +175,7 @@ impl Run {
         let (mut exit, mut trees, mut names) = (Exit::Passed, Vec::new(), BTreeSet::new());
         let mut passed = BTreeSet::new();
         for (index, file) in self.files.iter().enumerate() {
-            if index > 0 && !self.output.is_json() {
+            if index > 0 && !console.json {
                 console.show("\n");
             }
             match self.run_file(file, &mut names, console, store, &interrupt) {
@@ -194,10 +194,11 @@ impl Run {
                     }
                 }
                 Err(error) => {
-                    exit = exit.max(console.fail(&error));
-                    if self.output.is_json() {
+                    exit = exit.max(Exit::from(&error));
+                    if console.json {
                         console.emit_json(&Refusal::new(file, &error));
                     }
+                    console.warn(error.diagnostics());
                     trees.push(Node::errored(
                         file.display().to_string(),
                         error.diagnostics().to_vec(),
@@ -208,7 +209,7 @@ impl Run {
                 break;
             }
         }
-        if self.files.len() > 1 && !self.output.is_json() {
+        if self.files.len() > 1 && !console.json {
             console.show(&self.tally(&passed));
         }
         if let Some(path) = &self.output.junit
@@ -274,7 +275,7 @@ impl Run {
                 ))
             }
         };
-        with_progress(job.name(), self.output.events.then_some(console), |events| {
+        with_progress(job.name(), console, self.output.events, |events| {
             job.run(&destination, &interrupt.control, events)
         })
     }
@@ -303,7 +304,7 @@ impl Run {
     }
 
     fn print(&self, file: &Path, kept: &Kept, console: &Console) {
-        if self.output.is_json() {
+        if console.json {
             return console.emit_json(&kept.record);
         }
         let options = [
@@ -336,12 +337,6 @@ pub(super) fn print_kept(kept: &Kept, repeat: Option<String>, console: &Console)
         Record::Run(run) => terminal::run(run, &context),
         Record::Set(set) => terminal::set(set, &context),
     });
-}
-
-impl OutputArguments {
-    fn is_json(&self) -> bool {
-        self.json || self.events
-    }
 }
 
 impl MeasureArguments {

@@ -2,7 +2,7 @@
 
 use clap::Args;
 use wiretrial_report::{Cell, Table, Tone, number};
-use wiretrial_runner::{HistoryEntry, Store};
+use wiretrial_runner::{FolderEntry, Store};
 use wiretrial_stats::Outcome;
 
 use crate::console::Console;
@@ -13,10 +13,6 @@ pub(crate) struct Runs {
     /// How many to list
     #[arg(short = 'n', long, value_name = "N", default_value_t = 20)]
     limit: usize,
-
-    /// Print each as one line of JSON
-    #[arg(long)]
-    json: bool,
 }
 
 impl Runs {
@@ -27,13 +23,13 @@ impl Runs {
         let entries = history
             .take(self.limit)
             .filter_map(|entry| entry.inspect_err(|error| console.warn(error.diagnostics())).ok());
-        if self.json {
+        if console.json {
             entries.for_each(|entry| console.emit_json(&entry));
             return Ok(Exit::Passed);
         }
-        let mut table =
-            Table::new(["result", "verdict", "runs", "seed", "started (UTC)"]).numeric([2, 3]);
-        entries.for_each(|entry| table.row(row(&entry)));
+        let mut table = Table::new(["result", "of", "verdict", "runs", "seed", "started (UTC)"])
+            .numeric([3, 4]);
+        entries.for_each(|entry| table.row(row(&entry.in_common_terms())));
         if table.is_empty() && older == 0 {
             console.show("No results are kept here yet.\n");
         } else {
@@ -53,7 +49,7 @@ impl Runs {
     }
 }
 
-fn row(entry: &HistoryEntry) -> [Cell; 5] {
+fn row(entry: &FolderEntry) -> [Cell; 6] {
     let verdict = match entry.outcome {
         _ if entry.interrupted => Tone::Doubtful.cell("interrupted"),
         Outcome::Passed => Tone::Good.cell("passed"),
@@ -64,6 +60,7 @@ fn row(entry: &HistoryEntry) -> [Cell; 5] {
     let name = entry.directory.file_name().unwrap_or_default().to_string_lossy();
     [
         name.into(),
+        (&entry.name).into(),
         verdict,
         number::count(entry.runs).into(),
         entry.seed.to_string().into(),

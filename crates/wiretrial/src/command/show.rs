@@ -26,10 +26,6 @@ pub(crate) struct Show {
     /// Tables, a Graphviz graph, or one line of JSON
     #[arg(long, default_value = "text")]
     format: Format,
-
-    /// The same as --format json
-    #[arg(long, conflicts_with = "format")]
-    json: bool,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -62,7 +58,7 @@ impl Show {
     pub(crate) fn execute(&self, console: &Console) -> Outcome {
         let scenario = self.loading.load(&self.file)?;
         let picture = Picture::of(scenario.plan());
-        match if self.json { Format::Json } else { self.format } {
+        match if console.json { Format::Json } else { self.format } {
             Format::Text => console.show(&picture.text(console.width)),
             Format::Dot => console.emit(&picture.dot()),
             Format::Json => console.emit_json(&picture),

@@ -23,10 +23,6 @@ pub(crate) struct Validate {
 
     #[command(flatten)]
     loading: Loading,
-
-    /// Print one line of JSON for each file
-    #[arg(long)]
-    json: bool,
 }
 
 /// Why a file gave no result, as JSON.
@@ -53,7 +49,7 @@ impl Validate {
         for file in &self.files {
             match self.loading.load(file).map_err(Error::from) {
                 Ok(scenario) => self.print(&file.display().to_string(), scenario.plan(), console),
-                Err(error) if self.json => {
+                Err(error) if console.json => {
                     console.emit_json(&Refusal::new(file, &error));
                     exit = Exit::from(&error);
                 }
@@ -66,7 +62,7 @@ impl Validate {
     fn print(&self, file: &str, plan: &Plan, console: &Console) {
         let (nodes, links) = (plan.topology.nodes().len(), plan.topology.links().len());
         let workloads = plan.flows.len() + plan.tcp.len() + plan.programs.len() + plan.doors.len();
-        if self.json {
+        if console.json {
             return console.emit_json(&json!({
                 "valid": true,
                 "file": file,

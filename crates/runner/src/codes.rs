@@ -1,0 +1,49 @@
+//! What can keep an experiment from starting, apart from its document.
+
+wiretrial_base::codes! {
+    secret_missing(name, folder) = "secret.missing",
+        "the secret `{name}` is not set",
+        "set the variable WIRETRIAL_SECRET_{name}, put a file `{name}` in {folder}, or run `wiretrial secret set {name}`";
+    secret_name_invalid(name) = "secret.name_invalid",
+        "{name} cannot name a secret",
+        "use up to 128 letters, digits and `_`, not beginning with a digit";
+    secret_too_large(name, max) = "secret.too_large",
+        "the secret `{name}` is larger than {max} bytes",
+        "check that it was given the right file";
+    secret_empty(name) = "secret.empty",
+        "no value was given for the secret `{name}`",
+        "type or pipe one in; `wiretrial secret delete {name}` removes a secret";
+    secret_not_text(name) = "secret.not_text",
+        "the secret `{name}` is not UTF-8 text",
+        "save it with the encoding UTF-8, or as Base64 if it is binary";
+    secret_not_stored(name) = "secret.not_stored",
+        "no secret `{name}` is stored",
+        "`wiretrial secret list` names those that are";
+    secret_store(path, cause) = "secret.store",
+        "cannot use the secrets in {path}: {cause}",
+        "mend or remove it, or give the secret as a variable WIRETRIAL_SECRET_<NAME>";
+    run_limit_range(limit, max) = "run.limit_range",
+        "a time limit of {limit} is out of range",
+        "give one above zero and up to {max}";
+    run_too_many(max) = "run.too_many",
+        "this makes more than {max} runs",
+        "use a smaller matrix or fewer repetitions, or split it over several commands";
+    run_fixed_port(address) = "run.fixed_port",
+        "runs cannot go at once, since each listens on {address}",
+        "leave out `--jobs`";
+    runs_not_found(name) = "runs.not_found",
+        "the history has no run {name}",
+        "`wiretrial runs` lists the kept ones";
+    matrix_empty(name) = "matrix.empty",
+        "the matrix has no values for {name}",
+        "give at least one";
+    matrix_invalid(expected, found) = "matrix.invalid",
+        "expected {expected}, found {found}",
+        "a matrix file maps each name to a list of values, or lists maps from names to values";
+    matrix_conflict(name) = "matrix.conflict",
+        "{name} is given values in more than one way",
+        "set it in only one of `--param`, `--matrix` and `--matrix-file`";
+    matrix_unknown(name) = "matrix.unknown",
+        "no file has a parameter {name}",
+        "declare it under `params`, or take it out of the matrix";
+}

@@ -1,0 +1,104 @@
+//! One line for each kept result.
+
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+use wiretrial_base::Seed;
+use wiretrial_record::experiment::{RunOutcome, Summary};
+use wiretrial_record::{Backend, Provenance, RunSeed, ScenarioFacts, Timing};
+use wiretrial_stats::Outcome;
+
+use crate::report::is_report_name;
+use crate::store::{folder_of, read_record};
+use crate::{Error, StoredReport};
+
+#[derive(Clone, Debug, Serialize)]
+#[serde(untagged)]
+pub enum HistoryEntry {
+    Folder(FolderEntry),
+    /// One run of an experiment.
+    Report {
+        #[serde(flatten)]
+        summary: Summary,
+        started_at: String,
+        path: PathBuf,
+    },
+}
+
+/// A scenario's run, or any set.
+#[derive(Clone, Debug, Serialize)]
+pub struct FolderEntry {
+    pub directory: PathBuf,
+    pub name: String,
+    pub started_at: String,
+    pub backend: Backend,
+    pub seed: Seed,
+    pub runs: u64,
+    pub outcome: Outcome,
+    pub interrupted: bool,
+}
+
+impl HistoryEntry {
+    pub(crate) fn read(path: PathBuf) -> Result<Self, Error> {
+        if !is_report_name(&path) {
+            return FolderEntry::read(&path).map(Self::Folder);
+        }
+        let report = StoredReport { path };
+        let name = report.path.file_name().unwrap_or_default().to_string_lossy();
+        let record = report.record()?;
+        let started_at = record.started_at().unwrap_or_default();
+        Ok(Self::Report { summary: record.summary(name), started_at, path: report.path })
+    }
+
+    /// The entry in the terms that all results share, in which a report stands for a folder.
+    pub fn in_common_terms(self) -> FolderEntry {
+        let (summary, started_at, path) = match self {
+            Self::Folder(entry) => return entry,
+            Self::Report { summary, started_at, path } => (summary, started_at, path),
+        };
+        FolderEntry {
+            directory: path,
+            name: summary.experiment,
+            started_at,
+            backend: Backend::Host,
+            seed: summary.seed,
+            runs: 1,
+            outcome: verdict(summary.outcome == RunOutcome::Passed),
+            interrupted: summary.outcome == RunOutcome::Stopped,
+        }
+    }
+}
+
+impl FolderEntry {
+    fn read(path: &Path) -> Result<Self, Error> {
+        /// The few fields that are needed, of a run's record or a set's.
+        #[derive(Deserialize)]
+        struct Head {
+            scenario: ScenarioFacts,
+            provenance: Provenance,
+            seed: RunSeed,
+            passed: bool,
+            outcome: Option<Outcome>,
+            repetitions: Option<u64>,
+            interrupted: Option<bool>,
+            timing: Option<Timing>,
+        }
+        let head: Head = read_record(path)?;
+        Ok(Self {
+            directory: folder_of(path),
+            name: head.scenario.name,
+            started_at: head.provenance.started_at,
+            backend: head.provenance.backend,
+            seed: head.seed.value,
+            runs: head.repetitions.unwrap_or(1),
+            outcome: head.outcome.unwrap_or(verdict(head.passed)),
+            interrupted: head
+                .interrupted
+                .unwrap_or(head.timing.is_some_and(|timing| timing.interrupted_ns.is_some())),
+        })
+    }
+}
+
+fn verdict(passed: bool) -> Outcome {
+    if passed { Outcome::Passed } else { Outcome::Failed }
+}

@@ -1,0 +1,252 @@
+//! A set of runs: each with a seed that follows from the set's and its own index, so that the
+//! result does not depend on how many run at once.
+
+mod scenario;
+
+use std::path::Path;
+use std::sync::{Mutex, PoisonError};
+
+use wiretrial_base::{Diagnostic, Seed, Time};
+use wiretrial_format::plan::Expect;
+use wiretrial_record::{Event, LabHealth, Provenance, RunEntry, RunSeed, ScenarioFacts, SetRecord};
+use wiretrial_stats::{
+    Aspect, Check, Confidence, MAX_RUNS, Metric, Metrics, Nature, Outcome, SetTable, Unit,
+    allow_for_lateness, judge_set,
+};
+
+use crate::staging::write_json;
+use crate::store::SET_FILE;
+use crate::threads::in_parallel;
+use crate::{Control, Error, Events, Keep, Options, notes, record};
+
+const MIN_RUNS: u64 = 5;
+/// How many failing runs keep their files, unless all do.
+pub(crate) const FAILING_KEPT: usize = 20;
+/// A set is the one point of its table.
+const POINT: u32 = 0;
+
+pub(crate) struct SetPlan {
+    pub runs: u64,
+    confidence: Confidence,
+    pub jobs: Option<usize>,
+    keep: Keep,
+}
+
+/// What one run gives its set, apart from its metrics.
+#[derive(Default)]
+pub(crate) struct Sample {
+    pub passed: bool,
+    /// What it left inside the set's folder.
+    pub kept_as: Option<String>,
+    pub digest: String,
+    /// What fails the set, whatever its checks say.
+    pub failures: Vec<Diagnostic>,
+    pub used_seed: bool,
+    pub notes: Vec<String>,
+    pub lab: Option<LabHealth>,
+    /// Why it is no sample, and ends the set.
+    pub invalidity: Option<Error>,
+}
+
+/// What the finished runs have given.
+#[derive(Default)]
+pub(crate) struct Gathered {
+    table: SetTable,
+    /// By index.
+    pub runs: Vec<RunEntry>,
+    /// Each kind once, from the first run that has it.
+    failures: Vec<(u64, Diagnostic)>,
+    pub used_seed: bool,
+    notes: Vec<String>,
+    pub lab: Option<LabHealth>,
+}
+
+/// What a set was made of.
+pub(crate) struct Subject<'a> {
+    pub facts: ScenarioFacts,
+    pub provenance: Provenance,
+    pub seed: RunSeed,
+    pub duration: Time,
+    pub settle: Option<Time>,
+    pub workloads: Vec<String>,
+    pub checks: &'a [Check],
+}
+
+impl SetPlan {
+    /// `None` if neither the file nor the caller asks for a set.
+    pub(crate) fn new(expect: &Expect, options: &Options) -> Result<Option<Self>, Diagnostic> {
+        let Some(runs) = options.repetitions.or(expect.repetitions) else { return Ok(None) };
+        if !(MIN_RUNS..=MAX_RUNS).contains(&runs) {
+            return Err(Diagnostic::new(
+                "option.repetitions",
+                format!("a set has {MIN_RUNS} to {MAX_RUNS} runs, not {runs}"),
+            ));
+        }
+        if let Some(asked) = expect.repetitions.filter(|&asked| asked > runs) {
+            let problem = Diagnostic::new(
+                "option.repetitions",
+                format!("the scenario's checks ask for {asked} runs, so {runs} are too few"),
+            );
+            return Err(problem.with_help("ask for more, or lower `expect.repetitions`"));
+        }
+
+        let default = Confidence::default();
+        let statistic = options.statistic.or(expect.statistic).unwrap_or(default.statistic);
+        let level = options.confidence.or(expect.confidence).unwrap_or(default.level);
+        if !(level > 0.0 && level < 1.0) {
+            return Err(Diagnostic::new(
+                "option.confidence",
+                "a confidence level lies strictly between 0% and 100%",
+            ));
+        }
+        let at_95 = expect
+            .checks
+            .iter()
+            .find(|check| matches!(check.aspect, Aspect::Ci95Low | Aspect::Ci95High));
+        if let Some(check) = at_95.filter(|_| level != default.level) {
+            let key = check.aspect.key();
+            let problem = Diagnostic::new(
+                "option.confidence",
+                format!("`{key}` is a bound at 95%, but another level was asked for"),
+            );
+            return Err(problem
+                .with_help("`ci-low` and `ci-high` follow the set's level")
+                .at(check.location.clone()));
+        }
+        Ok(Some(Self {
+            runs,
+            confidence: Confidence { statistic, level },
+            jobs: options.jobs.map(usize::from),
+            keep: options.keep,
+        }))
+    }
+
+    /// Whether the run at `index` keeps its files even if it passes.
+    pub(crate) fn always_keeps(&self, index: u64) -> bool {
+        index == 0 || self.keep == Keep::All
+    }
+
+    /// `run-001` for index 0.
+    pub(crate) fn run_name(&self, index: u64) -> String {
+        let digits = (self.runs.ilog10() as usize + 1).max(3);
+        format!("run-{:0digits$}", index + 1)
+    }
+
+    /// Makes the runs, `jobs` at once. `run` fills the metrics of the run with that index and seed,
+    /// and gives `None` if it was stopped. An error ends the set, and comes beside what it has.
+    pub(crate) fn gather(
+        &self,
+        seed: Seed,
+        jobs: usize,
+        control: &Control,
+        events: Events,
+        run: impl Fn(u64, Seed, &mut Metrics) -> Result<Option<Sample>, Error> + Sync,
+    ) -> (Gathered, Option<Error>) {
+        let total = self.runs;
+        events(Event::SetStarted { seed, total });
+        let gathered = Mutex::new(Gathered::default());
+        let outcome = in_parallel(total, jobs, control, |index, metrics| {
+            let seed = seed.for_run(index);
+            let Some(sample) = run(index, seed, metrics)? else { return Ok(()) };
+            let passed = sample.passed;
+            gathered
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner)
+                .add(index, seed, sample, metrics)?;
+            events(Event::RepetitionFinished { index, total, seed, passed });
+            Ok(())
+        });
+        let mut gathered = gathered.into_inner().unwrap_or_else(PoisonError::into_inner);
+        gathered.runs.sort_unstable_by_key(|run| run.index);
+        gathered.failures.sort_by_key(|(index, _)| *index);
+        (gathered, outcome.err())
+    }
+
+    /// Judges the runs, and writes the record into the set's `folder`.
+    pub(crate) fn conclude(
+        &self,
+        subject: Subject,
+        gathered: Gathered,
+        folder: &Path,
+    ) -> Result<SetRecord, Error> {
+        let Gathered { table, runs, failures, notes, lab, .. } = gathered;
+        let interrupted = (runs.len() as u64) < self.runs;
+        let expect = (!subject.checks.is_empty() && !interrupted).then(|| {
+            allow_for_lateness(record::lateness(lab.as_ref()), subject.checks, |checks| {
+                judge_set(&table, POINT, checks, self.confidence)
+            })
+        });
+        let outcome = match &expect {
+            _ if !failures.is_empty() => Outcome::Failed,
+            _ if interrupted => Outcome::Undecided,
+            Some(verdict) => verdict.outcome,
+            None => Outcome::Passed,
+        };
+        let runs_differ = subject.seed.used || !subject.seed.loss_reproducible;
+        let on_set = notes::on_set(runs.len() as u64, runs_differ, self.confidence.level);
+        let record = SetRecord {
+            format: SetRecord::FORMAT.to_owned(),
+            version: SetRecord::VERSION,
+            scenario: subject.facts,
+            backend: subject.provenance.backend,
+            passed: outcome == Outcome::Passed,
+            outcome,
+            failures: failures.into_iter().map(|(_, failure)| failure).collect(),
+            expect,
+            notes: on_set.into_iter().chain(notes).collect(),
+            provenance: subject.provenance,
+            seed: subject.seed,
+            repetitions: self.runs,
+            interrupted,
+            duration_ns: subject.duration,
+            settle_ns: subject.settle,
+            lab,
+            confidence: self.confidence,
+            workloads: subject.workloads,
+            failing_seeds: runs.iter().filter(|run| !run.passed).map(|run| run.seed).collect(),
+            runs,
+            metrics: table.summaries(POINT, self.confidence).collect(),
+            partial: table.partial(POINT),
+        };
+        write_json(&folder.join(SET_FILE), &record, false)?;
+        Ok(record)
+    }
+}
+
+impl Gathered {
+    fn add(
+        &mut self,
+        index: u64,
+        seed: Seed,
+        sample: Sample,
+        metrics: &mut Metrics,
+    ) -> Result<(), Error> {
+        let Sample { passed, kept_as, digest, failures, used_seed, notes, lab, invalidity } =
+            sample;
+        if let Some(lab) = lab {
+            self.lab =
+                Some(self.lab.take().map_or_else(|| lab.clone(), |so_far| so_far.with(&lab)));
+        }
+        invalidity.map_or(Ok(()), Err)?;
+        let verdict = Metric { unit: Unit::Ratio, nature: Nature::YesNo, value: Ok(passed.into()) };
+        metrics.insert("passed".to_owned(), verdict);
+        self.table.append(POINT, index, metrics).expect("each run of one plan is made once");
+        // The thread fills the same metrics again, and a scenario's run by itself has no `passed`.
+        metrics.shift_remove("passed");
+        self.used_seed |= used_seed;
+        for failure in failures {
+            let is_alike = |it: &Diagnostic| {
+                (&it.code, &it.node, &it.location)
+                    == (&failure.code, &failure.node, &failure.location)
+            };
+            match self.failures.iter_mut().find(|(_, known)| is_alike(known)) {
+                Some(known) if index < known.0 => *known = (index, failure),
+                Some(_) => {}
+                None => self.failures.push((index, failure)),
+            }
+        }
+        self.notes.extend(notes);
+        self.runs.push(RunEntry { index, seed, passed, directory: kept_as, digest });
+        Ok(())
+    }
+}
