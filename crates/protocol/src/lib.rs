@@ -6,11 +6,14 @@
 mod context;
 pub mod http;
 pub mod inspector;
+pub mod tls;
 pub mod transport;
+pub mod websocket;
 
 pub use context::Context;
 pub use inspector::Inspector;
 use wiretrial_base::Code;
 
 /// Every error code of this crate.
-pub const CODE_LISTS: &[&[Code]] = &[transport::codes::CODES];
+pub const CODE_LISTS: &[&[Code]] =
+    &[transport::codes::CODES, tls::codes::CODES, http::codes::CODES, websocket::codes::CODES];

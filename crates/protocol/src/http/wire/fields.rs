@@ -56,7 +56,7 @@ fn is_fold(lines: &[u8], end: usize) -> bool {
     matches!(lines.get(end + 1), Some(b' ' | b'\t'))
 }
 
-pub(super) fn items(list: &[u8]) -> impl Iterator<Item = &[u8]> {
+pub(crate) fn items(list: &[u8]) -> impl Iterator<Item = &[u8]> {
     list.split(|&byte| byte == b',').map(<[u8]>::trim_ascii).filter(|item| !item.is_empty())
 }
 

@@ -101,6 +101,11 @@ impl<'a> ResponseHead<'a> {
             sets_cookies: said.sets_cookies,
         }))
     }
+
+    /// Whether the real response is still to come.
+    pub fn is_interim(&self) -> bool {
+        self.status < 200 && self.status != 101
+    }
 }
 
 fn within_limit(bytes: &[u8]) -> &[u8] {

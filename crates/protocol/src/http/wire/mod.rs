@@ -9,6 +9,7 @@ mod fields;
 mod head;
 
 pub use body::{BodyReader, Framing};
+pub(super) use fields::items;
 pub use fields::{Fields, Headers, write_field};
 pub use head::{HEAD_LIMIT, HeadReader, RequestHead, ResponseHead};
 

@@ -1,0 +1,232 @@
+//! Sends a request until it has its last response: through redirects and challenges, with cookies.
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::fmt::Write;
+use std::rc::Rc;
+use std::time::UNIX_EPOCH;
+
+use wiretrial_base::{Diagnostic, Time};
+use wiretrial_record::experiment::Protocol;
+
+use super::cookies::Jar;
+use super::digest::{Challenge, codes};
+use super::pool::Pool;
+use super::request::{Auth, Extras, Origin, Request};
+use super::response::{Answer, Figures, Response};
+use super::{nonce, redirect};
+use crate::Context;
+use crate::inspector::{Sampler, Traffic};
+use crate::transport::codes::{transport_failed, transport_timeout};
+
+const MOST_REDIRECTS: u32 = 10;
+/// The answer to a challenge, and three more to nonces that went stale.
+const MOST_DIGEST_ROUNDS: u32 = 4;
+/// Beyond so many, those that no request is using are forgotten.
+const MOST_ORIGINS: usize = 256;
+const SHOWN_BODY_CHARACTERS: usize = 2000;
+
+/// Holds connections, cookies and Digest nonces for all who send through it. Dropping it closes
+/// the connections.
+pub struct Client {
+    context: Context,
+    sites: RefCell<BTreeMap<Origin, Rc<Site>>>,
+    jar: Option<RefCell<Jar>>,
+    measured_frames: Sampler,
+}
+
+/// What is kept of one origin.
+struct Site {
+    pool: Pool,
+    /// The latest, which later requests answer without being asked.
+    challenge: RefCell<Option<Challenge>>,
+}
+
+impl Client {
+    /// With `cookies` it has a jar.
+    pub fn new(context: Context, cookies: bool) -> Self {
+        let (sites, jar) = (RefCell::default(), cookies.then(RefCell::default));
+        Self { context, sites, jar, measured_frames: Sampler::new(1, Time::from_millis(100)) }
+    }
+
+    /// Any complete response is a success, whatever its status.
+    pub async fn send(&self, request: &Request) -> Result<Response, Diagnostic> {
+        let mut answer = Answer::whole(&self.context.secrets);
+        let outcome = self.in_time(request, &mut answer).await;
+        self.conclude(request, answer, outcome, None)
+    }
+
+    /// As [`send`](Self::send), but keeps neither headers nor body, and shows the Inspector only a
+    /// sample.
+    pub async fn measure(&self, request: &Request) -> Result<Figures, Diagnostic> {
+        let is_watched = self.context.is_capturing();
+        let mut answer =
+            if is_watched { Answer::whole(&self.context.secrets) } else { Answer::default() };
+        let outcome = self.in_time(request, &mut answer).await;
+        let Answer { status, body_bytes, .. } = answer;
+        let latency = if is_watched {
+            self.conclude(request, answer, outcome, Some(&self.measured_frames))?.latency
+        } else {
+            outcome.map_err(|problem| *problem)?
+        };
+        Ok(Figures { status, body_bytes, latency })
+    }
+
+    /// Gives the latency.
+    async fn in_time(
+        &self,
+        request: &Request,
+        answer: &mut Answer,
+    ) -> Result<Time, Box<Diagnostic>> {
+        let host = &self.context.host;
+        let start = host.now();
+        let outcome = host.timeout(request.timeout(), self.follow(request, answer)).await;
+        outcome.ok_or_else(|| timed_out(request, answer))??;
+        Ok(host.now() - start)
+    }
+
+    async fn follow(&self, first: &Request, answer: &mut Answer) -> Result<(), Box<Diagnostic>> {
+        let mut redirected: Option<Box<Request>> = None;
+        for _ in 0..=MOST_REDIRECTS {
+            let request = redirected.as_deref().unwrap_or(first);
+            answer.clear();
+            self.ask(request, answer).await?;
+            if let (401, Auth::Digest(_), Auth::None) =
+                (answer.status, &first.parts.auth, &request.parts.auth)
+            {
+                let origin = request.url().origin().ascii_serialization();
+                answer.unanswered = Some(codes::http_digest_other_origin(origin).into());
+            }
+            match redirect::follow(request, answer, &self.context.secrets) {
+                Some(next) => redirected = Some(Box::new(next)),
+                None => return Ok(()),
+            }
+        }
+        let detail = format!("it was redirected more than {MOST_REDIRECTS} times");
+        Err(transport_failed(&first.origin.destination).with_detail(detail).into())
+    }
+
+    /// Sends `request`, and again for each challenge that it should answer.
+    async fn ask(&self, request: &Request, answer: &mut Answer) -> Result<(), Box<Diagnostic>> {
+        let site = self.site(&request.origin)?;
+        let login = if let Auth::Digest(login) = &request.parts.auth { Some(login) } else { None };
+        let mut rounds = 0;
+        loop {
+            let authorization =
+                login.and_then(|login| site.challenge.borrow().as_ref()?.answer(login, request));
+            let extras = Extras { authorization, cookie: self.cookies_for(request) };
+            site.pool.exchange(&self.context, request, &extras, answer).await?;
+            if let Some(jar) = &self.jar
+                && answer.headers.fields().get("set-cookie").is_some()
+            {
+                jar.borrow_mut().store(request.url(), answer.headers.fields(), self.date_ms());
+            }
+            if login.is_none() || answer.status != 401 || rounds == MOST_DIGEST_ROUNDS {
+                return Ok(());
+            }
+            match self.learn_challenge(&site, answer) {
+                // Refused with a fresh nonce, the login is wrong, and insisting may lock it.
+                Ok(is_stale) if rounds == 0 || is_stale => rounds += 1,
+                outcome => {
+                    answer.unanswered = outcome.err().map(Box::new);
+                    return Ok(());
+                }
+            }
+            answer.clear();
+        }
+    }
+
+    /// Says whether the last answer was refused only for its nonce.
+    fn learn_challenge(&self, site: &Site, answer: &Answer) -> Result<bool, Diagnostic> {
+        let client_nonce = |theirs: &str| hex::encode(nonce(&self.context.host, theirs.as_bytes()));
+        let challenge = Challenge::choose(answer.headers.fields(), client_nonce)?;
+        let is_stale = challenge.is_stale;
+        let mut known = site.challenge.borrow_mut();
+        if !known.as_ref().is_some_and(|known| known.is_same(&challenge)) {
+            *known = Some(challenge);
+        }
+        Ok(is_stale)
+    }
+
+    fn site(&self, origin: &Origin) -> Result<Rc<Site>, Diagnostic> {
+        let mut sites = self.sites.borrow_mut();
+        if let Some(site) = sites.get(origin) {
+            return Ok(site.clone());
+        }
+        if !sites.is_empty() && sites.len().is_multiple_of(MOST_ORIGINS) {
+            sites.retain(|_, site| Rc::strong_count(site) > 1);
+        }
+        let site = Rc::new(Site { pool: Pool::new(origin)?, challenge: RefCell::default() });
+        sites.insert(origin.clone(), site.clone());
+        Ok(site)
+    }
+
+    fn cookies_for(&self, request: &Request) -> Option<::http::HeaderValue> {
+        let jar = self.jar.as_ref().map(RefCell::borrow).filter(|jar| !jar.is_empty())?;
+        jar.header(request.url(), request.typed_cookies(), self.date_ms())
+    }
+
+    fn date_ms(&self) -> i64 {
+        let since_1970 = self.context.host.wall_time().duration_since(UNIX_EPOCH);
+        since_1970.unwrap_or_default().as_millis() as i64
+    }
+
+    /// Makes the response, and shows the exchange to the Inspector.
+    fn conclude(
+        &self,
+        request: &Request,
+        mut answer: Answer,
+        outcome: Result<Time, Box<Diagnostic>>,
+        sampler: Option<&Sampler>,
+    ) -> Result<Response, Diagnostic> {
+        let local = answer.local.take();
+        let outcome = outcome.map(|latency| answer.into_response(latency, &self.context.secrets));
+        let traffic = || Traffic {
+            local: local.map(|address| address.to_string()).unwrap_or_default(),
+            ..self.describe(request, outcome.as_ref().map_err(|problem| &**problem))
+        };
+        let frame = match sampler {
+            Some(sampler) => self.context.capture_sampled(sampler, traffic),
+            None => self.context.capture(traffic),
+        };
+        outcome.map(|response| Response { frame, ..response }).map_err(|problem| *problem)
+    }
+
+    /// Of the request, only the method and the URL are shown: its headers hold the credentials.
+    fn describe(&self, request: &Request, outcome: Result<&Response, &Diagnostic>) -> Traffic<'_> {
+        let traffic = Traffic {
+            proto: Protocol::Http,
+            remote: request.origin.destination.to_string(),
+            summary: format!("{} {}", request.method(), request.url()),
+            ..Traffic::default()
+        };
+        let response = match outcome {
+            Ok(response) => response,
+            Err(problem) => {
+                let (verdict, detail) = (Some(problem.message.clone()), problem.detail.clone());
+                return Traffic { verdict, detail, ..traffic };
+            }
+        };
+        let Response { version, status, body, latency, .. } = response;
+        let mut detail = format!("{version} {status} {}\n", response.status_text());
+        for (name, value) in response.all_headers().filter(|(name, _)| name != "authorization") {
+            let _ = writeln!(detail, "{name}: {value}");
+        }
+        let _ = write!(detail, "\n{}", self.context.secrets.excerpt(body, SHOWN_BODY_CHARACTERS));
+        let mut verdict = format!("{status} in {} ms", latency.as_millis());
+        if let Some(problem) = &response.unanswered {
+            let _ = write!(verdict, " · {}", problem.message);
+        }
+        let size = Some(response.body_bytes);
+        Traffic { size, detail: Some(detail), verdict: Some(verdict), ..traffic }
+    }
+}
+
+#[cold]
+fn timed_out(request: &Request, answer: &Answer) -> Diagnostic {
+    let limit = request.timeout().as_millis();
+    transport_timeout(&request.origin.destination).with_detail(match answer.status {
+        0 => format!("no response in {limit} ms"),
+        _ => format!("the body had not ended after {limit} ms and {} bytes", answer.body_bytes),
+    })
+}
