@@ -4,16 +4,24 @@
 //! on one thread, in real or virtual time; only the [`Inspector`] is shared between threads.
 
 mod context;
+pub mod emulator;
 pub mod http;
 pub mod inspector;
+pub mod osc;
 pub mod tls;
 pub mod transport;
 pub mod websocket;
 
 pub use context::Context;
+pub use emulator::Emulator;
 pub use inspector::Inspector;
 use wiretrial_base::Code;
 
 /// Every error code of this crate.
-pub const CODE_LISTS: &[&[Code]] =
-    &[transport::codes::CODES, tls::codes::CODES, http::codes::CODES, websocket::codes::CODES];
+pub const CODE_LISTS: &[&[Code]] = &[
+    transport::codes::CODES,
+    emulator::codes::CODES,
+    tls::codes::CODES,
+    http::codes::CODES,
+    websocket::codes::CODES,
+];
