@@ -7,6 +7,7 @@ mod context;
 pub mod emulator;
 pub mod http;
 pub mod inspector;
+pub mod mqtt;
 pub mod osc;
 pub mod tls;
 pub mod transport;
@@ -22,6 +23,7 @@ pub const CODE_LISTS: &[&[Code]] = &[
     transport::codes::CODES,
     emulator::codes::CODES,
     tls::codes::CODES,
+    mqtt::codes::CODES,
     http::codes::CODES,
     websocket::codes::CODES,
 ];

@@ -9,6 +9,7 @@ mod datagram;
 mod dialogue;
 mod http;
 mod link;
+mod mqtt;
 mod note;
 mod tasks;
 mod tcp;
@@ -106,7 +107,7 @@ impl Emulator {
             Service::WebSocket(dialogue) => {
                 host.spawn(websocket::serve(core.clone(), listener, dialogue))
             }
-            Service::Mqtt(_) => return Err(std::io::ErrorKind::Unsupported.into()),
+            Service::Mqtt(service) => host.spawn(mqtt::serve(core.clone(), listener, service)),
             Service::Osc(_) | Service::Udp(_) => unreachable!("their transport is UDP"),
         };
         Ok(Self { core, server: Some(server), socket: None })

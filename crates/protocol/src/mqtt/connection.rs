@@ -13,10 +13,11 @@ use tokio::io::{AsyncReadExt, AsyncWrite, AsyncWriteExt};
 use wiretrial_base::{Diagnostic, Time};
 use wiretrial_format::experiment::plan::Destination;
 use wiretrial_host::Host;
-use wiretrial_record::experiment::Direction;
+use wiretrial_record::experiment::{Direction, Protocol};
 
 use super::codec::{Codec, Connect, ConnectAck, ConnectAckReason, Disconnect, Packet};
 use super::{Broker, Message, codes};
+use crate::inspector::Traffic;
 use crate::transport::codes::{transport_failed, transport_reset, transport_timeout};
 use crate::{Context, tls, transport};
 
@@ -203,7 +204,22 @@ impl Connection {
     }
 
     pub(super) fn capture(&self, dir: Direction, message: Message) -> Option<u64> {
-        self.context.capture(|| message.traffic(dir, [&self.local, &self.target], &self.target))
+        self.context.capture(|| {
+            let Message { topic, payload, qos, retain } = message;
+            let publish = message.to_record(&self.target);
+            let flag = if retain { " · retain" } else { "" };
+            Traffic {
+                proto: Protocol::Mqtt,
+                dir,
+                local: self.local.to_string(),
+                remote: self.target.to_string(),
+                bytes: payload.into(),
+                summary: format!("PUBLISH {topic} · QoS {qos}{flag}"),
+                detail: publish.text.clone(),
+                publish: Some(publish),
+                ..Traffic::default()
+            }
+        })
     }
 
     pub(super) fn silence(&self) -> Diagnostic {

@@ -10,7 +10,6 @@ mod publish;
 pub(crate) mod receipts;
 mod subscription;
 
-use std::borrow::Cow;
 use std::fmt::Display;
 
 pub use publish::publish;
@@ -18,9 +17,7 @@ pub use subscription::Subscription;
 use wiretrial_base::{Diagnostic, Time};
 use wiretrial_expr::Filling;
 use wiretrial_format::experiment::plan::{self, Destination, MqttVersion, Tls};
-use wiretrial_record::experiment::{Direction, Protocol, Publish};
-
-use crate::inspector::Traffic;
+use wiretrial_record::experiment::Publish;
 
 /// For a whole publish, or for making a subscription.
 const TIME_LIMIT: Time = Time::from_secs(15);
@@ -47,7 +44,8 @@ impl Broker {
     pub fn fill(plan: &plan::Broker, filling: &mut Filling) -> Result<Self, Diagnostic> {
         let mut broker = Self::new(plan.address.fill(filling)?.into_owned());
         if let Some(plan::Login { username, password }) = &plan.login {
-            broker.login = Some((username.fill(filling)?.into(), password.fill(filling)?.into()));
+            broker.login =
+                Some((username.fill(filling)?.into_owned(), password.fill(filling)?.into_owned()));
         }
         Ok(Self { tls: plan.tls.clone(), version: plan.version, ..broker })
     }
@@ -62,34 +60,11 @@ pub struct Message<'a> {
     pub retain: bool,
 }
 
-impl<'a> Message<'a> {
-    /// Its frame, which holds the payload. `broker` is one of the two `ends`: ours, then the peer's.
-    pub(crate) fn traffic(
-        self,
-        dir: Direction,
-        ends: [&dyn Display; 2],
-        broker: &dyn Display,
-    ) -> Traffic<'a> {
+impl Message<'_> {
+    /// As a frame holds it.
+    pub(crate) fn to_record(self, broker: &dyn Display) -> Publish {
         let Self { topic, payload, qos, retain } = self;
-        let [local, remote] = ends.map(ToString::to_string);
         let text = str::from_utf8(payload).ok().map(str::to_owned);
-        let retained = if retain { " · retain" } else { "" };
-        Traffic {
-            proto: Protocol::Mqtt,
-            dir,
-            local,
-            remote,
-            bytes: Cow::Borrowed(payload),
-            summary: format!("PUBLISH {topic} · QoS {qos}{retained}"),
-            detail: text.clone(),
-            publish: Some(Publish {
-                broker: broker.to_string(),
-                topic: topic.to_owned(),
-                qos,
-                retain,
-                text,
-            }),
-            ..Traffic::default()
-        }
+        Publish { broker: broker.to_string(), topic: topic.to_owned(), qos, retain, text }
     }
 }

@@ -39,8 +39,11 @@ impl Subscription {
     ) -> Result<Self, Diagnostic> {
         let (host, deadline) = (context.host.clone(), context.host.now() + TIME_LIMIT);
         let (connection, _) = Connection::open(context, broker, deadline).await?;
-        let mut listener =
-            Listener { connection, receipts: Receipts::default(), on_message: Box::new(on_message) };
+        let mut listener = Listener {
+            connection,
+            receipts: Receipts::default(),
+            on_message: Box::new(on_message),
+        };
         let subscribed = until(&host, deadline, listener.subscribe(broker, filter, qos)).await;
         subscribed.ok_or_else(|| listener.connection.silence())??;
 
@@ -71,7 +74,12 @@ struct Listener {
 }
 
 impl Listener {
-    async fn subscribe(&mut self, broker: &Broker, filter: &str, qos: u8) -> Result<(), Diagnostic> {
+    async fn subscribe(
+        &mut self,
+        broker: &Broker,
+        filter: &str,
+        qos: u8,
+    ) -> Result<(), Diagnostic> {
         let options = SubscriptionOptions { qos: codec::qos(qos), ..Default::default() };
         self.connection.send(Packet::Subscribe(Subscribe {
             packet_id: PACKET_ID,
