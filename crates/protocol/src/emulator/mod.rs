@@ -142,6 +142,11 @@ impl Emulator {
         self.core.observers.borrow_mut().exchange = Some(Box::new(observer));
     }
 
+    /// Asks `is_wanted` before each exchange, and spends no words on one that is not.
+    pub fn filter_exchanges(&self, is_wanted: impl Fn() -> bool + 'static) {
+        self.core.observers.borrow_mut().wants_exchange = Box::new(is_wanted);
+    }
+
     /// Hands over each whole HTTP request, also while it is down.
     pub fn on_request(&self, observer: impl Fn(Request) + 'static) {
         self.core.observers.borrow_mut().request = Some(Box::new(observer));

@@ -17,6 +17,7 @@ type DatagramObserver = Box<dyn Fn(&[u8], SocketAddr)>;
 
 pub(super) struct Observers {
     pub exchange: Option<Box<dyn Fn(Exchange)>>,
+    pub wants_exchange: Box<dyn Fn() -> bool>,
     pub request: Option<Box<dyn Fn(Request)>>,
     pub datagram: Option<DatagramObserver>,
     protocol: Protocol,
@@ -34,7 +35,8 @@ impl Observers {
             Service::Mqtt(_) => Protocol::Mqtt,
         };
         let sampler = Sampler::new(1, FRAME_GAP);
-        Self { exchange: None, request: None, datagram: None, protocol, sampler }
+        let wants_exchange = Box::new(|| true);
+        Self { exchange: None, wants_exchange, request: None, datagram: None, protocol, sampler }
     }
 }
 
@@ -76,7 +78,9 @@ impl Core {
             verdict: Some(note.verdict()),
             publish: note.publish.clone(),
         });
-        if let Some(observer) = &observers.exchange {
+        if let Some(observer) = &observers.exchange
+            && (observers.wants_exchange)()
+        {
             observer(Exchange {
                 ts: self.unix_ms(),
                 from: from.to_string(),

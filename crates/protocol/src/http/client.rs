@@ -56,6 +56,22 @@ impl Client {
         self.conclude(request, answer, outcome, None)
     }
 
+    /// As [`send`](Self::send), but the last response's body goes to `sink` as it arrives, whole
+    /// and unchanged.
+    pub async fn download(
+        &self,
+        request: &Request,
+        sink: impl FnMut(&[u8]) + 'static,
+    ) -> Result<Response, Diagnostic> {
+        let mut answer = Answer::streamed(Box::new(sink));
+        let outcome = self.in_time(request, &mut answer).await;
+        if outcome.is_ok() && !answer.release() {
+            let detail = format!("the body of its {} is too large to hold", answer.status);
+            return Err(transport_failed(&request.origin.destination).with_detail(detail));
+        }
+        self.conclude(request, answer, outcome, None)
+    }
+
     /// As [`send`](Self::send), but keeps neither headers nor body, and shows the Inspector only a
     /// sample.
     pub async fn measure(&self, request: &Request) -> Result<Figures, Diagnostic> {

@@ -11,6 +11,8 @@ use super::wire::Headers;
 
 /// How many bytes of a body are kept.
 pub const BODY_LIMIT: usize = 256 << 10;
+/// How much of a redirect or a challenge is held back from a sink, in case it is the last response.
+const HELD_LIMIT: usize = 16 << 20;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Version {
@@ -85,7 +87,11 @@ pub(super) struct Answer {
     body: Vec<u8>,
     /// How much of the body to keep; with none, headers are kept only if the client needs them.
     room: usize,
+    /// Takes the body in place of `body`, unless another response may follow.
+    sink: Option<Sink>,
 }
+
+type Sink = Box<dyn FnMut(&[u8])>;
 
 impl Answer {
     /// For a reader of headers and body. The default is for one who wants only [`Figures`].
@@ -93,9 +99,23 @@ impl Answer {
         Self { room: BODY_LIMIT + secrets.reach().max(1), ..Self::default() }
     }
 
+    pub(super) fn streamed(sink: Sink) -> Self {
+        Self { room: HELD_LIMIT, sink: Some(sink), ..Self::default() }
+    }
+
+    /// Gives the sink what was held back from it. Says whether it has had the whole body.
+    pub(super) fn release(&mut self) -> bool {
+        self.sink.iter_mut().for_each(|sink| sink(&self.body));
+        !self.may_be_followed() || self.body.len() as u64 == self.body_bytes
+    }
+
+    fn may_be_followed(&self) -> bool {
+        matches!(self.status, 300..=399 | 401)
+    }
+
     /// Makes way for the next response of the exchange.
     pub(super) fn clear(&mut self) {
-        *self = Self { room: self.room, ..Self::default() };
+        *self = Self { room: self.room, sink: self.sink.take(), ..Self::default() };
     }
 
     pub(super) fn take_head(
@@ -105,13 +125,17 @@ impl Answer {
         headers: impl FnOnce() -> Headers,
     ) {
         (self.version, self.status) = (version, status);
-        if self.room > 0 || sets_cookies || matches!(status, 300..=399 | 401) {
+        if self.room > 0 || sets_cookies || self.may_be_followed() {
             self.headers = headers();
         }
     }
 
     pub(super) fn take_content(&mut self, content: &[u8]) {
         self.body_bytes += content.len() as u64;
+        let is_last = !self.may_be_followed();
+        if let Some(sink) = self.sink.as_mut().filter(|_| is_last) {
+            return sink(content);
+        }
         self.body.extend_from_slice(&content[..content.len().min(self.room - self.body.len())]);
     }
 
