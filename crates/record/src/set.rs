@@ -46,6 +46,11 @@ pub struct SetRecord {
 impl SetRecord {
     pub const FORMAT: &str = "wiretrial-runset";
     pub const VERSION: u32 = 0;
+
+    /// Then its runs cannot be replayed, but one can be made again from its seed.
+    pub fn is_of_experiment(&self) -> bool {
+        self.backend == Backend::Host
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -51,8 +51,8 @@ pub struct Lane {
     pub log: Log,
     /// Its first final failure.
     pub error: Option<Box<Diagnostic>>,
-    /// How long it was at work, without the pauses before retries.
-    pub busy: Time,
+    /// The sum of the attempts that have ended.
+    busy: Time,
     bars: Vec<Bar>,
     /// Bars that start in the same stretch of this length are one. Zero while they are few.
     grain: Time,
@@ -90,6 +90,8 @@ pub struct NodeRun<'a> {
     pub lane: Option<&'a Lane>,
     /// The run's error if that blames this node, else its own first.
     pub error: Option<&'a Diagnostic>,
+    /// How long it was at work, without the pauses before retries.
+    pub busy: Time,
 }
 
 impl Default for Timeline {
@@ -119,7 +121,9 @@ impl Timeline {
         let node = |(id, figures): (&'a str, _)| {
             let lane = self.lanes.get(id);
             let blamed = record.error.as_ref().filter(|error| error.node.as_deref() == Some(id));
-            NodeRun { id, figures, lane, error: blamed.or_else(|| lane?.error.as_deref()) }
+            let error = blamed.or_else(|| lane?.error.as_deref());
+            let busy = lane.map_or(Time::ZERO, |lane| lane.busy(record.elapsed_ns));
+            NodeRun { id, figures, lane, error, busy }
         };
         ids.chain(others.map(|id| (&**id, None))).map(node).collect()
     }
@@ -212,6 +216,10 @@ impl Lane {
         }
     }
 
+    fn busy(&self, end: Time) -> Time {
+        self.busy + self.since.map_or(Time::ZERO, |since| end - since)
+    }
+
     /// `end` is that of the run.
     pub fn bars(&self, end: Time) -> impl Iterator<Item = Bar> {
         let open = self.since.map(|since| since.min(end)..end);
@@ -256,7 +264,7 @@ mod tests {
             bars.collect::<Vec<_>>(),
             [(10, 30, Ending::Retried), (130, 135, Ending::Passed), (140, 200, Ending::Unfinished)]
         );
-        assert_eq!(timeline.lanes[0].busy, Time::from_millis(25));
+        assert_eq!(timeline.lanes[0].busy(Time::from_millis(200)), Time::from_millis(85));
     }
 
     #[test]

@@ -1,7 +1,5 @@
 //! A run of an experiment as a tree, with a leaf for each of its nodes.
 
-use wiretrial_base::Time;
-
 use super::{Kind, Node, Status};
 use crate::experiment::{Ending, ExperimentRecord, Log, NodeRun, RunOutcome, Timeline};
 
@@ -52,7 +50,7 @@ fn leaf(node: &NodeRun) -> Node {
         reason: reason.map(str::to_owned),
         diagnostics: node.error.into_iter().cloned().collect(),
         output: node.lane.map(|lane| lines(&lane.log)).unwrap_or_default(),
-        elapsed_ns: node.lane.map_or(Time::ZERO, |lane| lane.busy),
+        elapsed_ns: node.busy,
         ..Node::new(name, Kind::Step, result)
     }
 }

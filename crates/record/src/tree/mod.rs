@@ -265,8 +265,11 @@ fn runs(set: &SetRecord) -> Vec<Node> {
     let fails = |run: &&RunEntry| misses_count && !run.passed;
     let node = |run: &RunEntry| {
         let number = run.index + 1;
-        let reason = (!run.passed).then(|| {
-            format!("seed {} did not pass by itself; replay it with --run {number}", run.seed)
+        let reason = (!run.passed).then(|| match set.is_of_experiment() {
+            true => format!("it failed; repeat it with --seed {}", run.seed),
+            false => {
+                format!("seed {} did not pass by itself; replay it with --run {number}", run.seed)
+            }
         });
         Node::new(format!("run-{number:03}"), Kind::Run, passed_if(!fails(&run))).because(reason)
     };

@@ -77,7 +77,7 @@ pub(crate) fn ending_look(ending: Ending) -> (&'static str, Tone) {
 
 /// At most `limit` in their own order: those that ended worst, then those that took longest.
 pub(crate) fn notable<'a>(nodes: &[NodeRun<'a>], limit: usize) -> Vec<NodeRun<'a>> {
-    let badness = |&at: &usize| (nodes[at].ending(), nodes[at].lane.map(|lane| lane.busy));
+    let badness = |&at: &usize| (nodes[at].ending(), nodes[at].busy);
     let mut chosen: Vec<_> = worst_first(0..nodes.len(), badness).take(limit).collect();
     chosen.sort_unstable();
     chosen.into_iter().map(|at| nodes[at]).collect()
@@ -98,7 +98,7 @@ pub(crate) fn nodes(nodes: &[NodeRun], limit: usize) -> Table {
             tone.cell(word),
             or_absent(node.figures, |it| count(it.executions)).into(),
             or_absent(node.figures, |it| count(it.attempts)).into(),
-            or_absent(node.lane, |lane| time(lane.busy)).into(),
+            or_absent(node.lane, |_| time(node.busy)).into(),
         ]);
     }
     table.out_of(nodes.len(), "node")

@@ -6,7 +6,7 @@ use wiretrial_record::{RunEntry, SetRecord};
 use wiretrial_stats::{MetricSummary, Statistic};
 
 use super::{ABSENT, checks, lab, or_absent, worst};
-use crate::number::{apart, count, percent, quantity, range};
+use crate::number::{apart, count, counted, percent, quantity, range, time};
 use crate::plot::Span;
 use crate::{Table, Tone};
 
@@ -22,11 +22,17 @@ const UDP_HEADLINES: &[&str] =
     &["loss_ratio", "delay.p50", "delay.p95", "delay.p99", "throughput.mean"];
 /// Of the metrics that a program printed.
 const READINGS_HEADLINED: usize = 3;
+/// Stands in for a replay, which an experiment's runs do not have.
+pub(crate) const SEED_HINT: &str =
+    "`--seed` with a run's seed, and no `--repetitions`, repeats it.";
 
 /// The headline metrics of at most `limit` workloads, then a few others that checks name.
 pub(crate) fn headlines(set: &SetRecord, limit: usize) -> Vec<&MetricSummary> {
     let by_name: BTreeMap<_, _> = set.metrics.iter().map(|it| (it.name.as_str(), it)).collect();
     let of = |id: &str, metric: &str| by_name.get(format!("{id}.{metric}").as_str()).copied();
+    if set.is_of_experiment() {
+        return experiment_headlines(set, limit, &by_name);
+    }
     let checks = checks::all(&set.expect);
     let suspects = checks::suspects(checks);
     let workloads = worst(&set.workloads, limit, |id| {
@@ -46,6 +52,48 @@ pub(crate) fn headlines(set: &SetRecord, limit: usize) -> Vec<&MetricSummary> {
     let checked = checked.map(|check| by_name.get(check.metric.as_str()).copied());
     let mut seen = BTreeSet::new();
     usual.chain(checked).flatten().filter(|it| seen.insert(&it.name)).collect()
+}
+
+/// The pass rate and the time taken, then the latency of at most `limit` steps: the slowest.
+fn experiment_headlines<'a>(
+    set: &SetRecord,
+    limit: usize,
+    by_name: &BTreeMap<&str, &'a MetricSummary>,
+) -> Vec<&'a MetricSummary> {
+    let latency = |id: &str, of: &str| by_name.get(format!("{id}.latency.{of}").as_str()).copied();
+    let steps = worst(&set.workloads, limit, |id| latency(id, "max").map(|it| it.mean));
+    let latencies = steps.into_iter().flat_map(|id| {
+        let (median, max) = (latency(id, "p50"), latency(id, "max"));
+        // Of a step that executes once in a run, the two are the same.
+        [median, max.filter(|max| median.is_none_or(|it| it.values != max.values))]
+    });
+    let overall = ["passed", "elapsed"].map(|name| by_name.get(name).copied());
+    overall.into_iter().chain(latencies).flatten().collect()
+}
+
+/// `20 runs of 10 s on sim`.
+pub(crate) fn extent(set: &SetRecord) -> String {
+    let (runs, duration) = (counted(set.runs.len() as u64, "run"), time(set.duration_ns));
+    if set.is_of_experiment() {
+        format!("{runs} of {duration} on average")
+    } else {
+        format!("{runs} of {duration} on {}", set.backend.name())
+    }
+}
+
+/// How many of its `workloads` fit where `room` of a scenario's do: a step has fewer headlines.
+pub(crate) fn parts_shown(set: &SetRecord, room: usize) -> usize {
+    if set.is_of_experiment() { 4 * room } else { room }
+}
+
+/// What the set's `workloads` are.
+pub(crate) fn part_name(set: &SetRecord) -> &'static str {
+    if set.is_of_experiment() { "step" } else { "workload" }
+}
+
+/// What a run keeps.
+fn evidence_name(set: &SetRecord) -> &'static str {
+    if set.is_of_experiment() { "report" } else { "folder" }
 }
 
 /// `95% interval`.
@@ -104,13 +152,13 @@ pub(crate) fn failing_count(set: &SetRecord) -> Option<String> {
 pub(crate) fn failing_runs(set: &SetRecord, limit: usize) -> Table {
     let shown = || set.runs.iter().filter(|run| !run.passed).take(limit);
     let columns = if shown().any(|run| run.directory.is_some()) { 3 } else { 2 };
-    let mut table = Table::new(&["run", "seed", "folder"][..columns]).numeric([0, 1]);
+    let mut table = Table::new(&["run", "seed", evidence_name(set)][..columns]).numeric([0, 1]);
     shown().for_each(|run| table.row(identity(run)));
     table.out_of(set.failing_seeds.len(), "run")
 }
 
 pub(crate) fn runs(set: &SetRecord, limit: usize) -> Table {
-    let mut table = Table::new(["run", "seed", "folder", "by itself"]).numeric([0, 1]);
+    let mut table = Table::new(["run", "seed", evidence_name(set), "by itself"]).numeric([0, 1]);
     for run in set.runs.iter().take(limit) {
         let result = if run.passed { Tone::Good.cell("passed") } else { Tone::Bad.cell("missed") };
         table.row(identity(run).map(Into::into).into_iter().chain([result]));

@@ -47,6 +47,13 @@ impl Conclusion {
         if let Some(cause) = lab::fault(&set.lab) {
             return Self::invalid(cause);
         }
+        if set.is_of_experiment() {
+            let detail = match set.failing_seeds.len() as u64 {
+                0 => format!("all {asked} passed"),
+                failed => format!("{} of {asked} failed", number::count(failed)),
+            };
+            return Self { detail, ..Self::judged(set.outcome, &[], &[], "") };
+        }
         Self::judged(set.outcome, &set.failures, checks::all(&set.expect), &format!(" in {asked}"))
     }
 

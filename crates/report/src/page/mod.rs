@@ -5,7 +5,7 @@ mod experiment;
 mod run;
 mod set;
 
-use wiretrial_record::{LabHealth, Provenance, ScenarioFacts};
+use wiretrial_record::{Backend, LabHealth, Provenance, ScenarioFacts};
 use wiretrial_stats::Verdict;
 
 use crate::content::verdict::Conclusion;
@@ -112,7 +112,8 @@ impl Page {
         }
         fact("started", &made.started_at);
         fact("made by", &format!("wiretrial {} on {}", made.wiretrial, made.platform));
-        fact("scenario hash", &scenario.hash);
+        let hashed = if made.backend == Backend::Host { "experiment" } else { "scenario" };
+        fact(&format!("{hashed} hash"), &scenario.hash);
         let total = table.rows.len() + scenario.profiles.len().saturating_sub(ROWS_UNFOLDED);
         self.section("Facts", [Block::Table(table.out_of(total, "profile"), None)]);
     }

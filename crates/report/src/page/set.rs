@@ -5,25 +5,24 @@ use wiretrial_record::SetRecord;
 use super::{Block, Page, REPLAY, ROWS, ROWS_UNFOLDED, charts};
 use crate::content::verdict::{self, Conclusion};
 use crate::content::{checks, lab, set};
-use crate::number::{count, counted, percent, time};
+use crate::number::{count, counted, percent};
 
 /// The most workloads whose metrics are headlines.
 const HEADLINED: usize = 6;
 
 impl Page {
     pub(crate) fn of_set(set: &SetRecord) -> Self {
-        let (runs, duration) = (counted(set.runs.len() as u64, "run"), time(set.duration_ns));
-        let (backend, seed) = (set.backend.name(), set.seed.value);
-        let subtitle = format!("{runs} of {duration} on {backend}, seed {seed}");
+        let subtitle = format!("{}, seed {}", set::extent(set), set.seed.value);
         let mut page = Self::new(&set.scenario.name, subtitle, Conclusion::of_set(set));
         page.warn_if_invalid(&set.lab);
         let judged = verdict::if_valid(&set.expect, &set.lab);
         page.judgement(judged, &verdict::set_problems(set, REPLAY), &set.notes);
 
-        let headlines = set::headlines(set, HEADLINED);
-        let choice = (set.workloads.len() > HEADLINED).then(|| {
-            let all = counted(set.workloads.len() as u64, "workload");
-            Block::remark(&format!("The {HEADLINED} worst of {all}."))
+        let limit = set::parts_shown(set, HEADLINED);
+        let headlines = set::headlines(set, limit);
+        let choice = (set.workloads.len() > limit).then(|| {
+            let all = counted(set.workloads.len() as u64, set::part_name(set));
+            Block::remark(&format!("The {limit} worst of {all}."))
         });
         let all = set::metrics(set, set.metrics.iter().take(ROWS));
         let blocks = [
@@ -36,10 +35,11 @@ impl Page {
         let why = Block::remark("Some runs lack these, so they have no interval.");
         page.section("Partial metrics", [why, Block::table(set::partial(set, ROWS), "metrics")]);
 
+        let replay = format!("`{REPLAY} --run N` repeats any one run.");
         let failing = set::failing_count(set).map(|count| Block::remark(&format!("{count}:")));
         let blocks = [
             Block::Table(set::failing_runs(set, ROWS_UNFOLDED), None),
-            Block::remark(&format!("`{REPLAY} --run N` repeats any one run.")),
+            Block::remark(if set.is_of_experiment() { set::SEED_HINT } else { &replay }),
             Block::folded(set::runs(set, ROWS), "runs"),
         ];
         if lab::fault(&set.lab).is_none() {

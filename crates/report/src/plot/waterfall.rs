@@ -54,7 +54,7 @@ impl Waterfall {
             rows.push(Row {
                 label: printable(&shortened(node.id, LONGEST_LABEL)),
                 tip: printable(&format!("{}{kind}", node.id)),
-                busy: time(lane.busy),
+                busy: time(node.busy),
                 strokes: lane.bars(end).map(|bar| Stroke::new(&bar, &x)).collect(),
             });
         }

@@ -13,6 +13,7 @@ use super::Context;
 use super::screen::Screen;
 use crate::content::experiment as content;
 use crate::content::verdict::Conclusion;
+use crate::table::more;
 use crate::text::push_printable;
 use crate::{Tone, printable};
 
@@ -96,6 +97,13 @@ impl EventLines {
         rest.extend(exchange.fault.iter().map(|fault| format!(" · fault {fault}")));
         rest.extend((exchange.ms > 0).then(|| format!(" · after {} ms", exchange.ms)));
         Tone::Faint.paint_onto(&format!("{rest} · from {}", exchange.from), out);
+        out.push('\n');
+    }
+
+    /// Stands for exchanges that got no line.
+    pub fn omitted(self, at: Time, name: &str, exchanges: u64, out: &mut String) {
+        self.begin(at, name, true, out);
+        Tone::Faint.paint_onto(&more(exchanges as usize, "exchange"), out);
         out.push('\n');
     }
 

@@ -7,7 +7,7 @@ use super::screen::Screen;
 use super::{Context, sparkline};
 use crate::content::verdict::{self, Conclusion};
 use crate::content::{self, checks};
-use crate::number::{counted, quantity, range, time};
+use crate::number::{quantity, range};
 use crate::{Table, Tone};
 
 const WORKLOADS_SHOWN: usize = 3;
@@ -18,18 +18,22 @@ const HISTOGRAM_WIDTH: usize = 12;
 /// Headline intervals, failing seeds, notes, checks and the verdict.
 pub fn set(set: &SetRecord, context: &Context) -> String {
     let mut screen = Screen::new(context.width);
-    let (runs, duration) = (counted(set.runs.len() as u64, "run"), time(set.duration_ns));
-    let (backend, seed) = (set.backend.name(), verdict::seed(&set.seed));
-    screen.title(&set.scenario, &format!("{runs} of {duration} on {backend}, seed {seed}"));
+    let (extent, seed) = (content::set::extent(set), verdict::seed(&set.seed));
+    screen.title(&set.scenario, &format!("{extent}, seed {seed}"));
     screen.warn_if_invalid(&set.lab);
 
-    screen.table("Metrics", "", &headlines(set, screen.width));
-    screen.rest(set.workloads.len(), WORKLOADS_SHOWN, "workload");
+    let limit = content::set::parts_shown(set, WORKLOADS_SHOWN);
+    screen.table("Metrics", "", &headlines(set, limit, screen.width));
+    screen.rest(set.workloads.len(), limit, content::set::part_name(set));
     let partial = content::set::partial(set, PARTIAL_SHOWN);
     screen.table("Partial metrics", "no interval, since some runs lack them", &partial);
     if let Some(failing) = content::set::failing_count(set) {
         screen.table("Failing seeds", &failing, &content::set::failing_runs(set, RUNS_SHOWN));
-        screen.indented(&Tone::Faint.paint(&format!("{} --run N", context.replay)));
+        if set.is_of_experiment() {
+            screen.sentence("", content::set::SEED_HINT, Tone::Faint);
+        } else {
+            screen.indented(&Tone::Faint.paint(&format!("{} --run N", context.replay)));
+        }
     }
     screen.lab(&set.lab);
     screen.notes("Notes", &set.notes);
@@ -45,11 +49,11 @@ pub fn set(set: &SetRecord, context: &Context) -> String {
 }
 
 /// Each estimate with its interval and, as far as `width` has room, how the runs are spread.
-fn headlines(set: &SetRecord, width: usize) -> Table {
+fn headlines(set: &SetRecord, limit: usize, width: usize) -> Table {
     let statistic = checks::statistic_name(set.confidence.statistic);
     let interval = content::set::interval_name(set);
     let headings = ["metric", statistic, &interval, "spread", "of all runs"];
-    let rows: Vec<_> = (content::set::headlines(set, WORKLOADS_SHOWN).into_iter())
+    let rows: Vec<_> = (content::set::headlines(set, limit).into_iter())
         .map(|it| {
             let [estimate, interval] = content::set::estimate(set, it);
             [(&it.name).into(), Tone::Strong.cell(estimate), interval.into()]

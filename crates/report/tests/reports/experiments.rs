@@ -8,13 +8,14 @@ use wiretrial_record::experiment::{
     RunOutcome, StepEvent, StepState, Timeline, message,
 };
 use wiretrial_record::tree::Node;
+use wiretrial_record::{Backend, SetRecord, catalogue};
 use wiretrial_report::terminal::{self, Context, EventLines};
 use wiretrial_report::{html, junit, markdown, printable};
-use wiretrial_stats::Histogram;
+use wiretrial_stats::{Histogram, Metric, Metrics, Nature, Outcome, SetTable, Unit};
 
 use crate::documents::{parse, with_class};
 use crate::junit::cases;
-use crate::records::{HOSTILE, location};
+use crate::records::{self, HOSTILE, location};
 
 const STARTED_MS: u64 = 1_800_000_000_000;
 
@@ -48,13 +49,16 @@ impl Run {
             terminal::experiment_title(experiment, *seed, profile.as_deref(), overrides, 100);
         let lines = EventLines::new(nodes.iter().map(|node| node.id.as_str()));
         self.steps.iter().for_each(|step| lines.step(step, &mut text));
-        let context = Context {
-            width: 100,
-            folder: Some("run-1.json".into()),
-            repeat: Some("wiretrial run checkout.yaml".into()),
-            replay: String::new(),
-        };
-        text + &terminal::experiment(&self.record, &context)
+        text + &terminal::experiment(&self.record, &context())
+    }
+}
+
+fn context() -> Context {
+    Context {
+        width: 100,
+        folder: Some("out".into()),
+        repeat: Some("wiretrial run checkout.yaml".into()),
+        replay: "wiretrial replay out".into(),
     }
 }
 
@@ -246,6 +250,42 @@ fn a_million_events_make_small_reports_that_say_what_they_left_out() {
     }
     let xml = junit::render(&[Node::of_experiment(&run.record, &timeline)]).unwrap();
     assert!(xml.len() < 400_000 && xml.contains("events left out: 1980"), "{}", xml.len());
+}
+
+#[test]
+fn a_set_shows_the_pass_rate_and_latencies_and_offers_no_replay() {
+    let (mut set, mut table) = (records::set([0; 10], &[]), SetTable::new());
+    for (index, run) in (0..).zip(&mut set.runs) {
+        (run.passed, run.directory) = (index != 3, Some(format!("run-{:03}.json", index + 1)));
+        let mut metrics = Metrics::new();
+        let mut sink = |path: &[&str], metric| drop(metrics.insert(path.join("."), metric));
+        catalogue::experiment(run.passed, Time::from_millis(90 + index), &mut sink);
+        for (id, slowest_ms) in [("once", 20), ("often", 50)] {
+            for (figure, ms) in [("p50", 20), ("max", slowest_ms)] {
+                let value = Ok((ms + index) as f64 / 1e3);
+                let metric = Metric { unit: Unit::Seconds, nature: Nature::Magnitude, value };
+                sink(&[id, "latency", figure], metric);
+            }
+        }
+        table.append(0, index, &metrics).unwrap();
+    }
+    let set = SetRecord {
+        backend: Backend::Host,
+        passed: false,
+        outcome: Outcome::Failed,
+        failures: checkout().record.error.into_iter().collect(),
+        expect: None,
+        workloads: vec!["once".into(), "often".into()],
+        failing_seeds: vec![set.runs[3].seed],
+        metrics: table.summaries(0, set.confidence).collect(),
+        partial: table.partial(0),
+        ..set
+    };
+    let text = strip_str(&terminal::set(&set, &context())).to_string();
+    for report in [&text, &markdown::set(&set), &junit::render(&[Node::from(&set)]).unwrap()] {
+        assert!(!report.contains("replay") && report.contains("--seed"), "{report}");
+    }
+    insta::assert_snapshot!(text);
 }
 
 #[test]

@@ -1,13 +1,15 @@
 //! `wiretrial report`.
 
+use std::io::{self, BufRead};
 use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
 use wiretrial_base::Diagnostic;
 use wiretrial_format::{LoadOptions, Scenario};
+use wiretrial_record::experiment::Timeline;
 use wiretrial_record::tree::Node;
 use wiretrial_report::{html, markdown};
-use wiretrial_runner::{Error, Record, Store, write_atomically};
+use wiretrial_runner::{Error, Record, Store, Stored, StoredReport, write_atomically};
 
 use super::Outcome;
 use crate::console::Console;
@@ -15,7 +17,7 @@ use crate::exit::Exit;
 
 #[derive(Args)]
 pub(crate) struct Report {
-    /// A result's folder, its name in the history, or `last`
+    /// A result's folder, an experiment's report, its name in the history, or `last`
     #[arg(default_value = "last")]
     result: PathBuf,
 
@@ -40,9 +42,12 @@ pub(super) enum Format {
 impl Report {
     pub(crate) fn execute(&self, console: &Console, store: &Store) -> Outcome {
         self.out.as_deref().map(check_target).transpose()?;
-        let format =
-            self.format.or(self.out.as_deref().and_then(Format::of_file)).unwrap_or(Format::Md);
-        let text = format.render(&store.open(&self.result, false)?.record)?;
+        let usual = if console.json { Format::Json } else { Format::Md };
+        let format = self.format.or(self.out.as_deref().and_then(Format::of_file)).unwrap_or(usual);
+        let text = match store.find(&self.result)? {
+            Stored::Folder(kept) => format.render(&kept.record)?,
+            Stored::Report(report) => format.render_report(&report)?,
+        };
         match &self.out {
             Some(path) => write_atomically(path, text.as_bytes())?,
             None => console.emit(&text),
@@ -72,6 +77,26 @@ impl Format {
             (Self::Json, _) => {
                 serde_json::to_string(record).map(|json| json + "\n").map_err(not_rendered)
             }
+        }
+    }
+
+    /// Of one run of an experiment.
+    pub(super) fn render_report(self, report: &StoredReport) -> Result<String, Error> {
+        let mut timeline = Timeline::default();
+        let record = report.read(|step| timeline.push(&step))?;
+        match self {
+            Self::Md => Ok(markdown::experiment(&record, &timeline)),
+            Self::Html => html::experiment(&record, &timeline).map_err(not_rendered),
+            Self::Junit => {
+                let mut tree = Node::of_experiment(&record, &timeline);
+                tree.properties.push(("report".to_owned(), report.path.display().to_string()));
+                junit(&[tree])
+            }
+            // A line break in JSON is never inside a value.
+            Self::Json => (report.open()?.lines().map(|line| Ok(line?.trim().to_owned())))
+                .chain([Ok("\n".to_owned())])
+                .collect::<io::Result<_>>()
+                .map_err(not_rendered),
         }
     }
 }
