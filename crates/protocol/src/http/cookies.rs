@@ -11,7 +11,7 @@ use url::{Host, Url};
 
 use super::wire::Fields;
 
-/// The least that RFC 6265 asks a jar to hold, but for the count of one domain, which is a browser's.
+/// Each is at least what RFC 6265 asks a jar to hold.
 const LARGEST_COOKIE: usize = 4096;
 const MOST_OF_A_DOMAIN: usize = 180;
 const MOST_COOKIES: usize = 3000;
@@ -170,4 +170,73 @@ fn default_path(path: &str) -> &str {
 fn is_within(path: &str, scope: &str) -> bool {
     path.strip_prefix(scope)
         .is_some_and(|rest| rest.is_empty() || scope.ends_with('/') || rest.starts_with('/'))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::http::wire::ResponseHead;
+
+    fn set(jar: &mut Jar, url: &str, cookie: &str) {
+        let head = format!("HTTP/1.1 200 \nSet-Cookie: {cookie}\n\n");
+        let head = ResponseHead::parse(head.as_bytes(), "GET").unwrap().unwrap();
+        jar.store(&url.parse().unwrap(), head.fields, 1_700_000_000_000);
+    }
+
+    fn sent(jar: &Jar, url: &str) -> String {
+        let header = jar.header(&url.parse().unwrap(), Vec::new(), 1_700_000_000_000);
+        header.map(|it| it.to_str().unwrap().to_owned()).unwrap_or_default()
+    }
+
+    #[test]
+    fn a_cookie_goes_only_where_rfc_6265_lets_it() {
+        for (from, attributes, to, is_sent) in [
+            ("http://a.test", "", "https://a.test:8443/x", true),
+            ("http://a.test", "", "http://www.a.test", false),
+            ("http://www.a.test", "Domain=.A.test", "http://x.y.a.test", true),
+            ("http://www.a.test", "Domain=a.test", "http://ba.test", false),
+            ("http://a.test", "Domain=b.test", "http://b.test", false),
+            ("http://a.test", "Domain=www.a.test", "http://www.a.test", false),
+            ("http://a.test", "Domain=test", "http://a.test", false),
+            ("http://shop", "Domain=shop", "http://shop", true),
+            ("http://10.0.0.1", "Domain=0.0.1", "http://10.0.0.1", false),
+            ("http://a.test/x/y", "", "http://a.test/x", true),
+            ("http://a.test/x/y", "Path=relative", "http://a.test/", false),
+            ("http://a.test", "Path=/x", "http://a.test/x/y", true),
+            ("http://a.test", "Path=/x", "http://a.test/xy", false),
+            ("https://a.test", "Secure", "https://a.test", true),
+            ("https://a.test", "Secure", "http://a.test", false),
+            ("http://a.test", "Secure", "https://a.test", false),
+            ("http://[::1]", "Secure", "http://[::1]", true),
+            ("http://a.test", "Expires=Thu, 01-Jan-1970 00:00:01 GMT", "http://a.test", false),
+            ("http://a", "Max-Age=1; Expires=Thu, 01 Jan 1970 00:00:01 GMT", "http://a", true),
+            ("http://a.test", "Max-Age=99999999999999999999", "http://a.test", true),
+        ] {
+            let mut jar = Jar::default();
+            set(&mut jar, from, &format!("k=\"v\"; {attributes}"));
+            let expected = if is_sent { "k=\"v\"" } else { "" };
+            assert_eq!(sent(&jar, to), expected, "{from} {attributes} {to}");
+        }
+    }
+
+    #[test]
+    fn longer_paths_come_first_and_a_replaced_cookie_keeps_its_place() {
+        let mut jar = Jar::default();
+        for cookie in ["a=1", "b=2", "c=3", "a=4; Path=/x", "a=5", "b=; Max-Age=0"] {
+            set(&mut jar, "http://h", cookie);
+        }
+        assert_eq!(sent(&jar, "http://h/x"), "a=4; a=5; c=3");
+    }
+
+    #[test]
+    fn the_oldest_cookies_make_room() {
+        let mut jar = Jar::default();
+        set(&mut jar, "http://h", &format!("k={}", "v".repeat(LARGEST_COOKIE)));
+        assert!(jar.is_empty());
+        (0..=MOST_OF_A_DOMAIN).for_each(|name| set(&mut jar, "http://h", &format!("{name}=")));
+        assert!(sent(&jar, "http://h").starts_with("1=; 2=;"));
+        (0..MOST_COOKIES).for_each(|host| set(&mut jar, &format!("http://h{host}"), "k=v"));
+        assert_eq!(jar.domains.values().flatten().count(), MOST_COOKIES);
+        assert_eq!([sent(&jar, "http://h"), sent(&jar, "http://h0")], ["", "k=v"]);
+    }
 }

@@ -193,3 +193,78 @@ fn username_param(name: &str) -> String {
     }
     format!("username*=UTF-8''{}", utf8_percent_encode(name, ENCODED))
 }
+
+#[cfg(test)]
+mod tests {
+    use wiretrial_base::Time;
+
+    use super::*;
+    use crate::http::RequestParts;
+    use crate::http::wire::ResponseHead;
+
+    /// The answer to `offers` for the request of the examples.
+    fn answer(offers: &[&str], [username, password, client_nonce]: [&str; 3]) -> String {
+        let lines: String = offers.iter().flat_map(|it| ["WWW-Authenticate: ", it, "\n"]).collect();
+        let head = format!("HTTP/1.1 401 \n{lines}\n");
+        let fields = ResponseHead::parse(head.as_bytes(), "GET").unwrap().unwrap().fields;
+        let challenge = Challenge::choose(fields, |_| client_nonce.into()).unwrap();
+        let url = "http://www.example.org/dir/index.html".parse().unwrap();
+        let bare = RequestParts::new(::http::Method::GET, url, Time::NEVER);
+        let request = Request::new(RequestParts { body: Some("body".into()), ..bare }).unwrap();
+        let login = Login { username: username.into(), password: password.into() };
+        challenge.answer(&login, &request).unwrap().to_str().unwrap().to_owned()
+    }
+
+    #[test]
+    fn the_examples_of_rfc_7616_come_out() {
+        let realm = r#"realm="http-auth@example.org""#;
+        let nonce = r#"nonce="7ypf/xlj9XXwfDPEoM4URrv/xwf94BcCAzFZH4GiTo0v""#;
+        let opaque = r#"opaque="FQhe/qaU925kfnzjCev0ciny7QMkPqMAFRtzCUYo5tdS""#;
+        let cnonce = "f2/wE4q74E6zIJEtWaHKaf5wv/H5QzzpXusqGemxURZJ";
+        let [md5, sha] = ["MD5", "SHA-256"].map(|name| {
+            format!(r#"Digest {realm}, qop="auth, auth-int", algorithm={name}, {nonce}, {opaque}"#)
+        });
+        let by_sha = "753927fa0e85d155564e2e272a28d1802ca10daf4496794697cf8db5856cb6c1";
+        let on_one_line = format!("Basic realm=x, {md5}, {sha}");
+        let cases: [(&[&str], _, _); _] = [
+            (&[&md5], "MD5", "8ca523f5e9506fed4657c9700eebdbec"),
+            (&[&sha, &md5], "SHA-256", by_sha),
+            (&["Negotiate YQ==", &on_one_line], "SHA-256", by_sha),
+        ];
+        for (offers, name, response) in cases {
+            let expected = format!(
+                "Digest username=\"Mufasa\", {realm}, uri=\"/dir/index.html\", algorithm={name}, \
+                 {nonce}, nc=00000001, cnonce=\"{cnonce}\", qop=auth, response=\"{response}\", \
+                 {opaque}"
+            );
+            assert_eq!(answer(offers, ["Mufasa", "Circle of Life", cnonce]), expected);
+        }
+    }
+
+    #[test]
+    fn the_other_forms_follow_the_formulas() {
+        let md5 = |text: &str| hex::encode(Md5::digest(text));
+        let (key, subject) = (md5("u:r:p"), md5("GET:/dir/index.html"));
+        let with_body = md5(&format!("GET:/dir/index.html:{}", md5("body")));
+        let session_key = md5(&format!("{key}:n:c"));
+        for (params, hashed) in [
+            ("", format!("{key}:n:{subject}")),
+            (", qop=auth-int", format!("{key}:n:00000001:c:auth-int:{with_body}")),
+            (
+                ", qop=auth, algorithm=md5-SESS",
+                format!("{session_key}:n:00000001:c:auth:{subject}"),
+            ),
+        ] {
+            let answer = answer(&[&format!("digest realm=r, nonce=n{params}")], ["u", "p", "c"]);
+            assert!(answer.ends_with(&format!("response=\"{}\"", md5(&hashed))), "{answer}");
+            assert_eq!(answer.contains(" nc="), !params.is_empty());
+        }
+    }
+
+    #[test]
+    fn a_name_cannot_break_out_of_its_quotes() {
+        assert_eq!(username_param(r#"a"\b"#), r#"username="a\"\\b""#);
+        assert_eq!(username_param("Jäsøn Doe"), "username*=UTF-8''J%C3%A4s%C3%B8n%20Doe");
+        assert_eq!(username_param("a\r\n"), "username*=UTF-8''a%0D%0A");
+    }
+}
