@@ -1,13 +1,14 @@
 //! When a connection is used again, and when a request is sent again.
 
 use futures_util::future::join_all;
+use tokio::io::AsyncWriteExt;
 use wiretrial_base::Time;
 use wiretrial_protocol::http::Client;
 
 use super::scripted::{Server, Then, reply};
 use super::{parts, prepared, request};
 use crate::peers::on_this_machine;
-use crate::rig::{Rig, ms};
+use crate::rig::{Rig, at, ms};
 
 #[test]
 fn requests_at_one_time_get_a_connection_each_and_later_ones_reuse_them() {
@@ -108,13 +109,20 @@ fn a_request_that_the_server_took_and_hung_up_on_is_not_sent_again() {
 #[test]
 fn a_close_that_the_runtime_has_not_seen_yet_costs_no_request() {
     on_this_machine(async |here| {
-        let server = Server::answering(&here, 0, |_| reply(200, &[], "first"));
-        let port = server.port;
-        let request = request(&format!("GET http://127.0.0.1:{port}"));
-        let client = Client::new(here.clone(), false);
-        client.send(&request).await.unwrap();
-        server.stop().await;
-        let _server = Server::answering(&here, port, |_| reply(200, &[], "second"));
-        assert_eq!(client.send(&request).await.unwrap().body, "second");
+        let listener = here.host.listen(at("127.0.0.1:0"), None).unwrap();
+        let request = request(&format!("GET http://{}", listener.address().unwrap()));
+        let client = Client::new(here, false);
+        for body in ["first", "second"] {
+            let serve = async {
+                let (mut stream, _) = listener.accept().await.unwrap();
+                stream.read_with(|_| ()).await.unwrap();
+                stream.write_all(reply(200, &[], body).as_bytes()).await.unwrap();
+                stream
+            };
+            let (response, stream) = tokio::join!(biased; client.send(&request), serve);
+            assert_eq!(response.unwrap().body, body);
+            // Nothing is awaited between this close and the next request.
+            drop(stream);
+        }
     });
 }

@@ -54,7 +54,7 @@ type Script = dyn Fn(&Asked) -> (Vec<u8>, Then);
 pub(crate) struct Server {
     pub port: u16,
     asked: Rc<RefCell<Vec<Asked>>>,
-    task: Task<()>,
+    _task: Task<()>,
 }
 
 impl Server {
@@ -73,7 +73,7 @@ impl Server {
         });
         let asked = Rc::<RefCell<_>>::default();
         let log = asked.clone();
-        let task = context.host.spawn(async move {
+        let _task = context.host.spawn(async move {
             let mut tasks = Vec::new();
             while let Ok((stream, _)) = listener.accept().await {
                 let work =
@@ -81,7 +81,7 @@ impl Server {
                 tasks.push(host.spawn(work));
             }
         });
-        Self { port, asked, task }
+        Self { port, asked, _task }
     }
 
     /// One that keeps its connections open.
@@ -91,10 +91,6 @@ impl Server {
         script: impl Fn(&Asked) -> String + 'static,
     ) -> Self {
         Self::start(context, port, move |asked| (script(asked), Then::Listen))
-    }
-
-    pub(crate) async fn stop(self) {
-        self.task.cancel().await;
     }
 
     pub(crate) fn asked(&self) -> Vec<Asked> {
