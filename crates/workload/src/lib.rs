@@ -1,12 +1,16 @@
-//! TCP traffic and doors of wiretrial, written on [`Host`](wiretrial_host::Host).
+//! TCP traffic, doors and experiments of wiretrial, written on [`Host`](wiretrial_host::Host).
 //!
-//! Both are set up before the measured phase, so that every listener exists when it begins:
-//! [`tcp::prepare`] and [`door::open`].
+//! All are set up before the measured phase, so that every listener exists when it begins:
+//! [`tcp::prepare`], [`door::open`] and [`experiment::open`].
 
 pub mod door;
+pub mod experiment;
 pub mod tcp;
 
-use wiretrial_base::Time;
+use wiretrial_base::{Code, Time};
+
+/// The error codes of experiments at run time.
+pub const CODE_LISTS: &[&[Code]] = &[experiment::codes::CODES];
 
 /// The wait before another try at something that may fail again at once.
 const RETRY_PAUSE: Time = Time::from_millis(100);

@@ -1,0 +1,159 @@
+//! All that a run tells. Events, errors and results leave through here alone, and are masked here.
+
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+use std::sync::Arc;
+
+use serde_json::Map;
+use wiretrial_base::{Diagnostic, Time};
+use wiretrial_format::experiment::plan::{ExperimentPlan, NodeIndex, Step};
+use wiretrial_host::Signal;
+use wiretrial_protocol::Context;
+use wiretrial_record::experiment::{EmulatorRecord, Message, RunOutcome, StepEvent, StepState};
+
+use super::node::Done;
+use super::stage::Stage;
+use super::{Finished, NodeTally, codes, is_local};
+
+pub(super) struct Journal {
+    context: Context,
+    plan: Arc<ExperimentPlan>,
+    ids: Vec<Arc<str>>,
+    events: Rc<dyn Fn(StepEvent)>,
+    began: Time,
+    began_ms: u64,
+    tallies: RefCell<Vec<NodeTally>>,
+    first_failure: RefCell<Option<Diagnostic>>,
+    /// Raised by the first failure.
+    pub failed: Signal,
+    was_stopped: Cell<bool>,
+}
+
+impl Journal {
+    pub(super) fn begin(stage: &Stage, events: Rc<dyn Fn(StepEvent)>) -> Self {
+        let nodes = &stage.plan.nodes;
+        Self {
+            context: stage.context.clone(),
+            plan: stage.plan.clone(),
+            ids: nodes.iter().map(|node| node.id.as_str().into()).collect(),
+            events,
+            began: stage.host().now(),
+            began_ms: stage.unix_ms(),
+            tallies: vec![NodeTally::default(); nodes.len()].into(),
+            first_failure: RefCell::default(),
+            failed: Signal::default(),
+            was_stopped: Cell::new(false),
+        }
+    }
+
+    pub(super) fn tally<T>(&self, node: NodeIndex, count: impl FnOnce(&mut NodeTally) -> T) -> T {
+        count(&mut self.tallies.borrow_mut()[node])
+    }
+
+    /// A step begins. It is under way until it has [passed](Self::pass) or [failed](Self::fail).
+    pub(super) fn start(&self, node: NodeIndex) {
+        self.tally(node, |tally| tally.under_way += 1);
+        self.tell(node, StepState::Running, Message::default());
+    }
+
+    pub(super) fn tell(&self, node: NodeIndex, state: StepState, message: Message) {
+        self.emit(self.event(node, state, message));
+    }
+
+    pub(super) fn pass(&self, node: NodeIndex, done: Done) {
+        self.tally(node, |tally| tally.under_way -= 1);
+        let mut event = self.event(node, StepState::Passed, done.message);
+        event.frame = done.frame;
+        event.vars = (done.variable)
+            .map(|(name, value)| Map::from_iter([(name.to_owned(), Rc::unwrap_or_clone(value))]));
+        self.emit(event);
+    }
+
+    pub(super) fn retry(&self, node: NodeIndex, message: Message, error: Diagnostic) {
+        let error = Some(self.plan.nodes[node].place.blame(error).into());
+        self.emit(StepEvent { error, ..self.event(node, StepState::Retry, message) });
+    }
+
+    pub(super) fn fail(&self, node: NodeIndex, error: Diagnostic) {
+        self.tally(node, |tally| tally.under_way -= 1);
+        self.blame(node, error);
+    }
+
+    /// Fails the run at `node`, whether or not a step of it is under way.
+    pub(super) fn blame(&self, node: NodeIndex, error: Diagnostic) {
+        let error = self.plan.nodes[node].place.blame(error);
+        self.tally(node, |tally| tally.failures += 1);
+        self.first_failure.borrow_mut().get_or_insert_with(|| error.clone());
+        self.failed.raise();
+        let event = self.event(node, StepState::Failed, Message::default());
+        self.emit(StepEvent { error: Some(error.into()), ..event });
+    }
+
+    pub(super) fn stop(&self) {
+        self.was_stopped.set(true);
+    }
+
+    /// Fails the steps that were at work. Those that only waited for them are not to blame.
+    pub(super) fn run_out_of_time(&self, limit: Time) {
+        let error = codes::run_timeout(limit.as_secs_f64());
+        for (index, node) in self.plan.nodes.iter().enumerate() {
+            let only_waits = matches!(node.step, Step::Join | Step::End);
+            if !only_waits && self.tally(index, |tally| tally.under_way > 0) {
+                self.blame(index, error.clone());
+            }
+        }
+        self.first_failure.borrow_mut().get_or_insert(error);
+    }
+
+    /// `emulators` are the record of each, with its node.
+    pub(super) fn finish(
+        self,
+        elapsed: Time,
+        mut emulators: Vec<(NodeIndex, EmulatorRecord)>,
+    ) -> Finished {
+        let secrets = &self.context.secrets;
+        // Whatever failed may have failed because of this, and whatever passed had less to bear.
+        let overload = emulators.iter().find(|(_, it)| it.counts.refused > 0).map(|(node, it)| {
+            let error = codes::emulator_overloaded(&it.name, it.counts.refused);
+            self.plan.nodes[*node].place.blame(error)
+        });
+        let error = overload.or(self.first_failure.take()).map(|it| secrets.mask_problem(it));
+        emulators.iter_mut().for_each(|(_, record)| secrets.mask_in_place(&mut record.name));
+        Finished {
+            outcome: match error {
+                _ if self.was_stopped.get() => RunOutcome::Stopped,
+                Some(_) => RunOutcome::Failed,
+                None => RunOutcome::Passed,
+            },
+            is_local_fault: error.as_ref().is_some_and(is_local),
+            error,
+            started_ms: self.began_ms,
+            ended_ms: self.began_ms + elapsed.as_millis(),
+            elapsed,
+            emulators: emulators.into_iter().map(|(_, record)| record).collect(),
+            nodes: self.tallies.into_inner(),
+            plan: self.plan,
+        }
+    }
+
+    pub(super) fn elapsed(&self) -> Time {
+        self.context.host.now() - self.began
+    }
+
+    fn event(&self, node: NodeIndex, state: StepState, message: Message) -> StepEvent {
+        let (at, id) = (self.elapsed(), self.ids[node].clone());
+        StepEvent::new(self.context.job_id, self.began_ms + at.as_millis(), at, id, state, message)
+    }
+
+    fn emit(&self, mut event: StepEvent) {
+        let secrets = &self.context.secrets;
+        if !secrets.is_empty() {
+            secrets.mask_in_place(&mut event.detail);
+            let params = event.message_params.0.iter_mut().map(|(_, value)| value);
+            let variables = event.vars.iter_mut().flat_map(Map::values_mut);
+            params.chain(variables).for_each(|value| secrets.mask_json(value));
+            event.error = event.error.map(|error| secrets.mask_problem(*error).into());
+        }
+        (self.events)(event);
+    }
+}

@@ -1,0 +1,94 @@
+//! An experiment at run time.
+//!
+//! [`open`] makes all that must exist before the first step, and [`Opened::run`] walks the graph.
+//! The branches are futures inside that one call, so to drop it is to end them all.
+//!
+//! - `walk` leads branches along edges, and `execution` adds Retry and Repeat to one node.
+//! - `node` fills in and performs a node, and knows nothing of the graph.
+//! - `stage` holds what the nodes act on; what arrives there waits in an `inbox`.
+//! - `journal` is the gate by which everything leaves, masked.
+
+mod branch;
+pub mod codes;
+mod execution;
+mod finished;
+mod inbox;
+mod journal;
+mod message;
+mod node;
+mod stage;
+mod walk;
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+pub use finished::{Finished, NodeTally};
+use wiretrial_base::{Diagnostic, Seed, Time};
+use wiretrial_expr::Secrets;
+use wiretrial_format::experiment::plan::ExperimentPlan;
+use wiretrial_host::{Host, Signal};
+use wiretrial_protocol::{Inspector, transport};
+use wiretrial_record::experiment::StepEvent;
+
+use self::journal::Journal;
+use self::stage::Stage;
+
+type Result<T> = std::result::Result<T, Diagnostic>;
+
+pub struct Setup {
+    /// Where the steps run.
+    pub host: Host,
+    /// Where the emulators serve. It shares the clock of `host`.
+    pub emulator_host: Host,
+    pub plan: Arc<ExperimentPlan>,
+    pub seed: Seed,
+    pub job_id: u64,
+    pub secrets: Arc<Secrets>,
+    pub inspector: Option<Inspector>,
+}
+
+/// An experiment whose emulators serve, and whose waits already listen.
+pub struct Opened {
+    stage: Stage,
+}
+
+/// If it fails, all that it had opened is closed again and the error is masked.
+/// [`is_local`] tells whether this machine is at fault.
+pub async fn open(setup: Setup) -> Result<Opened> {
+    let secrets = setup.secrets.clone();
+    let stage = Stage::open(setup).await.map_err(|problem| secrets.mask_problem(problem))?;
+    Ok(Opened { stage })
+}
+
+impl Opened {
+    /// Runs until the graph is done, `time_limit` has passed or `stop` is raised. When it returns,
+    /// every socket is closed.
+    pub async fn run(
+        self,
+        time_limit: Time,
+        stop: &Signal,
+        events: Rc<dyn Fn(StepEvent)>,
+    ) -> Finished {
+        let Self { stage } = self;
+        let journal = Journal::begin(&stage, events);
+        let walk = stop.unless_raised(Box::pin(walk::walk(&stage, &journal, stop)));
+        match stage.host().timeout(time_limit, walk).await {
+            Some(Some(())) => {}
+            Some(None) => journal.stop(),
+            None => journal.run_out_of_time(time_limit),
+        }
+        let elapsed = journal.elapsed();
+        journal.finish(elapsed, stage.close().await)
+    }
+}
+
+/// Whether this machine is at fault, so that `problem` says nothing about the peer.
+pub fn is_local(problem: &Diagnostic) -> bool {
+    const OWN: [&str; 3] = ["wait.bind_failed", "wait.receive_failed", "emulator.overloaded"];
+    transport::is_local(problem) || OWN.contains(&problem.code.as_str())
+}
+
+/// A user's or a peer's text as a message shows it: masked first, and then cut.
+fn excerpt(secrets: &Secrets, text: &str) -> String {
+    secrets.excerpt(text, 120)
+}

@@ -1,0 +1,182 @@
+//! The `tcp` node.
+//!
+//! A stream has no messages. A `reply` is looked for in all that has come so far, and a `count` is
+//! one of lines.
+
+use std::borrow::Cow;
+use std::io::{self, ErrorKind};
+
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use wiretrial_base::{Diagnostic, Time};
+use wiretrial_expr::{Filling, Matcher};
+use wiretrial_format::experiment::plan::{Destination, TcpSend, Until};
+use wiretrial_host::TcpStream;
+use wiretrial_protocol::emulator::summary;
+use wiretrial_protocol::inspector::Traffic;
+use wiretrial_protocol::transport;
+use wiretrial_record::experiment::{Direction, Message as Words, Protocol};
+
+use super::Done;
+use super::expectation::Expectation;
+use super::goal::Goal;
+use crate::experiment::Result;
+use crate::experiment::inbox::{Inbox, Moment};
+use crate::experiment::message::{Content, Message, Pattern, Sender};
+use crate::experiment::stage::Stage;
+
+/// Without a `reply`, the peer has this long to say this much.
+const GRACE: Time = Time::from_millis(250);
+const GRACE_BYTES: usize = 1024;
+/// A reply, or a line, is looked for in no more than this.
+const WINDOW: usize = 64 << 10;
+
+pub(in crate::experiment) struct TcpMessage<'p> {
+    plan: &'p TcpSend,
+    target: Cow<'p, Destination>,
+    payload: String,
+    reply: Option<(Cow<'p, Matcher>, &'p Until)>,
+}
+
+impl<'p> TcpMessage<'p> {
+    pub(super) fn fill(plan: &'p TcpSend, filling: &mut Filling) -> Result<Self> {
+        let (target, payload) =
+            (plan.target.fill(filling)?, plan.payload.fill(filling)?.into_owned());
+        let reply = plan.reply.as_ref().map(|it| it.pattern.fill(filling).map(|m| (m, &it.until)));
+        Ok(Self { plan, target, payload, reply: reply.transpose()? })
+    }
+
+    pub(super) async fn send(&self, stage: &Stage, began: Moment) -> Result<Done<'p>> {
+        let (host, target) = (stage.host(), &*self.target);
+        let written = host.timeout(self.plan.timeout, self.write(stage)).await;
+        let written = written.unwrap_or_else(|| Err(transport::codes::transport_timeout(target)));
+        let mut talk = written.map_err(|problem| self.plan.target.place().blame(problem))?;
+        if let Some((matcher, until)) = &self.reply {
+            return talk.reply(matcher, until, began).await;
+        }
+        let grace = GRACE.min(began.time + self.plan.timeout - host.now());
+        let mut detail = format!("{} B → {target}", self.payload.len());
+        let answer = host.timeout(grace, talk.read(GRACE_BYTES + stage.secrets().reach())).await;
+        if let Some(length @ 1..) = answer.transpose().map_err(|error| talk.problem(&error))? {
+            talk.capture(
+                Direction::Rx,
+                &talk.heard[..stage.secrets().safe_cut(&talk.heard, GRACE_BYTES)],
+            );
+            detail += &format!(" · {} B back", length.min(GRACE_BYTES));
+        }
+        Ok(Done::new(Words::plain(detail)))
+    }
+
+    async fn write<'a>(&'a self, stage: &'a Stage) -> Result<Talk<'a>> {
+        let stream = transport::connect(stage.host(), &self.target).await?;
+        let mut talk = Talk { stage, target: &self.target, stream, heard: Vec::new() };
+        let payload = self.payload.as_bytes();
+        talk.stream.write_all(payload).await.map_err(|error| talk.problem(&error))?;
+        talk.capture(Direction::Tx, payload);
+        Ok(talk)
+    }
+}
+
+struct Talk<'a> {
+    stage: &'a Stage,
+    target: &'a Destination,
+    stream: TcpStream,
+    /// What has been read and is not yet a message.
+    heard: Vec<u8>,
+}
+
+impl Talk<'_> {
+    async fn reply<'p>(
+        &mut self,
+        matcher: &Matcher,
+        until: &'p Until,
+        began: Moment,
+    ) -> Result<Done<'p>> {
+        let stage = self.stage;
+        let inbox = Inbox::new(&stage.sequence, self.target.to_string());
+        let reading = async {
+            let read = match until.count {
+                Some(_) => stage.host().timeout(until.timeout, self.read_lines(&inbox)).await,
+                None => stage.host().timeout(until.timeout, self.read_match(matcher)).await,
+            };
+            if !self.heard.is_empty() {
+                let rest = std::mem::take(&mut self.heard);
+                self.deliver(&inbox, rest);
+            }
+            if let Some(Err(error)) = read {
+                inbox.close(self.problem(&error));
+            }
+            std::future::pending().await
+        };
+        let pattern = Pattern::Payload(Cow::Borrowed(matcher));
+        let expectation = Expectation::new(until, Goal::of(until));
+        tokio::select! {
+            biased;
+            never = reading => never,
+            outcome = expectation.reply(stage, &inbox, &pattern, began) => outcome,
+        }
+    }
+
+    /// Reads until what it has heard matches.
+    async fn read_match(&mut self, matcher: &Matcher) -> io::Result<()> {
+        loop {
+            self.read_more().await?;
+            if matcher.find(&self.heard).is_some() {
+                return Ok(());
+            }
+            if self.heard.len() >= WINDOW {
+                self.heard.drain(..self.stage.secrets().safe_cut(&self.heard, WINDOW / 2).max(1));
+            }
+        }
+    }
+
+    async fn read_lines(&mut self, inbox: &Inbox) -> io::Result<()> {
+        loop {
+            self.read_more().await?;
+            let heard = std::mem::take(&mut self.heard);
+            for piece in heard.split_inclusive(|&byte| byte == b'\n') {
+                match piece.strip_suffix(b"\r\n").or(piece.strip_suffix(b"\n")) {
+                    Some([]) => {}
+                    Some(line) => self.deliver(inbox, line.to_vec()),
+                    None if piece.len() >= WINDOW => self.deliver(inbox, piece.to_vec()),
+                    None => self.heard = piece.to_vec(),
+                }
+            }
+            // The lines are looked at by this same task, and must not pile up.
+            tokio::task::yield_now().await;
+        }
+    }
+
+    async fn read_more(&mut self) -> io::Result<()> {
+        match self.read(WINDOW - self.heard.len()).await? {
+            0 => Err(io::Error::new(ErrorKind::UnexpectedEof, "the peer closed the connection")),
+            _ => Ok(()),
+        }
+    }
+
+    async fn read(&mut self, most: usize) -> io::Result<usize> {
+        self.heard.reserve(most);
+        (&mut self.stream).take(most as u64).read_buf(&mut self.heard).await
+    }
+
+    fn deliver(&self, inbox: &Inbox, bytes: Vec<u8>) {
+        let frame = self.capture(Direction::Rx, &bytes);
+        let from = Sender::Named(inbox.name.as_str().into());
+        inbox.deliver(Message { from, frame, content: Content::Bytes(bytes) });
+    }
+
+    fn capture(&self, dir: Direction, bytes: &[u8]) -> Option<u64> {
+        self.stage.context.capture(|| Traffic {
+            proto: Protocol::Tcp,
+            dir,
+            local: self.stream.address().map(|it| it.to_string()).unwrap_or_default(),
+            remote: self.target.to_string(),
+            bytes: bytes.into(),
+            summary: summary(bytes, self.stage.secrets()),
+            ..Traffic::default()
+        })
+    }
+
+    fn problem(&self, error: &io::Error) -> Diagnostic {
+        transport::problem(error, self.target)
+    }
+}

@@ -1,0 +1,139 @@
+//! What a run's nodes act on: its clients, its sources and its emulators.
+
+mod listener;
+mod sources;
+mod websockets;
+
+use std::cell::OnceCell;
+use std::io;
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::rc::Rc;
+use std::sync::Arc;
+use std::time::UNIX_EPOCH;
+
+use wiretrial_base::{Seed, Time};
+use wiretrial_expr::{Filling, Found, Secrets, Step, Values};
+use wiretrial_format::experiment::plan::{ExperimentPlan, Node, NodeIndex};
+use wiretrial_host::{Host, UdpSocket};
+use wiretrial_protocol::{Context, http};
+use wiretrial_record::experiment::EmulatorRecord;
+
+pub(super) use self::listener::capture_datagram;
+use self::sources::Sources;
+use self::websockets::{WebSocket, WebSockets};
+use super::branch::Branch;
+use super::inbox::Sequence;
+use super::{Result, Setup};
+
+pub(super) struct Stage {
+    pub plan: Arc<ExperimentPlan>,
+    pub seed: Seed,
+    pub context: Context,
+    pub sequence: Rc<Sequence>,
+    pub http: http::Client,
+    pub websockets: WebSockets,
+    pub sources: Sources,
+    /// For datagrams that await no reply: one of IPv4 and one of IPv6.
+    senders: [OnceCell<UdpSocket>; 2],
+}
+
+impl Stage {
+    pub(super) async fn open(setup: Setup) -> Result<Self> {
+        let Setup { host, emulator_host, plan, seed, job_id, secrets, inspector } = setup;
+        let context = Context { host, secrets, job_id, inspector, source: "experiment" };
+        let mut stage = Self {
+            seed,
+            sequence: Sequence::new(context.host.clone()),
+            http: http::Client::new(context.clone(), plan.cookies),
+            websockets: WebSockets::default(),
+            sources: Sources::default(),
+            senders: Default::default(),
+            plan,
+            context,
+        };
+        let mut sources = Sources::default();
+        let opened = sources.open(&stage, emulator_host).await;
+        stage.sources = sources;
+        match opened {
+            Ok(()) => Ok(stage),
+            Err(problem) => {
+                stage.close().await;
+                Err(problem)
+            }
+        }
+    }
+
+    pub(super) fn host(&self) -> &Host {
+        &self.context.host
+    }
+
+    pub(super) fn secrets(&self) -> &Secrets {
+        &self.context.secrets
+    }
+
+    pub(super) fn unix_ms(&self) -> u64 {
+        Time::from(self.host().wall_time().duration_since(UNIX_EPOCH).unwrap_or_default())
+            .as_millis()
+    }
+
+    /// Lends `fill` the values and the seeded stream of the `counter`-th execution of `node`.
+    pub(super) fn with_filling<T>(
+        &self,
+        node: &Node,
+        branch: &Branch,
+        counter: u64,
+        fill: impl FnOnce(&mut Filling) -> T,
+    ) -> T {
+        let scope = Scope { stage: self, branch };
+        fill(&mut Filling::new(&scope, self.context.job_id, self.seed, &node.id, counter))
+    }
+
+    pub(super) fn sender_to(&self, target: SocketAddr) -> io::Result<&UdpSocket> {
+        let (sender, any): (_, IpAddr) = match target {
+            SocketAddr::V4(_) => (&self.senders[0], Ipv4Addr::UNSPECIFIED.into()),
+            SocketAddr::V6(_) => (&self.senders[1], Ipv6Addr::UNSPECIFIED.into()),
+        };
+        match sender.get() {
+            Some(socket) => Ok(socket),
+            None => self.host().bind_udp((any, 0).into()).map(|it| sender.get_or_init(|| it)),
+        }
+    }
+
+    /// The connection that the `ws_connect` at `node` opened last.
+    pub(super) fn websocket(&self, node: NodeIndex) -> Result<Rc<WebSocket>> {
+        let missing =
+            || wiretrial_protocol::websocket::codes::ws_not_connected(&self.plan.nodes[node].id);
+        self.websockets.get(node).ok_or_else(missing)
+    }
+
+    /// Frees every port, and gives each emulator's node and record.
+    pub(super) async fn close(self) -> Vec<(NodeIndex, EmulatorRecord)> {
+        let Self { plan, context, sequence, http, websockets, sources, senders, .. } = self;
+        drop((http, senders));
+        websockets.close(&context.host).await;
+        // The last sends may not have reached the emulators yet.
+        sequence.give_turns().await;
+        let records = sources.emulator_records(&plan);
+        sources.close().await;
+        records
+    }
+}
+
+struct Scope<'a> {
+    stage: &'a Stage,
+    branch: &'a Branch<'a>,
+}
+
+impl Values for Scope<'_> {
+    fn variable(&self, name: &str, path: &[Step]) -> Found<'_> {
+        self.branch.variable(name).map_or(Found::Unknown, |value| Found::within(value, path))
+    }
+
+    fn secret(&self, name: &str) -> Option<&str> {
+        self.stage.secrets().get(name)
+    }
+
+    fn now_ms(&self) -> u64 {
+        self.stage.unix_ms()
+    }
+}
