@@ -241,3 +241,17 @@ fn datagrams_reach_a_broadcast_address_and_a_group() {
         }
     });
 }
+
+#[test]
+fn work_that_hangs_in_the_system_as_a_look_up_may_does_not_delay_the_end() {
+    let (release, blocked) = std::sync::mpsc::channel::<()>();
+    let (started, has_started) = tokio::sync::oneshot::channel();
+    on_host(async |_| {
+        tokio::task::spawn_blocking(move || {
+            started.send(()).unwrap();
+            blocked.recv_timeout(Duration::from_secs(30))
+        });
+        has_started.await.unwrap();
+    });
+    assert!(release.send(()).is_ok(), "it is still waiting");
+}

@@ -43,6 +43,7 @@ pub(super) struct Connection {
     last_heard: Time,
     /// When the ping left that nothing has been heard since.
     pinged: Option<Time>,
+    has_left: bool,
 }
 
 impl Connection {
@@ -67,6 +68,7 @@ impl Connection {
             last_sent: host.now(),
             last_heard: host.now(),
             pinged: None,
+            has_left: false,
         };
         let ack = until(host, deadline, connection.log_in(broker)).await;
         Ok((connection, ack.ok_or_else(|| codes::mqtt_no_answer(target))??))
@@ -148,8 +150,11 @@ impl Connection {
             let due = self.keep_alive.map_or(Time::NEVER, |span| since + span);
             // Under a flood every read is ready before the timer.
             if self.pinged.is_none() && host.now() >= due {
-                self.send(Packet::PingRequest)?;
-                self.pinged = Some(self.last_sent);
+                // Nothing may follow a DISCONNECT, but the wait for the broker has the same end.
+                if !self.has_left {
+                    self.send(Packet::PingRequest)?;
+                }
+                self.pinged = Some(host.now());
                 continue;
             }
             match until(&host, due, poll_fn(|task| self.poll_transfer(task))).await {
@@ -162,7 +167,9 @@ impl Connection {
                 }
                 Some(Err(error)) => return Err(transport::problem(&error, &self.target)),
                 None if self.pinged.is_some() => {
-                    return Err(self.silence().with_detail("a keep-alive ping went unanswered"));
+                    return Err(self
+                        .silence()
+                        .with_detail("it was silent for twice the keep-alive"));
                 }
                 None => {}
             }
@@ -189,7 +196,7 @@ impl Connection {
 
     /// Sends what is left, a DISCONNECT and the end of the stream.
     pub(super) async fn disconnect(&mut self) -> Result<(), Diagnostic> {
-        self.keep_alive = None;
+        self.has_left = true;
         self.send(Packet::Disconnect(Disconnect::default()))?;
         let sent = poll_fn(|task| self.poll_send(task)).await;
         sent.map_err(|error| transport::problem(&error, &self.target))?;

@@ -3,7 +3,7 @@
 mod certificates;
 mod http;
 mod inspector;
-#[allow(dead_code)]
+mod mqtt;
 mod peers;
 mod rig;
 mod transport;
