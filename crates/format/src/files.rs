@@ -71,8 +71,17 @@ impl Files {
 
     /// Reads the scenario at `path`, whose folder confines the files it refers to.
     pub fn open(path: &Path, allow_outside: bool) -> Result<(Self, Arc<File>), Diagnostic> {
+        Self::open_up_to(path, allow_outside, EMBEDDED_LIMIT)
+    }
+
+    /// As [`Self::open`], for a kind of file that is at most `limit` long.
+    pub(crate) fn open_up_to(
+        path: &Path,
+        allow_outside: bool,
+        limit: Size,
+    ) -> Result<(Self, Arc<File>), Diagnostic> {
         let shown_as = path.display().to_string();
-        let bytes = read_bounded(path, &shown_as, EMBEDDED_LIMIT)?;
+        let bytes = read_bounded(path, &shown_as, limit)?;
         let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
         let file = Arc::new(File { name: name.clone(), shown_as, bytes });
         let mut files = Self::new(path.parent().unwrap_or(Path::new("")), allow_outside);

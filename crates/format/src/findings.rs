@@ -10,7 +10,7 @@ use crate::tree::{Node, Value};
 /// How many alternatives a help line lists.
 const LISTED: usize = 24;
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Findings {
     found: Vec<(Option<Span>, Diagnostic)>,
 }
@@ -45,9 +45,9 @@ impl Findings {
         code: &str,
         message: impl Into<String>,
     ) -> Finding<'_> {
-        let index = self.found.len();
+        let (index, will_be_shown) = (self.found.len(), self.has_room());
         self.push(span, Diagnostic::new(code, message));
-        Finding { diagnostic: &mut self.found[index].1, will_be_shown: index < Problems::SHOWN }
+        Finding { diagnostic: &mut self.found[index].1, will_be_shown }
     }
 
     pub(crate) fn push(&mut self, span: Option<Span>, diagnostic: Diagnostic) {
@@ -56,6 +56,19 @@ impl Findings {
 
     pub(crate) fn len(&self) -> usize {
         self.found.len()
+    }
+
+    /// Whether another problem would be shown, and not only counted.
+    pub(crate) fn has_room(&self) -> bool {
+        self.found.len() < Problems::SHOWN
+    }
+
+    pub(crate) fn iter(&self) -> impl Iterator<Item = &Diagnostic> {
+        self.found.iter().map(|(_, diagnostic)| diagnostic)
+    }
+
+    pub(crate) fn retain(&mut self, keep: impl Fn(&Diagnostic) -> bool) {
+        self.found.retain(|(_, diagnostic)| keep(diagnostic));
     }
 
     /// Hands the findings over, each with the path of its place in `root`.

@@ -6,6 +6,8 @@
 //! 2. `section` reads the tree into a typed [`document`], and applies the rules of single keys.
 //! 3. `long_form` writes out shortcuts and profiles, and embeds data files.
 //! 4. `planner` applies the rules that tie keys together, and builds the [`Plan`].
+//!
+//! An [`experiment`] is read by the same trees and declarations, and has a plan of its own.
 
 pub mod budget;
 pub mod data;
@@ -16,6 +18,7 @@ pub mod experiment;
 mod features;
 pub mod files;
 mod findings;
+mod json;
 mod long_form;
 pub mod plan;
 mod planner;
@@ -35,3 +38,5 @@ pub use plan::Plan;
 pub use profiles::{PROFILE_LIBRARY, Profile, profiles};
 pub use scenario::{Capture, LoadOptions, MeasureOverrides, Scenario};
 pub use schema::json_schema;
+
+pub const CODE_LISTS: &[&[wiretrial_base::Code]] = &[experiment::codes::CODES];

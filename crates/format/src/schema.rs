@@ -24,6 +24,7 @@ impl JsonSchema for Document {
     }
 
     fn json_schema(generator: &mut SchemaGenerator) -> Schema {
+        placeholder(generator);
         let mut schema = of_keys::<Self>(generator);
         // Both are gone, or changed, by the time that a document is read.
         let params = json!({
@@ -91,22 +92,27 @@ impl KeySchemas {
         };
         self.by_kind.iter().map(rule).collect()
     }
+
+    /// A map with these keys and no others.
+    pub(crate) fn into_schema(self, doc: &str) -> Schema {
+        let mut schema = json_schema!({
+            "description": prose(doc),
+            "type": "object",
+            "properties": self.properties,
+            "required": self.required,
+            "additionalProperties": false,
+        });
+        if !self.by_kind.is_empty() {
+            schema.insert("allOf".to_owned(), self.rules_of_kinds().into());
+        }
+        schema
+    }
 }
 
 pub(crate) fn of_keys<S: Keys>(generator: &mut SchemaGenerator) -> Schema {
     let mut keys = KeySchemas::default();
     S::describe_keys(&mut keys, generator);
-    let mut schema = json_schema!({
-        "description": prose(S::DOC),
-        "type": "object",
-        "properties": keys.properties,
-        "required": keys.required,
-        "additionalProperties": false,
-    });
-    if !keys.by_kind.is_empty() {
-        schema.insert("allOf".to_owned(), keys.rules_of_kinds().into());
-    }
-    schema
+    keys.into_schema(S::DOC)
 }
 
 /// A reference to the definition `name`, which `build` makes the first time it is asked for.
@@ -122,13 +128,11 @@ pub(crate) fn define(
     Schema::new_ref(format!("#{}/{name}", generator.settings().definitions_path))
 }
 
-/// `value`, or something that expands to a value, or nothing if the key may be left `blank`.
-pub(crate) fn or_placeholder(
-    value: Schema,
-    blank: bool,
-    generator: &mut SchemaGenerator,
-) -> Schema {
-    let placeholder = define("Placeholder", generator, |generator| {
+const PLACEHOLDER: &str = "Placeholder";
+
+/// What expands to a value in a scenario.
+fn placeholder(generator: &mut SchemaGenerator) -> Schema {
+    define(PLACEHOLDER, generator, |generator| {
         let scalar = String::schema(generator);
         let with = json!({ "type": ["object", "null"], "additionalProperties": scalar });
         let usage = |key: &str, description: &str| {
@@ -147,9 +151,23 @@ pub(crate) fn or_placeholder(
                 usage("include", "The file whose content goes here."),
             ],
         })
-    });
+    })
+}
+
+/// `value`; or a placeholder, in a format that has defined them; or nothing, if the key may be left
+/// `blank`.
+pub(crate) fn or_placeholder(
+    value: Schema,
+    blank: bool,
+    generator: &mut SchemaGenerator,
+) -> Schema {
+    let has_placeholders = generator.definitions().contains_key(PLACEHOLDER);
+    if !has_placeholders && !blank {
+        return value;
+    }
+    let placeholder = has_placeholders.then(|| placeholder(generator));
     let nothing = blank.then(|| json_schema!({ "type": "null" }));
-    let forms: Vec<_> = [value, placeholder].into_iter().chain(nothing).collect();
+    let forms: Vec<_> = [Some(value), placeholder, nothing].into_iter().flatten().collect();
     json_schema!({ "anyOf": forms })
 }
 

@@ -109,6 +109,11 @@ impl Template {
         }
     }
 
+    /// The bytes of its text, without the expressions.
+    pub fn text_length(&self) -> usize {
+        self.parts.iter().map(|part| if let Part::Text(text) = part { text.len() } else { 0 }).sum()
+    }
+
     /// One for each expression, in order.
     pub fn needs(&self) -> impl Iterator<Item = Need<'_>> {
         self.parts.iter().filter_map(|part| match part {

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use schemars::{Schema, SchemaGenerator, json_schema};
 use serde_json::{Map, Value as Json};
 
-use super::{Field, Ranged, Written, wrong_type};
+use super::{Field, Outline, Ranged, Written, wrong_type};
 use crate::findings::Findings;
 use crate::schema;
 use crate::source::Span;
@@ -52,6 +52,10 @@ impl<T: Written> Written for List<T> {
         let items = schema::or_placeholder(T::schema(generator), false, generator);
         json_schema!({ "type": "array", "items": items })
     }
+
+    fn outline() -> Outline {
+        Outline::List { items: T::outline().into() }
+    }
 }
 
 /// The schema states no length, since one `use` may stand for any number of items.
@@ -85,6 +89,10 @@ impl<T: Written> Written for Table<T> {
     fn schema(generator: &mut SchemaGenerator) -> Schema {
         let values = schema::or_placeholder(T::schema(generator), false, generator);
         json_schema!({ "type": "object", "additionalProperties": values })
+    }
+
+    fn outline() -> Outline {
+        Outline::Table { values: T::outline().into() }
     }
 }
 

@@ -15,6 +15,8 @@ use crate::tree::{Entry, Node, Value};
 pub struct Field<T> {
     state: State<T>,
     span: Option<Span>,
+    /// Known once its section is checked; empty for an item of a list.
+    pub(crate) key: &'static str,
 }
 
 #[derive(Clone, Debug)]
@@ -36,12 +38,19 @@ pub(crate) struct Presence {
 }
 
 impl<T> Field<T> {
+    pub(crate) const ABSENT: Self = Self { state: State::Absent, span: None, key: "" };
+
     /// The value, written or by default.
     pub fn get(&self) -> Option<&T> {
         match &self.state {
             State::Given(value) | State::Implied(value) => Some(value),
             State::Absent | State::Refused => None,
         }
+    }
+
+    /// The value of a key that is required or has a default, in a document that was read whole.
+    pub(crate) fn given(&self) -> &T {
+        self.get().expect("a document without this key is refused")
     }
 
     /// The value, which from now on counts as written.
@@ -92,11 +101,11 @@ impl<T> Field<T> {
             State::Given(value) => State::Given(Box::new(convert(*value))),
             State::Implied(value) => State::Implied(Box::new(convert(*value))),
         };
-        Field { state, span: self.span }
+        Field { state, span: self.span, key: self.key }
     }
 
     pub(crate) fn at(value: T, span: Option<Span>) -> Self {
-        Self { state: State::Given(Box::new(value)), span }
+        Self { state: State::Given(Box::new(value)), span, key: "" }
     }
 
     /// Says whether the canonical form leaves the value out.
@@ -109,7 +118,7 @@ impl<T> Field<T> {
     }
 
     pub(crate) fn refused(span: Option<Span>) -> Self {
-        Self { state: State::Refused, span }
+        Self { state: State::Refused, span, key: "" }
     }
 
     pub(crate) fn refuse(&mut self) {
@@ -148,7 +157,7 @@ impl<T> Field<T> {
         T: Written,
     {
         let state = T::read(node, findings).map(Box::new).map_or(State::Refused, State::Given);
-        Self { state, span: Some(node.span) }
+        Self { state, span: Some(node.span), key: "" }
     }
 
     /// A map or a list may begin on a later line than its key, and so is placed at the key.
@@ -193,7 +202,7 @@ fn is_empty(json: &Json) -> bool {
 
 impl<T> Default for Field<T> {
     fn default() -> Self {
-        Self { state: State::Absent, span: None }
+        Self::ABSENT
     }
 }
 

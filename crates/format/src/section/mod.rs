@@ -1,12 +1,14 @@
 //! How a map of a file is declared: one line a key, from which reading, checking, the canonical
-//! form and the JSON Schema all follow.
+//! form, the JSON Schema and the outline of a form all follow.
 
 mod collections;
 mod field;
 mod key;
 mod macros;
+mod outline;
 mod reader;
 mod scalars;
+mod tagged;
 
 use schemars::{Schema, SchemaGenerator, json_schema};
 use serde_json::{Map, Value as Json};
@@ -14,11 +16,14 @@ use serde_json::{Map, Value as Json};
 pub use collections::{List, Table};
 pub use field::Field;
 pub(crate) use field::Presence;
-pub(crate) use key::{Key, Ranged, Site};
-pub(crate) use macros::{choice, key_name, section, spell, words};
+pub(crate) use key::{Excess, Key, Ranged, Site};
+pub(crate) use macros::{choice, key_name, section, snake_name, spell, words};
+pub(crate) use outline::fresh_keys;
+pub use outline::{Filled, KeyOutline, KindOutline, Outline};
 pub(crate) use reader::{Entries, wrong_type};
 pub use scalars::Name;
-pub(crate) use scalars::{Choice, read_word, scalar_text};
+pub(crate) use scalars::{Choice, read_unquoted, read_word, scalar_text};
+pub(crate) use tagged::{Kind, Tagged, Variants, variants};
 
 use crate::findings::Findings;
 use crate::schema::{self, KeySchemas};
@@ -43,20 +48,25 @@ pub(crate) trait Written: Sized {
     fn write(&self) -> Json;
 
     fn schema(generator: &mut SchemaGenerator) -> Schema;
+
+    fn outline() -> Outline {
+        Outline::Text { templated: None }
+    }
 }
 
 /// What [`section!`] derives from a list of keys.
 pub(crate) trait Keys: Sized {
     const NAME: &str;
     const DOC: &str;
-    const KEYS: &[&str];
 
+    fn has_key(key: &str) -> bool;
     fn read_keys(entries: &Entries, findings: &mut Findings) -> Self;
     fn check_keys(&mut self, span: Option<Span>, findings: &mut Findings);
     fn write_keys(&self, map: &mut Map<String, Json>);
     /// Whether no key is written, not even wrongly.
     fn is_empty(&self) -> bool;
     fn describe_keys(schemas: &mut KeySchemas, generator: &mut SchemaGenerator);
+    fn outlines() -> Vec<KeyOutline>;
 }
 
 /// A map with known keys, and what sets it apart from a plain one.
@@ -69,7 +79,11 @@ pub(crate) trait Section: Keys {
 
     /// Reads the shorthand, in a section that has one.
     fn from_scalar(node: &Node, findings: &mut Findings) -> Option<Self> {
-        wrong_type(node, &format!("a map with keys such as `{}`", Self::KEYS[0]), findings)
+        wrong_type(
+            node,
+            &format!("a map with keys such as `{}`", Self::outlines()[0].key),
+            findings,
+        )
     }
 
     fn scalar_schema(_generator: &mut SchemaGenerator) -> Option<Schema> {
@@ -90,7 +104,7 @@ impl<S: Section> Written for S {
         let Value::Map(entries) = &node.value else {
             return Self::from_scalar(node, findings);
         };
-        let entries = Entries::sort_out(entries, S::KEYS, S::REFUSED, findings);
+        let entries = Entries::sort_out(entries, S::has_key, S::outlines, S::REFUSED, findings);
         // A map with nothing but unknown keys is not also blamed for what it lacks.
         Some(Self::read_keys(&entries, findings))
             .filter(|it| !(it.is_empty() && entries.has_strays))
@@ -116,5 +130,9 @@ impl<S: Section> Written for S {
                 None => map,
             }
         })
+    }
+
+    fn outline() -> Outline {
+        Outline::Map { fields: S::outlines() }
     }
 }

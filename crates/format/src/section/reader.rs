@@ -2,7 +2,7 @@
 
 use wiretrial_base::{closest, quoted};
 
-use super::{Field, Written};
+use super::{Field, KeyOutline, Outline, Written};
 use crate::findings::{Findings, one_of};
 use crate::source::Span;
 use crate::tree::{Entry, Node, Value};
@@ -18,13 +18,14 @@ pub(crate) struct Entries<'a> {
 impl<'a> Entries<'a> {
     pub(super) fn sort_out(
         entries: &'a [Entry],
-        known: &[&'static str],
+        has_key: impl Fn(&str) -> bool,
+        outlines: impl Fn() -> Vec<KeyOutline>,
         refused: &[(&str, &str)],
         findings: &mut Findings,
     ) -> Self {
         let (mut misspelt, problems) = (Vec::new(), findings.len());
         for Entry { key, key_span, .. } in entries {
-            if known.contains(&key.as_str()) {
+            if has_key(key) {
                 continue;
             }
             if let Some((_, reason)) = refused.iter().find(|(word, _)| word == key) {
@@ -32,13 +33,20 @@ impl<'a> Entries<'a> {
                 findings.add(Some(*key_span), "key.unsupported", message).help(*reason);
                 continue;
             }
+            // Past the problems that are shown, a hint is not worth its time.
+            let outlines = if findings.has_room() { outlines() } else { Vec::new() };
+            let known = outlines.iter().map(|outline| outline.key);
             // `delay:5ms` in a flow map is one key without a value.
             let unspaced = key.split_once(':').map(|(start, _)| start);
-            let meant = closest(unspaced.unwrap_or(key), known.iter().copied());
+            let meant = closest(unspaced.unwrap_or(key), known.clone())
+                .or_else(|| known.clone().find(|known| known.strip_suffix("_ms") == Some(key)));
             let help = match meant {
                 Some(meant) if unspaced.is_some() => format!("put a space after `{meant}:`"),
                 Some(meant) => format!("did you mean `{meant}`?"),
-                None => format!("expected {}", one_of(known.iter().copied())),
+                None => match outlines.iter().find(|outer| holds(outer, key)) {
+                    Some(outer) => format!("it belongs inside `{}`", outer.key),
+                    None => format!("expected {}", one_of(known)),
+                },
             };
             let message = format!("unknown key {}", quoted(key));
             findings.add(Some(*key_span), "key.unknown", message).help(help);
@@ -57,6 +65,10 @@ impl<'a> Entries<'a> {
             },
         }
     }
+}
+
+fn holds(outer: &KeyOutline, key: &str) -> bool {
+    matches!(&outer.value, Outline::Map { fields } if fields.iter().any(|inner| inner.key == key))
 }
 
 /// Reports that `node` is not what was `expected`, such as "a list".

@@ -8,7 +8,7 @@ use schemars::{Schema, SchemaGenerator, json_schema};
 use serde_json::Value as Json;
 use wiretrial_base::{BitRate, Probability, QuantityError, Size, Time, quoted};
 
-use super::{Ranged, Written, wrong_type};
+use super::{Outline, Ranged, Written, wrong_type};
 use crate::findings::{Findings, one_of};
 use crate::schema;
 use crate::tree::{Node, Scalar, Value};
@@ -23,7 +23,11 @@ pub(crate) fn scalar_text<'a>(
 }
 
 /// Reads a scalar that quotes would turn into text.
-fn read_unquoted<T: FromStr>(node: &Node, expected: &str, findings: &mut Findings) -> Option<T> {
+pub(crate) fn read_unquoted<T: FromStr>(
+    node: &Node,
+    expected: &str,
+    findings: &mut Findings,
+) -> Option<T> {
     let Some(value) = node.text().and_then(|text| text.parse().ok()) else {
         return wrong_type(node, expected, findings);
     };
@@ -47,6 +51,10 @@ impl Written for bool {
     fn schema(_: &mut SchemaGenerator) -> Schema {
         json_schema!({ "type": "boolean" })
     }
+
+    fn outline() -> Outline {
+        Outline::Boolean
+    }
 }
 
 impl Written for u64 {
@@ -60,6 +68,10 @@ impl Written for u64 {
 
     fn schema(_: &mut SchemaGenerator) -> Schema {
         json_schema!({ "type": "integer", "minimum": 0 })
+    }
+
+    fn outline() -> Outline {
+        Outline::Integer
     }
 }
 
@@ -115,6 +127,10 @@ impl<T: Written> Written for Option<T> {
 
     fn schema(generator: &mut SchemaGenerator) -> Schema {
         json_schema!({ "anyOf": [T::schema(generator), { "type": "null" }] })
+    }
+
+    fn outline() -> Outline {
+        T::outline()
     }
 }
 

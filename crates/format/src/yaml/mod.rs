@@ -204,7 +204,9 @@ impl<'a> Reader<'a> {
                     lost_entry |= !self.merge(value, inner, &mut merged);
                 }
                 Some(key) => match written.get(&key.text) {
-                    Some(&(earlier, _)) => self.report_repeat(&key.text, key_span, earlier, inner),
+                    Some(&(earlier, _)) => {
+                        self.report(key_span, inner, repeated_key(&key.text, earlier, self.source));
+                    }
                     None => drop(written.insert(key.text.clone(), (key_span, value))),
                 },
             }
@@ -229,13 +231,6 @@ impl<'a> Reader<'a> {
             }
         }
         None
-    }
-
-    fn report_repeat(&mut self, key: &str, span: Span, earlier: Span, trail: Trail) {
-        let line = self.source.line_of(earlier.bytes().start);
-        let problem = Diagnostic::new("key.repeated", format!("{} is written twice", quoted(key)))
-            .with_help(format!("it is first written on line {line}; keep one"));
-        self.report(span, trail, problem);
     }
 
     /// Takes the entries of the value of `<<`, where the first map to have a key wins. Returns
@@ -267,6 +262,12 @@ impl<'a> Reader<'a> {
             }
         }
     }
+}
+
+pub(crate) fn repeated_key(key: &str, earlier: Span, source: &Source) -> Diagnostic {
+    let line = source.line_of(earlier.bytes().start);
+    Diagnostic::new("key.repeated", format!("{} is written twice", quoted(key)))
+        .with_help(format!("it is first written on line {line}; keep one"))
 }
 
 fn too_deep() -> Diagnostic {

@@ -1,6 +1,7 @@
-//! Loads scenarios through the public interface.
+//! Loads scenarios and experiments through the public interface.
 
 mod corpus;
+mod experiments;
 mod long_form;
 mod plans;
 mod refusals;
