@@ -1,8 +1,9 @@
-//! Workloads and doors whose nodes are all this machine's loopback.
+//! Workloads and doors whose nodes are all this machine's loopback, and experiments in virtual time.
 
 #![cfg(target_os = "linux")]
 
 mod doors;
+mod experiment;
 mod tcp;
 
 use std::net::Ipv4Addr;

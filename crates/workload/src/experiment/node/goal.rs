@@ -185,3 +185,25 @@ fn answered_by<'t>(targets: &'t mut [Target], sender: &Sender) -> Option<&'t mut
         }
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_stranger_answers_for_a_group_and_for_nothing_else() {
+        let answered = |target: &str| {
+            let mut targets = ["192.0.2.1:9", target].map(|name| Target {
+                name: name.to_owned(),
+                address: name.parse().unwrap(),
+                reply: None,
+            });
+            let stranger = Sender::Address("192.0.2.7:9".parse().unwrap());
+            answered_by(&mut targets, &stranger).map(|target| target.name.clone())
+        };
+        for group in ["239.1.2.3:9", "255.255.255.255:9", "[ff02::1]:9"] {
+            assert_eq!(answered(group).as_deref(), Some(group));
+        }
+        assert_eq!(answered("192.0.2.2:9"), None);
+    }
+}

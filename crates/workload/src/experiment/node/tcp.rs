@@ -124,26 +124,35 @@ impl Talk<'_> {
                 return Ok(());
             }
             if self.heard.len() >= WINDOW {
-                self.heard.drain(..self.stage.secrets().safe_cut(&self.heard, WINDOW / 2).max(1));
+                self.heard.drain(..self.half_of(&self.heard));
             }
         }
     }
 
     async fn read_lines(&mut self, inbox: &Inbox) -> io::Result<()> {
         loop {
+            // The lines are looked at by this same task, and must not pile up.
+            tokio::task::yield_now().await;
             self.read_more().await?;
             let heard = std::mem::take(&mut self.heard);
             for piece in heard.split_inclusive(|&byte| byte == b'\n') {
                 match piece.strip_suffix(b"\r\n").or(piece.strip_suffix(b"\n")) {
                     Some([]) => {}
                     Some(line) => self.deliver(inbox, line.to_vec()),
-                    None if piece.len() >= WINDOW => self.deliver(inbox, piece.to_vec()),
+                    None if piece.len() >= WINDOW => {
+                        let (start, rest) = piece.split_at(self.half_of(piece));
+                        self.deliver(inbox, start.to_vec());
+                        self.heard = rest.to_vec();
+                    }
                     None => self.heard = piece.to_vec(),
                 }
             }
-            // The lines are looked at by this same task, and must not pile up.
-            tokio::task::yield_now().await;
         }
+    }
+
+    /// Where to cut a full window, so that no secret is cut in two.
+    fn half_of(&self, window: &[u8]) -> usize {
+        self.stage.secrets().safe_cut(window, WINDOW / 2).max(1)
     }
 
     async fn read_more(&mut self) -> io::Result<()> {

@@ -1,0 +1,13 @@
+//! Experiments in virtual time, against our emulators and scripted peers.
+
+mod actions;
+mod checks;
+mod counting;
+mod examples;
+mod flow;
+mod measures;
+mod retry;
+mod rig;
+mod secrets;
+mod waits;
+mod websocket;
