@@ -60,8 +60,8 @@ impl Session {
         if has_end {
             message.truncate(message.len() - delimiter.len());
             message.pop_if(|last| self.delimiter == Delimiter::Lf && *last == b'\r');
-        } else if self.delimiter == Delimiter::CrLf {
-            // It may be the first half of a delimiter.
+        } else if matches!(self.delimiter, Delimiter::Lf | Delimiter::CrLf) {
+            // It may be the first half of a line break.
             self.begun.extend(message.pop_if(|last| *last == b'\r'));
         }
         Some(message)

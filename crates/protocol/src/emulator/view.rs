@@ -47,6 +47,8 @@ pub(super) fn parse_json(bytes: &[u8]) -> Json {
 }
 
 /// A datagram, or a message of a connection: `text`, `hex`, `bytes`, `from` and `match`.
+///
+/// In mode `any` no `match` is stored, and a reply that asks for it gets all of the text.
 #[derive(Clone, Copy)]
 pub struct PayloadView<'a> {
     pub bytes: &'a [u8],
@@ -60,7 +62,10 @@ pub struct PayloadView<'a> {
 
 impl View for PayloadView<'_> {
     fn names(&self) -> &'static [&'static str] {
-        &["text", "hex", "bytes", "from", "match", "kind", "json"]
+        match self.matched.text() {
+            Some(_) => &["text", "hex", "bytes", "from", "match", "kind", "json"],
+            None => &["text", "hex", "bytes", "from", "kind", "json"],
+        }
     }
 
     fn field(&self, name: &str, path: &[Step]) -> Found<'_> {
@@ -72,7 +77,10 @@ impl View for PayloadView<'_> {
             }
             ("bytes", _) => Found::taken(bytes.len().into(), path),
             ("from", _) => text_at(self.from.to_string(), path),
-            ("match", _) => self.matched.text().map_or(Found::NoField, |it| text_at(it, path)),
+            ("match", _) => match self.matched.text() {
+                Some(text) => text_at(text, path),
+                None => self.field("text", path),
+            },
             ("kind", Some(kind)) => text_at(kind, path),
             ("json", Some(_)) => Found::taken(parse_json(bytes), path),
             _ => Found::NoField,
