@@ -1,9 +1,11 @@
 //! Clients and emulators: their rules in virtual time, and against other programs on loopback.
 
 mod certificates;
+mod emulator;
 mod http;
 mod inspector;
 mod mqtt;
+mod osc;
 mod peers;
 mod rig;
 mod transport;

@@ -107,7 +107,10 @@ impl View for Request<'_> {
             "levels" => Found::taken(topic.split('/').collect(), path),
             "payload" => text_at(String::from_utf8_lossy(payload), path),
             "json" => Found::taken(parse_json(payload), path),
-            "match" => self.matched.text().map_or(Found::NoField, |text| text_at(text, path)),
+            "match" => match self.matched.text() {
+                Some(text) => text_at(text, path),
+                None => self.field("payload", path),
+            },
             "qos" => Found::taken(qos.into(), path),
             "retain" => Found::taken(retain.into(), path),
             "client" => text_at(&*self.sender.client_id, path),
