@@ -22,7 +22,8 @@ pub fn render(trees: &[Node]) -> Result<String, SerializeError> {
 }
 
 fn suite(tree: &Node) -> TestSuite {
-    let mut suite = TestSuite::new(printable(&tree.name));
+    let name = tree.variant.iter().fold(tree.name.clone(), |name, variant| name + " " + variant);
+    let mut suite = TestSuite::new(printable(&name));
     suite.timestamp = tree.started_at.as_ref().and_then(|text| text.parse().ok());
     suite.set_time(elapsed(tree)).add_properties(properties(tree));
     add_cases(&mut suite, None, tree, Vec::new());

@@ -8,6 +8,7 @@
 //! [`junit`] reads only the result tree.
 
 mod content;
+pub mod github;
 pub mod html;
 pub mod junit;
 pub mod markdown;

@@ -28,9 +28,15 @@ wiretrial_base::codes! {
     run_too_many(max) = "run.too_many",
         "this makes more than {max} runs",
         "use a smaller matrix or fewer repetitions, or split it over several commands";
+    run_emulators_only(file) = "run.emulators_only",
+        "{file} looks like a file of emulators, which has nothing to run",
+        "serve them with `wiretrial emulate`";
     run_fixed_port(address) = "run.fixed_port",
         "runs cannot go at once, since each listens on {address}",
         "leave out `--jobs`";
+    option_needs_set(option) = "option.needs_set",
+        "{option} is for a set of runs",
+        "add `--repetitions N`";
     runs_not_found(name) = "runs.not_found",
         "the history has no run {name}",
         "`wiretrial runs` lists the kept ones";

@@ -4,6 +4,7 @@ use std::io;
 use std::path::Path;
 
 use wiretrial_base::Diagnostic;
+use wiretrial_expr::Secrets;
 
 #[derive(Clone, Debug)]
 pub enum Error {
@@ -20,6 +21,15 @@ impl Error {
         match self {
             Self::Invalid(problems) => problems,
             Self::Machine(problem) | Self::Program(problem) => std::slice::from_ref(problem),
+        }
+    }
+
+    pub(crate) fn masked(self, secrets: &Secrets) -> Self {
+        let mask = |problem| secrets.mask_problem(problem);
+        match self {
+            Self::Invalid(problems) => Self::Invalid(problems.into_iter().map(mask).collect()),
+            Self::Machine(problem) => Self::Machine(mask(problem)),
+            Self::Program(problem) => Self::Program(mask(problem)),
         }
     }
 

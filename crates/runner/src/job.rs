@@ -3,17 +3,17 @@
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use wiretrial_base::{Diagnostic, Seed, Time};
-use wiretrial_format::Scenario;
+use wiretrial_base::{Seed, Time};
+use wiretrial_format::{Plan, Scenario};
 use wiretrial_record::{Backend, Event};
 use wiretrial_stats::{Metrics, Statistic};
 
 use crate::set::SetPlan;
 use crate::staging::Staging;
 use crate::trial::{Bench, ChosenSeed};
-use crate::{Control, Destination, Error, Events, Kept, Record, backend};
+use crate::{Control, Destination, Error, Events, Kept, Record, backend, codes};
 
-/// What is absent comes from the scenario, or has its default.
+/// What is absent comes from the file, or has its default.
 #[derive(Clone, Debug, Default)]
 pub struct Options {
     pub seed: Option<Seed>,
@@ -21,20 +21,22 @@ pub struct Options {
     pub backend: Option<Option<Backend>>,
     /// A fixed wait after the measured phase.
     pub settle: Option<Time>,
+    /// Of each run of an experiment.
+    pub time_limit: Option<Time>,
     pub repetitions: Option<u64>,
     pub statistic: Option<Statistic>,
     /// Strictly between 0 and 1.
     pub confidence: Option<f64>,
     /// Runs at once. By default that is one for each core on `sim`, and on `kernel` as many as stay
-    /// healthy, or one if there are programs or doors.
+    /// healthy, or one if there are programs or doors. An experiment's runs go one at a time.
     pub jobs: Option<NonZeroUsize>,
     pub keep: Keep,
 }
 
-/// Which runs of a set keep a folder.
+/// Which runs of a set keep a folder or a report.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Keep {
-    /// The first, and the first twenty that fail. The others come back from their seeds.
+    /// The first, and the first twenty that fail.
     #[default]
     Failing,
     All,
@@ -54,13 +56,10 @@ impl Job {
     pub fn new(scenario: Scenario, options: &Options) -> Result<Self, Error> {
         let plan = scenario.plan();
         let backend = backend::choose(plan, options.backend.unwrap_or(plan.backend))?;
-        let set = SetPlan::new(&plan.expect, options)?;
+        let runs = options.repetitions.or(plan.expect.repetitions);
+        let set = runs.map(|runs| SetPlan::new(runs, &plan.expect, options)).transpose()?;
         if set.is_none() && (options.statistic.is_some() || options.confidence.is_some()) {
-            let problem = Diagnostic::new(
-                "option.needs_set",
-                "a statistic and a confidence level are for a set of runs",
-            );
-            return Err(problem.with_help("add `--repetitions N`").into());
+            return Err(codes::option_needs_set("a statistic or a confidence level").into());
         }
         let seed = ChosenSeed::or_drawn(options.seed.or(plan.seed))?;
         Ok(Self {
@@ -86,7 +85,15 @@ impl Job {
     }
 
     pub fn name(&self) -> &str {
-        &self.scenario.plan().name
+        &self.plan().name
+    }
+
+    pub fn plan(&self) -> &Plan {
+        self.scenario.plan()
+    }
+
+    pub(crate) fn is_set(&self) -> bool {
+        self.set.is_some()
     }
 
     /// Runs it and keeps the result. A job that is stopped keeps what it has.

@@ -1,13 +1,15 @@
-//! Runs a scenario once or as a set, keeps the result, and repeats a kept run.
+//! Runs scenarios and experiments, once or as sets, keeps the results, and repeats a kept run.
 //!
-//! Nothing here prints: progress goes out as [`Event`](wiretrial_record::Event)s, and the only
-//! way back in is the [`Control`].
+//! Nothing here prints: progress goes out as [`Event`](wiretrial_record::Event)s or to a
+//! [`Watcher`], and the only way back in is the [`Control`].
 
 mod backend;
+mod batch;
 pub mod codes;
 mod control;
 mod error;
 mod evidence;
+mod experiment;
 mod gate;
 mod history;
 mod job;
@@ -18,6 +20,7 @@ mod notes;
 mod record;
 mod replay;
 mod report;
+mod secrets;
 mod session;
 mod set;
 mod simulated;
@@ -28,14 +31,21 @@ mod threads;
 mod trial;
 
 pub use backend::runs_feature;
+pub use batch::{
+    Audience, Batch, Combination, Conduct, Contents, Entry, Matrix, Request, Tally, Turn, Work,
+};
 pub use control::{Control, Events};
 pub use error::Error;
+pub use experiment::{
+    Ended, ExperimentJob, ExperimentSet, FrameLog, Started, Surroundings, Watcher,
+};
 pub use history::{FolderEntry, HistoryEntry};
 pub use job::{Job, Keep, Options};
 pub use layout::{WorkloadPath, layout, workload_paths};
 pub use live::Opened;
 pub use replay::{Replayed, replay};
 pub use report::StoredReport;
+pub use secrets::{Keyring, UserSecrets, check_secret_name};
 pub use session::Session;
 pub use staging::{Destination, write_atomically};
 pub use store::{Kept, Record, Store, Stored};

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use wiretrial_base::Diagnostic;
-use wiretrial_record::{Backend, RunRecord, SetRecord};
+use wiretrial_record::{RunRecord, SetRecord};
 use wiretrial_stats::Verdict;
 
 use crate::report::is_report_name;
@@ -59,7 +59,7 @@ impl Store {
     /// the user's own.
     pub(crate) fn create(&self) -> Result<&Path, Error> {
         if !self.root.exists() {
-            write_atomically(&self.root.join(".gitignore"), b"*\n")?;
+            write_atomically(&self.root.join(".gitignore"), "*\n".as_bytes())?;
         }
         fs::create_dir_all(self.runs()).map_err(Error::writing(&self.root))?;
         Ok(&self.root)
@@ -75,7 +75,7 @@ impl Store {
     pub fn open(&self, name: &Path, of_sets: bool) -> Result<Kept, Error> {
         let may_be_last = |path: &Path| path.ends_with(SET_FILE) || !of_sets && is_record(path);
         let is_replayable =
-            |kept: &Kept| !matches!(&kept.record, Record::Set(set) if set.backend == Backend::Host);
+            |kept: &Kept| !matches!(&kept.record, Record::Set(set) if set.is_of_experiment());
         match self.find_where(name, may_be_last)? {
             Stored::Folder(kept) if is_replayable(&kept) => Ok(*kept),
             _ => {

@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use clap::error::{ContextKind, ContextValue};
 use clap::{Args, Parser, Subcommand};
-use wiretrial_base::{Diagnostic, Probability, QuantityError};
+use wiretrial_base::{Diagnostic, Probability, QuantityError, Time};
 use wiretrial_format::{LoadOptions, Scenario};
 use wiretrial_report::printable;
 
@@ -19,6 +19,7 @@ use crate::command::replay::Replay;
 use crate::command::report::Report;
 use crate::command::run::Run;
 use crate::command::runs::Runs;
+use crate::command::secret::Secret;
 use crate::command::show::Show;
 use crate::command::validate::Validate;
 use crate::console::{Console, command_line};
@@ -97,7 +98,7 @@ fn first_paragraph(error: &clap::Error) -> String {
 
 #[derive(Subcommand)]
 pub(crate) enum Command {
-    /// Run scenarios, judge their checks and keep the results
+    /// Run scenarios and experiments, judge them and keep the results
     Run(Box<Run>),
     /// Run one command behind a bad link, without a scenario
     Exec(Exec),
@@ -109,9 +110,11 @@ pub(crate) enum Command {
     Report(Report),
     /// List the kept results, newest first
     Runs(Runs),
+    /// Store, list or remove the secrets that experiments use
+    Secret(Secret),
     /// Write a commented scenario to start from, and its JSON Schema
     Init(Init),
-    /// Check scenarios without running them
+    /// Check scenarios and experiments without running them
     Validate(Validate),
     /// Print a scenario with its params, templates, shortcuts and files written out
     Expand(Expand),
@@ -132,42 +135,40 @@ pub(crate) enum Command {
     },
 }
 
-/// How a scenario is read.
+/// How a file is read.
 #[derive(Args)]
 pub(crate) struct Loading {
-    /// Give one of the scenario's params a value; may be repeated
+    /// Give a param a value; may be repeated
     #[arg(short, long = "param", value_name = "NAME=VALUE", value_parser = param)]
     params: Vec<(String, String)>,
 
-    /// Let the scenario read files outside its own folder
+    /// Let a file read files outside its own folder
     #[arg(long)]
-    allow_outside_files: bool,
+    pub allow_outside_files: bool,
 }
 
 impl Loading {
     pub(crate) fn load(&self, file: &Path) -> Result<Scenario, Vec<Diagnostic>> {
-        Scenario::load(
-            file,
-            &LoadOptions {
-                params: self.params.clone(),
-                allow_outside_files: self.allow_outside_files,
-            },
-        )
+        Scenario::load(file, &self.options())
     }
 
-    /// These arguments as they would be typed.
-    pub(crate) fn words(&self) -> impl Iterator<Item = String> {
-        let params = self
-            .params
-            .iter()
-            .flat_map(|(name, value)| ["-p".to_owned(), format!("{name}={value}")]);
-        params.chain(self.allow_outside_files.then(|| "--allow-outside-files".to_owned()))
+    pub(crate) fn options(&self) -> LoadOptions {
+        LoadOptions { params: self.params.clone(), allow_outside_files: self.allow_outside_files }
+    }
+
+    pub(crate) fn is_given(&self) -> bool {
+        !self.params.is_empty() || self.allow_outside_files
     }
 }
 
-fn param(text: &str) -> Result<(String, String), &'static str> {
+pub(crate) fn param(text: &str) -> Result<(String, String), &'static str> {
     let (name, value) = text.split_once('=').ok_or("write it as NAME=VALUE, such as `rtt=80ms`")?;
     Ok((name.trim().to_owned(), value.to_owned()))
+}
+
+/// A duration, in which a bare number counts seconds.
+pub(crate) fn seconds(text: &str) -> Result<Time, String> {
+    if text.trim().parse::<f64>().is_ok() { quantity(&format!("{text}s")) } else { quantity(text) }
 }
 
 pub(crate) fn quantity<T: FromStr<Err = QuantityError>>(text: &str) -> Result<T, String> {

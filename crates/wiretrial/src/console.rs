@@ -1,6 +1,6 @@
 //! Results go to standard output and problems to standard error, in colour only on a terminal.
 
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, BufWriter, ErrorKind, StdoutLock, Write};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -59,10 +59,18 @@ impl Console {
 
     /// One value on one line.
     pub(crate) fn emit_json(&self, value: &impl Serialize) {
-        self.write(io::BufWriter::new(io::stdout().lock()), |out| {
+        self.emit_with(|out| {
             serde_json::to_writer(&mut *out, value)?;
             out.write_all(b"\n")
         });
+    }
+
+    /// Bytes for programs, which may be too many to hold.
+    pub(crate) fn emit_with(
+        &self,
+        write: impl FnOnce(&mut BufWriter<StdoutLock>) -> io::Result<()>,
+    ) {
+        self.write(BufWriter::with_capacity(1 << 16, io::stdout().lock()), write);
     }
 
     /// Text for people that is not the command's result.
@@ -104,6 +112,13 @@ impl Console {
 }
 
 fn write_to_stderr(text: &str) {
+    let mut stream = anstream::stderr();
+    // The stream itself would write the pieces between two styles one by one.
+    let is_plain = stream.current_choice() == anstream::ColorChoice::Never;
+    let plain = is_plain.then(|| anstream::adapter::strip_str(text).to_string());
     // With standard error gone there is nowhere left to say so.
-    anstream::stderr().write_all(text.as_bytes()).ok();
+    match plain {
+        Some(plain) => io::stderr().write_all(plain.as_bytes()).ok(),
+        None => stream.write_all(text.as_bytes()).ok(),
+    };
 }

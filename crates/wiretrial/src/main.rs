@@ -4,6 +4,8 @@ mod arguments;
 mod command;
 mod console;
 mod exit;
+mod given;
+mod inputs;
 mod interrupt;
 mod link_flags;
 mod progress;
@@ -31,6 +33,7 @@ fn main() -> ExitCode {
         Command::Replay(replay) => replay.execute(&console, &store),
         Command::Report(report) => report.execute(&console, &store),
         Command::Runs(runs) => runs.execute(&console, &store),
+        Command::Secret(secret) => secret.execute(&console),
         Command::Init(init) => init.execute(&console),
         Command::Validate(validate) => validate.execute(&console),
         Command::Expand(expand) => expand.execute(&console),

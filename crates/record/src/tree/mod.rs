@@ -76,6 +76,8 @@ pub enum Kind {
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Node {
     pub name: String,
+    /// Which values of a matrix it ran with, such as `[room=B2]`.
+    pub variant: Option<String>,
     #[serde(flatten)]
     pub kind: Kind,
     /// Never better than that of a child.
@@ -99,6 +101,7 @@ impl Node {
     pub fn new(name: impl Into<String>, kind: Kind, result: Status) -> Self {
         Self {
             name: name.into(),
+            variant: None,
             kind,
             result,
             reason: None,
@@ -115,6 +118,11 @@ impl Node {
     /// A file that could not be loaded or run.
     pub fn errored(file: impl Into<String>, diagnostics: Vec<Diagnostic>) -> Self {
         Self { diagnostics, ..Self::new(file, Kind::File, Status::Errored) }
+    }
+
+    /// A file whose turn never came.
+    pub fn skipped(file: impl Into<String>, reason: &str) -> Self {
+        Self::new(file, Kind::File, Status::Skipped).because(Some(reason.to_owned()))
     }
 
     /// Adds children, and rolls their results up: the worst wins.

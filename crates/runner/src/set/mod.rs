@@ -73,9 +73,7 @@ pub(crate) struct Subject<'a> {
 }
 
 impl SetPlan {
-    /// `None` if neither the file nor the caller asks for a set.
-    pub(crate) fn new(expect: &Expect, options: &Options) -> Result<Option<Self>, Diagnostic> {
-        let Some(runs) = options.repetitions.or(expect.repetitions) else { return Ok(None) };
+    pub(crate) fn new(runs: u64, expect: &Expect, options: &Options) -> Result<Self, Diagnostic> {
         if !(MIN_RUNS..=MAX_RUNS).contains(&runs) {
             return Err(Diagnostic::new(
                 "option.repetitions",
@@ -113,12 +111,12 @@ impl SetPlan {
                 .with_help("`ci-low` and `ci-high` follow the set's level")
                 .at(check.location.clone()));
         }
-        Ok(Some(Self {
+        Ok(Self {
             runs,
             confidence: Confidence { statistic, level },
             jobs: options.jobs.map(usize::from),
             keep: options.keep,
-        }))
+        })
     }
 
     /// Whether the run at `index` keeps its files even if it passes.

@@ -40,7 +40,7 @@ pub(crate) struct Replay {
 
 impl Replay {
     pub(crate) fn execute(&self, console: &Console, store: &Store) -> Outcome {
-        if self.scenario.is_none() && self.loading.words().next().is_some() {
+        if self.scenario.is_none() && self.loading.is_given() {
             let problem = Diagnostic::new(
                 "option.replay",
                 "a replay uses the params that were stored with the run",

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
 use wiretrial_base::Diagnostic;
+use wiretrial_format::experiment::{Experiment, load_emulators};
 use wiretrial_format::{LoadOptions, Scenario};
 use wiretrial_record::experiment::Timeline;
 use wiretrial_record::tree::Node;
@@ -101,12 +102,16 @@ impl Format {
     }
 }
 
-/// A report may replace a report, but never a scenario, as `--junit *.yaml` would.
+/// A report may replace a report, but never a file to run, as `--junit *.yaml` would.
 pub(super) fn check_target(path: &Path) -> Result<(), Diagnostic> {
     let has = |name| path.extension().is_some_and(|it| it.eq_ignore_ascii_case(name));
-    let loads = || Scenario::load(path, &LoadOptions::default()).is_ok();
+    let loads = || {
+        Scenario::load(path, &LoadOptions::default()).is_ok()
+            || Experiment::load(path, false).is_ok()
+            || load_emulators(path, &Default::default()).is_ok()
+    };
     if path.is_file() && (has("yaml") || has("yml") || (has("json") && loads())) {
-        let message = format!("the report would replace the scenario {}", path.display());
+        let message = format!("the report would replace {}, which is no report", path.display());
         return Err(Diagnostic::new("option.report", message)
             .with_help("name a file for the report, such as `report.xml`"));
     }

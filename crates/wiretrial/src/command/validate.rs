@@ -1,93 +1,95 @@
 //! `wiretrial validate`.
 
-use std::path::{Path, PathBuf};
-
 use clap::Args;
 use serde::Serialize;
 use serde_json::json;
-use wiretrial_base::Diagnostic;
+use wiretrial_base::quoted;
 use wiretrial_format::Plan;
+use wiretrial_format::experiment::ProfileIssue;
+use wiretrial_format::experiment::plan::ExperimentPlan;
 use wiretrial_report::{Tone, number, printable};
-use wiretrial_runner::Error;
+use wiretrial_runner::{Batch, Entry, Work};
 
 use super::Outcome;
-use crate::arguments::Loading;
 use crate::console::Console;
 use crate::exit::Exit;
+use crate::inputs::{About, Inputs, Refusals};
 
 #[derive(Args)]
 pub(crate) struct Validate {
-    /// Scenarios, in YAML or JSON
-    #[arg(required = true, value_name = "FILE")]
-    files: Vec<PathBuf>,
-
     #[command(flatten)]
-    loading: Loading,
-}
-
-/// Why a file gave no result, as JSON.
-#[derive(Serialize)]
-pub(super) struct Refusal<'a> {
-    valid: bool,
-    file: String,
-    problems: &'a [Diagnostic],
-}
-
-impl<'a> Refusal<'a> {
-    pub(super) fn new(file: &Path, error: &'a Error) -> Self {
-        Self {
-            valid: !matches!(error, Error::Invalid(_)),
-            file: file.display().to_string(),
-            problems: error.diagnostics(),
-        }
-    }
+    inputs: Inputs,
 }
 
 impl Validate {
     pub(crate) fn execute(&self, console: &Console) -> Outcome {
-        let mut exit = Exit::Passed;
-        for file in &self.files {
-            match self.loading.load(file).map_err(Error::from) {
-                Ok(scenario) => self.print(&file.display().to_string(), scenario.plan(), console),
-                Err(error) if console.json => {
-                    console.emit_json(&Refusal::new(file, &error));
-                    exit = Exit::from(&error);
+        let mut batch = Batch::new(self.inputs.request()?)?;
+        self.inputs.given().try_for_each(|flag| flag.check(batch.contents()))?;
+        let (mut exit, mut refusals) = (Exit::Passed, Refusals::default());
+        for (entry, work) in batch.entries() {
+            match work {
+                Ok(Work::Scenario(job)) => scenario(&entry, job.plan(), console),
+                Ok(Work::Experiment(job)) => experiment(&entry, job.plan(), console),
+                Ok(Work::ExperimentSet(set)) => experiment(&entry, set.job().plan(), console),
+                Err(error) => {
+                    refusals.show(&entry, &error, console);
+                    exit = exit.max(Exit::from(&error));
                 }
-                Err(error) => exit = console.fail(&error),
             }
         }
         Ok(exit)
     }
+}
 
-    fn print(&self, file: &str, plan: &Plan, console: &Console) {
-        let (nodes, links) = (plan.topology.nodes().len(), plan.topology.links().len());
-        let workloads = plan.flows.len() + plan.tcp.len() + plan.programs.len() + plan.doors.len();
-        if console.json {
-            return console.emit_json(&json!({
-                "valid": true,
-                "file": file,
-                "name": plan.name,
-                "duration": plan.duration.to_string(),
-                "nodes": nodes,
-                "links": links,
-                "workloads": workloads,
-                "features": plan.features,
-                "hash": plan.hash,
-            }));
-        }
-        let counts = [
-            (nodes, "node"),
-            (links, "link"),
-            (workloads, "workload"),
-            (plan.expect.checks.len(), "check"),
-        ];
-        let counts = counts.map(|(count, noun)| number::counted(count as u64, noun)).join(", ");
-        console.show(&format!(
-            "{} is {}: {}, {}, {counts}\n",
-            printable(file),
-            Tone::Good.paint("valid"),
-            plan.name,
-            plan.duration
-        ));
+fn scenario(entry: &Entry, plan: &Plan, console: &Console) {
+    let (nodes, links) = (plan.topology.nodes().len(), plan.topology.links().len());
+    let workloads = plan.flows.len() + plan.tcp.len() + plan.programs.len() + plan.doors.len();
+    let facts = json!({
+        "name": plan.name,
+        "duration": plan.duration.to_string(),
+        "nodes": nodes,
+        "links": links,
+        "workloads": workloads,
+        "features": plan.features,
+        "hash": plan.hash,
+    });
+    let checks = plan.expect.checks.len();
+    let counts = [(nodes, "node"), (links, "link"), (workloads, "workload"), (checks, "check")];
+    let words = format!("{}, {}, {}", plan.name, plan.duration, counted(&counts));
+    approve(entry, facts, &words, console);
+}
+
+/// What is wrong with the profiles that were not chosen is only a warning.
+fn experiment(entry: &Entry, plan: &ExperimentPlan, console: &Console) {
+    let issues = entry.profile_issues();
+    let listed = issues.iter().map(|it| json!({ "profile": it.profile, "error": it.error }));
+    let facts = json!({ "experiment": plan.name, "profile_issues": Vec::from_iter(listed) });
+    let counts = [(plan.nodes.len(), "node"), (plan.secrets.len(), "secret")];
+    let words = format!("{}, {}", plan.name, counted(&counts));
+    approve(entry, facts, &words, console);
+    for ProfileIssue { profile, error } in issues {
+        let warning = format!("the profile {} would not run: {error}", quoted(&profile));
+        console.tell(&format!("{}: {}\n", Tone::Doubtful.paint("warning"), printable(&warning)));
     }
+}
+
+fn counted(counts: &[(usize, &str)]) -> String {
+    let each = counts.iter().map(|&(count, noun)| number::counted(count as u64, noun));
+    each.collect::<Vec<_>>().join(", ")
+}
+
+fn approve(entry: &Entry, facts: impl Serialize, words: &str, console: &Console) {
+    #[derive(Serialize)]
+    struct Approval<Facts> {
+        valid: bool,
+        #[serde(flatten)]
+        about: About,
+        #[serde(flatten)]
+        facts: Facts,
+    }
+    if console.json {
+        return console.emit_json(&Approval { valid: true, about: entry.into(), facts });
+    }
+    let (entry, valid) = (printable(&entry.to_string()), Tone::Good.paint("valid"));
+    console.show(&format!("{entry} is {valid}: {}\n", printable(words)));
 }

@@ -8,6 +8,7 @@ mod docs;
 mod doctor;
 #[cfg(target_os = "linux")]
 mod doors;
+mod experiments;
 mod needs;
 mod replay;
 mod results;

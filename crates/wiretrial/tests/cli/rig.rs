@@ -91,6 +91,8 @@ impl Rig {
         for name in ["WIRETRIAL_DATA_DIR", "NO_COLOR", "CLICOLOR", "CLICOLOR_FORCE", "COLUMNS"] {
             command.env_remove(name);
         }
+        command.env_remove("GITHUB_ACTIONS").env_remove("WIRETRIAL_SECRETS_DIR");
+        command.env("WIRETRIAL_CONFIG_DIR", self.path("config"));
         command
     }
 

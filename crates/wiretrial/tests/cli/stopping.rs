@@ -13,7 +13,7 @@ const LONG_RUN: &str = "lossy.yaml -p rate=1600gbit -p loss=100%";
 const LONG_SET: &str = "lossy.yaml --repetitions 100000";
 
 /// A `run` that has done a part of its work.
-struct Running<'a> {
+pub(crate) struct Running<'a> {
     rig: &'a Rig,
     child: Child,
     stdout: BufReader<ChildStdout>,
@@ -21,19 +21,23 @@ struct Running<'a> {
 
 impl<'a> Running<'a> {
     fn start(rig: &'a Rig, arguments: &str) -> Self {
+        Self::until(rig, arguments, |event| {
+            event["event"] == "repetition-finished" || event["elapsed_ns"].as_u64() > Some(0)
+        })
+    }
+
+    /// Returns when it has printed a line that `shows_work`.
+    pub(crate) fn until(rig: &'a Rig, arguments: &str, shows_work: fn(Value) -> bool) -> Self {
         let mut command = rig.command(&format!("run --events {arguments}"));
         let mut child = command.stdout(Stdio::piped()).spawn().unwrap();
         let stdout = BufReader::new(child.stdout.take().unwrap());
         let mut running = Self { rig, child, stdout };
-        let shows_work = |event: Value| {
-            event["event"] == "repetition-finished" || event["elapsed_ns"].as_u64() > Some(0)
-        };
         let mut lines = running.stdout.by_ref().lines().map(Result::unwrap);
         assert!(lines.any(|line| shows_work(serde_json::from_str(&line).unwrap())));
         running
     }
 
-    fn stop(mut self, signal: &str) -> Ended {
+    pub(crate) fn stop(mut self, signal: &str) -> Ended {
         let kill = format!("kill -s {signal} {}", self.child.id());
         Ended::of(self.rig.program("sh").args(["-c", &kill])).with_code(0);
         let mut stdout = String::new();
@@ -49,7 +53,7 @@ impl Drop for Running<'_> {
     }
 }
 
-fn leftovers(rig: &Rig) -> usize {
+pub(crate) fn leftovers(rig: &Rig) -> usize {
     rig.list(".wiretrial").iter().filter(|name| name.contains("partial")).count()
 }
 

@@ -1,16 +1,19 @@
 //! Results appear whole or not at all, and never replace one another: each is built in a hidden
-//! folder and then renamed into place.
+//! folder or file and then renamed into place.
+
+mod file;
 
 use std::fs::{self, File};
-use std::io::{self, BufWriter, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 
-use serde::Serialize;
 use tempfile::TempDir;
 use wiretrial_base::Diagnostic;
 use wiretrial_record::Provenance;
 
-use crate::store::{RUN_FILE, SCENARIO_FILE, SET_FILE};
+pub use self::file::write_atomically;
+pub(crate) use self::file::{StagedFile, write_json};
+use crate::store::{RUN_FILE, SCENARIO_FILE, SET_FILE, entries, folder_of};
 use crate::{Error, Store};
 
 const PREFIX: &str = ".wiretrial-partial-";
@@ -52,6 +55,20 @@ impl Destination {
             .with_help("a result never replaces anything: name a new folder, or remove this one")
             .into())
     }
+
+    /// Makes the folder in which a result is built, and clears it of abandoned ones.
+    fn workplace(&self) -> Result<PathBuf, Error> {
+        self.check()?;
+        // It must be on the destination's file system, and an existing folder may be a mount.
+        let folder = match self {
+            Self::History(store) => store.create()?.to_owned(),
+            Self::Folder(folder) if folder.is_dir() => folder.clone(),
+            Self::Folder(folder) => folder_of(folder),
+        };
+        fs::create_dir_all(&folder).map_err(Error::writing(&folder))?;
+        remove_abandoned(&folder);
+        Ok(folder)
+    }
 }
 
 /// A result that is being written. Dropping it removes all of it.
@@ -64,16 +81,8 @@ pub(crate) struct Staging {
 
 impl Staging {
     pub(crate) fn begin(destination: &Destination) -> Result<Self, Error> {
-        destination.check()?;
-        // It must be on the destination's file system, and an existing folder may be a mount.
-        let parent = match destination {
-            Destination::History(store) => store.create()?,
-            Destination::Folder(folder) if folder.is_dir() => folder,
-            Destination::Folder(folder) => parent_of(folder),
-        };
+        let parent = &destination.workplace()?;
         let begin = || {
-            fs::create_dir_all(parent)?;
-            remove_abandoned(parent);
             let folder = tempfile::Builder::new().prefix(PREFIX).tempdir_in(parent)?;
             let lock = File::create(folder.path().join(LOCK))?;
             // Where locks do not work, nobody can take the folder for abandoned either.
@@ -94,7 +103,7 @@ impl Staging {
         self.destination.check()?;
         match &self.destination {
             Destination::History(store) => {
-                let label = format!("{name}-{}", compact_time(provenance));
+                let label = format!("{}-{}", portable_name(name), compact_time(provenance));
                 // A rename fails on a folder that holds anything, so a taken name stays safe.
                 take_free_name(&store.runs(), &label, "", |folder| fs::rename(self.path(), folder))
             }
@@ -108,6 +117,14 @@ impl Staging {
             }
         }
     }
+}
+
+/// As much of `name` as every file system takes.
+pub(crate) fn portable_name(name: &str) -> String {
+    const LONGEST: usize = 120;
+    let words = name.split(|c: char| !c.is_alphanumeric() && !"-_".contains(c));
+    let name = words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join("-");
+    if name.is_empty() { "unnamed" } else { &name[..name.floor_char_boundary(LONGEST)] }.to_owned()
 }
 
 /// `20270104T101500Z`, which every file system takes.
@@ -137,56 +154,25 @@ fn take_free_name(
 fn move_entries(from: &Path, to: &Path) -> io::Result<()> {
     let mut names =
         fs::read_dir(from)?.map(|entry| Ok(entry?.file_name())).collect::<io::Result<Vec<_>>>()?;
-    names.sort_by_key(|name| (name == RUN_FILE || name == SET_FILE, name != SCENARIO_FILE));
+    names.sort_by_key(|name| {
+        (name == RUN_FILE || name == SET_FILE, name != SCENARIO_FILE, name.clone())
+    });
     // Of two runs that were sent to one folder, only the first can claim it.
-    File::create_new(to.join(SCENARIO_FILE))?;
+    names.first().map(|first| File::create_new(to.join(first))).transpose()?;
     names.iter().try_for_each(|name| fs::rename(from.join(name), to.join(name)))
 }
 
-/// Removes what killed processes left. `CONTENT` is made only once the lock is held.
+/// Removes what killed processes left. A folder gets its `CONTENT`, and a file its length, only
+/// once its lock is held.
 fn remove_abandoned(parent: &Path) {
-    for entry in fs::read_dir(parent).into_iter().flatten().flatten() {
-        let folder = entry.path();
-        let is_staging = entry.file_name().to_string_lossy().starts_with(PREFIX)
-            && folder.join(CONTENT).is_dir();
-        if is_staging && File::open(folder.join(LOCK)).is_ok_and(|lock| lock.try_lock().is_ok()) {
-            fs::remove_dir_all(folder).ok();
+    let is_free = |lock: &Path| File::open(lock).is_ok_and(|lock| lock.try_lock().is_ok());
+    let is_hidden =
+        |path: &PathBuf| path.file_name().unwrap_or_default().to_string_lossy().starts_with(PREFIX);
+    for path in entries(parent).filter(is_hidden) {
+        if path.join(CONTENT).is_dir() && is_free(&path.join(LOCK)) {
+            fs::remove_dir_all(path).ok();
+        } else if path.metadata().is_ok_and(|it| it.is_file() && it.len() > 0) && is_free(&path) {
+            fs::remove_file(path).ok();
         }
     }
-}
-
-fn parent_of(path: &Path) -> &Path {
-    path.parent().filter(|parent| *parent != Path::new("")).unwrap_or(Path::new("."))
-}
-
-/// Writes a file inside a staged result.
-pub(crate) fn write_json(path: &Path, value: &impl Serialize, pretty: bool) -> Result<(), Error> {
-    let write = || {
-        let mut file = BufWriter::with_capacity(1 << 16, File::create(path)?);
-        if pretty {
-            serde_json::to_writer_pretty(&mut file, value)
-        } else {
-            serde_json::to_writer(&mut file, value)
-        }?;
-        file.write_all(b"\n")?;
-        file.flush()
-    };
-    write().map_err(Error::writing(path))
-}
-
-/// Makes or replaces a file, so that it is never seen half-written. What is not a plain file,
-/// such as `/dev/stdout` or a link, is written through instead.
-pub fn write_atomically(path: &Path, content: &[u8]) -> Result<(), Error> {
-    let write = || {
-        if path.symlink_metadata().is_ok_and(|existing| !existing.is_file()) {
-            return fs::write(path, content);
-        }
-        fs::create_dir_all(parent_of(path))?;
-        let mut file = tempfile::Builder::new()
-            .prefix(PREFIX)
-            .make_in(parent_of(path), |path| File::create_new(path))?;
-        file.write_all(content)?;
-        file.persist(path).map(drop).map_err(io::Error::from)
-    };
-    write().map_err(Error::writing(path))
 }

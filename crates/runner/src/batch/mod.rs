@@ -1,0 +1,270 @@
+//! All that one command runs: scenarios, experiments and bundled templates, each with every
+//! combination of a matrix, checked before the first is started.
+
+mod matrix;
+mod source;
+mod turns;
+
+use std::collections::{BTreeSet, VecDeque};
+use std::fmt;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use wiretrial_base::{did_you_mean, quoted};
+use wiretrial_expr::Secrets;
+use wiretrial_format::experiment::{Choices, Experiment, ProfileIssue};
+use wiretrial_format::files::File;
+use wiretrial_format::{LoadOptions, MeasureOverrides, Scenario};
+use wiretrial_stats::MAX_RUNS;
+
+pub use self::matrix::{Combination, Matrix};
+use self::source::{Content, Source};
+pub use self::turns::{Audience, Conduct, Tally, Turn};
+use crate::{Error, ExperimentJob, ExperimentSet, Job, Keyring, Options, codes};
+
+/// So many jobs are kept from their check. Later ones are made again when their turn comes.
+const JOBS_HELD: usize = 16;
+
+/// Each choice applies to the files for which it makes sense.
+#[derive(Default)]
+pub struct Request {
+    /// Paths, or names of bundled templates.
+    pub files: Vec<PathBuf>,
+    /// A param applies to the files that declare it, of which there must be one.
+    pub loading: LoadOptions,
+    pub matrix: Matrix,
+    /// Every experiment must have it. Empty means the defaults.
+    pub profile: Option<String>,
+    pub secrets_folder: Option<PathBuf>,
+    pub measure: Option<MeasureOverrides>,
+    pub options: Options,
+}
+
+pub struct Batch {
+    request: Request,
+    members: Vec<Member>,
+    keyring: Keyring,
+    held: VecDeque<Result<Work, Error>>,
+    contents: Contents,
+}
+
+/// What a batch holds.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Contents {
+    /// One for each file and combination.
+    pub entries: u64,
+    pub has_scenarios: bool,
+    pub has_experiments: bool,
+    pub has_sets: bool,
+    pub is_valid: bool,
+}
+
+/// A file, and those of the caller's values that it takes.
+struct Member {
+    source: Source,
+    params: Combination,
+    matrix: Matrix,
+}
+
+/// A file with one combination. Its values are masked, so they are for showing only.
+#[derive(Clone)]
+pub struct Entry {
+    /// From 1.
+    pub number: u64,
+    pub file: PathBuf,
+    pub params: Combination,
+    pub matrix: Combination,
+    /// If it is an experiment, and could be read.
+    pub experiment: Option<Arc<Experiment>>,
+    choices: Choices,
+    secrets: Arc<Secrets>,
+}
+
+/// An entry that is ready to run.
+pub enum Work {
+    Scenario(Box<Job>),
+    Experiment(ExperimentJob),
+    ExperimentSet(ExperimentSet),
+}
+
+impl Batch {
+    /// Reads and checks everything, and sends nothing. An error is one of the call as a whole;
+    /// those of single files come with their entries.
+    pub fn new(mut request: Request) -> Result<Self, Error> {
+        let members = members(&request)?;
+        let (mut contents, mut runs) = (Contents { is_valid: true, ..Contents::default() }, 0);
+        for Member { source, matrix, .. } in &members {
+            let is_experiment = matches!(source.content, Content::Experiment(..));
+            contents.has_experiments |= is_experiment;
+            contents.has_scenarios |= matches!(source.content, Content::Scenario(_));
+            contents.entries = contents.entries.saturating_add(matrix.size());
+            // A set that is too large by itself is refused in its own words.
+            let each =
+                request.options.repetitions.filter(|&runs| is_experiment && runs <= MAX_RUNS);
+            runs = matrix.size().saturating_mul(each.unwrap_or(1).max(1)).saturating_add(runs);
+        }
+        if runs > MAX_RUNS {
+            return Err(codes::run_too_many(MAX_RUNS).into());
+        }
+
+        let (mut keyring, mut held) =
+            (Keyring::new(request.secrets_folder.take()), VecDeque::new());
+        for (member, combination) in each_entry(&members) {
+            let work = member.prepare(&combination, &request, &mut keyring);
+            contents.is_valid &= work.is_ok();
+            contents.has_sets |= work.as_ref().is_ok_and(Work::is_set);
+            held.extend((held.len() < JOBS_HELD).then_some(work));
+        }
+        Ok(Self { request, members, keyring, held, contents })
+    }
+
+    pub fn contents(&self) -> Contents {
+        self.contents
+    }
+
+    /// Each entry in order, ready to run or with what is wrong with it.
+    pub fn entries(&mut self) -> impl Iterator<Item = (Entry, Result<Work, Error>)> {
+        let Self { request, members, keyring, held, .. } = self;
+        let secrets = keyring.secrets().clone();
+        each_entry(members).zip(1..).map(move |((member, combination), number)| {
+            let work =
+                held.pop_front().unwrap_or_else(|| member.prepare(&combination, request, keyring));
+            let experiment = match &member.source.content {
+                Content::Experiment(_, Ok(experiment)) => Some(experiment.clone()),
+                _ => None,
+            };
+            let entry = Entry {
+                number,
+                file: member.source.path.clone(),
+                params: masked(&member.params, &secrets),
+                matrix: masked(&combination, &secrets),
+                experiment,
+                choices: member.choices(&combination, request),
+                secrets: secrets.clone(),
+            };
+            (entry, work.map_err(|error| error.masked(&secrets)))
+        })
+    }
+}
+
+/// Deals the caller's values out to the files.
+fn members(request: &Request) -> Result<Vec<Member>, Error> {
+    let (params, varied) = (&request.loading.params, request.matrix.names());
+    if let Some((name, _)) = params.iter().find(|(name, _)| varied.contains(name.as_str())) {
+        return Err(codes::matrix_conflict(quoted(name)).into());
+    }
+    let sources: Vec<_> = request
+        .files
+        .iter()
+        .map(|path| Source::read(path, request.loading.allow_outside_files))
+        .collect();
+    let has_values = !params.is_empty() || !varied.is_empty();
+    let declared: Vec<_> = sources.iter().map(|it| has_values.then(|| it.params())?).collect();
+    let known: BTreeSet<_> = declared.iter().flatten().flatten().map(String::as_str).collect();
+    let is_unknown = |name: &str| !known.contains(name) && declared.iter().all(Option::is_some);
+    if let Some(name) = varied.iter().find(|name| is_unknown(name)) {
+        let mut problem = codes::matrix_unknown(quoted(name));
+        problem.help = did_you_mean(name, known.iter().copied()).or(problem.help);
+        return Err(problem.into());
+    }
+    let unknown: BTreeSet<_> = params.iter().map(|it| &it.0).filter(|it| is_unknown(it)).collect();
+    let member = |(source, declared): (Source, &Option<BTreeSet<String>>)| {
+        let has = |name: &str| declared.as_ref().is_some_and(|names| names.contains(name));
+        // A name that no file has goes to all, and each refuses it in the terms of its format.
+        let params = params.iter().filter(|(name, _)| has(name) || unknown.contains(name));
+        Member { source, params: params.cloned().collect(), matrix: request.matrix.limited_to(has) }
+    };
+    Ok(sources.into_iter().zip(&declared).map(member).collect())
+}
+
+fn each_entry(members: &[Member]) -> impl Iterator<Item = (&Member, Combination)> {
+    members.iter().flat_map(|member| {
+        (0..member.matrix.size()).map(move |index| (member, member.matrix.combination(index)))
+    })
+}
+
+fn masked(values: &Combination, secrets: &Secrets) -> Combination {
+    values.iter().map(|(name, value)| (name.clone(), secrets.mask(value).into_owned())).collect()
+}
+
+impl Member {
+    fn choices(&self, combination: &Combination, request: &Request) -> Choices {
+        let overrides = self.params.iter().chain(combination).cloned().collect();
+        Choices { profile: request.profile.clone(), overrides }
+    }
+
+    fn prepare(
+        &self,
+        combination: &Combination,
+        request: &Request,
+        keyring: &mut Keyring,
+    ) -> Result<Work, Error> {
+        match &self.source.content {
+            Content::Unusable(problems) => Err(problems.clone().into()),
+            Content::Scenario(_) => {
+                let params = [&self.params[..], combination].concat();
+                let loading = LoadOptions { params, ..request.loading.clone() };
+                let mut scenario = Scenario::load(&self.source.path, &loading)?;
+                if let Some(measure) = &request.measure {
+                    scenario = scenario.with_measure(measure)?;
+                }
+                Ok(Work::Scenario(Box::new(Job::new(scenario, &request.options)?)))
+            }
+            Content::Experiment(file, experiment) => {
+                let choices = self.choices(combination, request);
+                let plan = experiment.clone().and_then(|experiment| experiment.plan(&choices));
+                let plan = plan.inspect_err(|_| {
+                    keyring.learn_from(&file.text().unwrap_or_default());
+                })?;
+                keyring.require(&plan.secrets)?;
+                let job = ExperimentJob::new(plan, Some(file.shown_as.clone()), &request.options)?;
+                as_asked(job, file, &request.options)
+            }
+        }
+    }
+}
+
+fn as_asked(job: ExperimentJob, file: &File, options: &Options) -> Result<Work, Error> {
+    let Some(runs) = options.repetitions else { return Ok(Work::Experiment(job)) };
+    let hash = format!("sha256:{}", file.sha256());
+    ExperimentSet::new(job, runs, hash, options).map(Work::ExperimentSet)
+}
+
+impl Work {
+    pub fn name(&self) -> &str {
+        match self {
+            Self::Scenario(job) => job.name(),
+            Self::Experiment(job) => &job.plan().name,
+            Self::ExperimentSet(set) => &set.job().plan().name,
+        }
+    }
+
+    fn is_set(&self) -> bool {
+        match self {
+            Self::Scenario(job) => job.is_set(),
+            Self::Experiment(_) => false,
+            Self::ExperimentSet(_) => true,
+        }
+    }
+}
+
+impl Entry {
+    /// Why an experiment's other profiles would not run with the same values.
+    pub fn profile_issues(&self) -> Vec<ProfileIssue> {
+        let issues = self.experiment.iter().flat_map(|it| it.profile_issues(&self.choices));
+        issues.map(|it| ProfileIssue { error: self.secrets.mask_problem(it.error), ..it }).collect()
+    }
+
+    /// `[room=B2, speed=3]`, in a matrix.
+    pub fn variant(&self) -> Option<String> {
+        let values = self.matrix.iter().map(|(name, value)| format!("{name}={value}"));
+        (!self.matrix.is_empty()).then(|| format!("[{}]", values.collect::<Vec<_>>().join(", ")))
+    }
+}
+
+impl fmt::Display for Entry {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.file.display().fmt(f)?;
+        self.variant().map_or(Ok(()), |variant| write!(f, " {variant}"))
+    }
+}

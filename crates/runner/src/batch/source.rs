@@ -1,0 +1,84 @@
+//! A file or bundled template that the caller named, read as far as is needed to tell what it is
+//! and which parameters it has.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use wiretrial_base::{Diagnostic, closest};
+use wiretrial_format::budget::Budget;
+use wiretrial_format::experiment::{BundledTemplate, Experiment, FileKind, TEMPLATES, kind_of};
+use wiretrial_format::files::{File, Files};
+use wiretrial_format::source::{Problems, Sources};
+use wiretrial_format::tree::Value;
+use wiretrial_format::yaml;
+
+use crate::codes;
+
+pub(super) struct Source {
+    pub path: PathBuf,
+    pub content: Content,
+}
+
+pub(super) enum Content {
+    Unusable(Vec<Diagnostic>),
+    /// It is loaded for each run, since its params shape all of it.
+    Scenario(Arc<File>),
+    Experiment(Arc<File>, Result<Arc<Experiment>, Vec<Diagnostic>>),
+}
+
+impl Source {
+    /// A real file wins over a template of its name.
+    pub(super) fn read(path: &Path, allow_outside_files: bool) -> Self {
+        let typed = path.to_string_lossy();
+        let content = match BundledTemplate::find(&typed).filter(|_| !path.is_file()) {
+            Some(template) => {
+                let file = Arc::new(File::new(&typed, template.text));
+                Content::Experiment(file, Ok(Arc::new(template.experiment())))
+            }
+            None => Content::read(path, allow_outside_files).unwrap_or_else(|mut problem| {
+                let near = closest(&typed, TEMPLATES.iter().map(|template| template.name));
+                let hint = near.map(|near| format!("did you mean the bundled template `{near}`?"));
+                problem.help = problem.help.or(hint);
+                Content::Unusable(vec![problem])
+            }),
+        };
+        Self { path: path.to_owned(), content }
+    }
+
+    /// The names of its parameters, unless it is too broken to tell.
+    pub(super) fn params(&self) -> Option<BTreeSet<String>> {
+        match &self.content {
+            Content::Unusable(_) | Content::Experiment(_, Err(_)) => None,
+            Content::Experiment(_, Ok(experiment)) => {
+                Some(experiment.params().into_keys().collect())
+            }
+            Content::Scenario(file) => {
+                let (sources, problems) = (&mut Sources::default(), &mut Problems::default());
+                let root = yaml::parse(file, sources, problems, &mut Budget::default()).ok()?;
+                match root.get("params").map(|params| &params.value) {
+                    Some(Value::Map(entries)) => {
+                        Some(entries.iter().map(|it| it.key.clone()).collect())
+                    }
+                    None | Some(Value::Null) => Some(BTreeSet::new()),
+                    Some(_) => None,
+                }
+            }
+        }
+    }
+}
+
+impl Content {
+    fn read(path: &Path, allow_outside_files: bool) -> Result<Self, Diagnostic> {
+        let (files, file) = Files::open(path, allow_outside_files)?;
+        let kind = kind_of(&file.text()?);
+        match kind {
+            FileKind::Scenario => Ok(Self::Scenario(file)),
+            FileKind::Experiment => {
+                let experiment = Experiment::from_file(&file, files).map(Arc::new);
+                Ok(Self::Experiment(file, experiment))
+            }
+            FileKind::Emulators => Err(codes::run_emulators_only(path.display())),
+        }
+    }
+}

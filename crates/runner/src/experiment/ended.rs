@@ -1,0 +1,74 @@
+//! A run that has ended, and the two forms in which it is written with all its steps.
+
+use std::fs::File;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+use wiretrial_base::Diagnostic;
+use wiretrial_record::experiment::ExperimentRecord;
+
+use super::steps::Steps;
+use crate::Error;
+use crate::report::STEPS_LINE;
+
+pub struct Ended {
+    pub job_id: u64,
+    /// Masked, as are the steps.
+    pub record: ExperimentRecord,
+    /// It failed through this machine, and so says nothing of its peers.
+    pub is_local_fault: bool,
+    /// Where its report is, or why that could not be written. A stopped run has none.
+    pub report: Option<Result<PathBuf, Error>>,
+    pub(super) steps: Steps,
+}
+
+impl Ended {
+    pub fn report_path(&self) -> Option<&Path> {
+        self.report.as_ref()?.as_deref().ok()
+    }
+
+    pub fn report_error(&self) -> Option<&Error> {
+        self.report.as_ref()?.as_ref().err()
+    }
+
+    /// Writes the result as one JSON object without a line break, led by the keys of `lead`.
+    pub fn write_result(&self, lead: &impl Serialize, out: &mut impl Write) -> io::Result<()> {
+        #[derive(Serialize)]
+        struct Head<'a, Lead> {
+            #[serde(flatten)]
+            lead: Lead,
+            job_id: u64,
+            overridden: bool,
+            #[serde(flatten)]
+            record: &'a ExperimentRecord,
+            #[serde(skip_serializing_if = "Option::is_none")]
+            report_path: Option<String>,
+            #[serde(skip_serializing_if = "Option::is_none")]
+            report_error: Option<&'a Diagnostic>,
+        }
+        let mut head = serde_json::to_vec(&Head {
+            lead,
+            job_id: self.job_id,
+            overridden: !self.record.overrides.is_empty(),
+            record: &self.record,
+            report_path: self.report_path().map(|path| path.display().to_string()),
+            report_error: self.report_error().and_then(|error| error.diagnostics().first()),
+        })?;
+        head.truncate(head.len() - "}".len());
+        out.write_all(&head)?;
+        out.write_all(b",\"steps\":[")?;
+        self.steps.join_to(out)?;
+        out.write_all(b"]}")
+    }
+
+    /// The steps come last, so that the history need not read them.
+    pub(super) fn write_report(&self, mut file: &File) -> io::Result<()> {
+        let mut head = serde_json::to_vec_pretty(&self.record)?;
+        head.truncate(head.len() - "\n}".len());
+        head.extend(b",\n".iter().chain(STEPS_LINE.as_bytes()));
+        file.write_all(&head)?;
+        self.steps.copy_to(file)?;
+        file.write_all(b"\n  ]\n}\n")
+    }
+}

@@ -1,0 +1,113 @@
+//! Experiments on this machine's own sockets: one run, or a set.
+
+mod ended;
+mod frames;
+mod run;
+mod set;
+mod steps;
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use serde::Serialize;
+use wiretrial_base::{Seed, Time};
+use wiretrial_expr::{Params, Secrets};
+use wiretrial_format::experiment::codes::seed_range;
+use wiretrial_format::experiment::plan::{ExperimentPlan, LONGEST_RUN};
+use wiretrial_protocol::Inspector;
+use wiretrial_record::experiment::{RunOutcome, StepEvent};
+
+pub use self::ended::Ended;
+pub use self::frames::FrameLog;
+pub use self::set::ExperimentSet;
+use crate::staging::StagedFile;
+use crate::trial::ChosenSeed;
+use crate::{Control, Destination, Error, Options, codes};
+
+/// A plan with the caller's options, checked against each other and ready to run.
+pub struct ExperimentJob {
+    plan: Arc<ExperimentPlan>,
+    /// The file or bundled template, as the caller named it.
+    file: Option<String>,
+    seed: ChosenSeed,
+    time_limit: Time,
+}
+
+/// What a run is given from outside its plan.
+#[derive(Clone, Copy)]
+pub struct Surroundings<'a> {
+    /// Its `{{run.id}}`. The runs of a set count on from it.
+    pub job_id: u64,
+    /// With all that the plan uses.
+    pub secrets: &'a Arc<Secrets>,
+    pub inspector: Option<&'a Inspector>,
+    pub destination: &'a Destination,
+    pub control: &'a Control,
+}
+
+/// Follows a run, on the run's own thread: the run stands still during each call.
+pub trait Watcher {
+    /// Its ports are open, and the first step is next.
+    fn started(&self, started: &Started);
+    fn step(&self, event: &StepEvent);
+    /// Comes a hundred times a second while the run waits, so that output may be buffered and
+    /// still be live.
+    fn idle(&self);
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Started {
+    pub job_id: u64,
+    pub experiment: String,
+    pub seed: Seed,
+    pub profile: Option<String>,
+    pub overridden: bool,
+    /// Masked.
+    pub overrides: Params,
+    pub started_ms: u64,
+}
+
+impl ExperimentJob {
+    pub fn new(
+        plan: Arc<ExperimentPlan>,
+        file: Option<String>,
+        options: &Options,
+    ) -> Result<Self, Error> {
+        let time_limit = options.time_limit.unwrap_or(plan.timeout);
+        if time_limit == Time::ZERO || time_limit > LONGEST_RUN {
+            return Err(codes::run_limit_range(time_limit, LONGEST_RUN).into());
+        }
+        let largest_seed = Seed::from_bits(u64::MAX);
+        if options.seed > Some(largest_seed) {
+            return Err(seed_range(largest_seed).into());
+        }
+        let seed = ChosenSeed::or_drawn(options.seed.or(plan.seed))?;
+        Ok(Self { plan, file, seed, time_limit })
+    }
+
+    pub fn plan(&self) -> &ExperimentPlan {
+        &self.plan
+    }
+
+    /// Runs it once and keeps its report, unless it is stopped. `None` if it was stopped before
+    /// its first step. When this returns, its ports are free.
+    pub fn run(
+        &self,
+        around: Surroundings,
+        watcher: Rc<dyn Watcher>,
+    ) -> Result<Option<Ended>, Error> {
+        let file = StagedFile::begin(around.destination)?;
+        let ran = self.run_once(self.seed.value, around, file.folder(), Some(watcher))?;
+        let Some((mut ended, _)) = ran else { return Ok(None) };
+        if ended.record.outcome != RunOutcome::Stopped {
+            let stem = format!("run-{}-{}", ended.record.started_ms, around.job_id);
+            let written = ended.write_report(file.file()).map_err(Error::writing(file.folder()));
+            ended.report = Some(written.and_then(|()| file.commit(&stem, ".json")));
+        }
+        Ok(Some(ended))
+    }
+}
+
+fn masked(params: &Params, secrets: &Secrets) -> Params {
+    params.iter().map(|(name, value)| (name.clone(), secrets.mask(value).into_owned())).collect()
+}

@@ -1,0 +1,94 @@
+//! Single files that are never seen half-written.
+
+use std::fs::{self, File};
+use std::io::{self, BufWriter, Read, Write};
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+use tempfile::NamedTempFile;
+
+use super::{Destination, PREFIX, take_free_name};
+use crate::Error;
+use crate::store::folder_of;
+
+/// A result of one file that is being written. Dropping it removes it.
+pub(crate) struct StagedFile {
+    file: NamedTempFile,
+    folder: PathBuf,
+    /// The folder that it is bound for.
+    target: PathBuf,
+}
+
+impl StagedFile {
+    pub(crate) fn begin(destination: &Destination) -> Result<Self, Error> {
+        let folder = destination.workplace()?;
+        let target = match destination {
+            Destination::History(store) => store.runs(),
+            Destination::Folder(folder) => folder.clone(),
+        };
+        // With a length, it is cleared away if this process is killed before it writes.
+        let file = hidden_file(&folder).and_then(|file| file.as_file().set_len(1).map(|()| file));
+        Ok(Self { file: file.map_err(Error::writing(&folder))?, folder, target })
+    }
+
+    /// Where it is until it is committed.
+    pub(crate) fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    pub(crate) fn file(&self) -> &File {
+        self.file.as_file()
+    }
+
+    /// Gives it the name `stem` and `extension`, with a number between them if that is taken.
+    pub(crate) fn commit(self, stem: &str, extension: &str) -> Result<PathBuf, Error> {
+        fs::create_dir_all(&self.target).map_err(Error::writing(&self.target))?;
+        let mut unnamed = Some(self.file);
+        take_free_name(&self.target, stem, extension, |path| {
+            let file = unnamed.take().expect("it comes back from each failure");
+            file.persist_noclobber(path).map(drop).map_err(|refusal| {
+                unnamed = Some(refusal.file);
+                refusal.error
+            })
+        })
+    }
+}
+
+/// Unlike a usual temporary file, it has the permissions of any other.
+fn hidden_file(folder: &Path) -> io::Result<NamedTempFile> {
+    let create = |path: &Path| File::create_new(path);
+    let file = tempfile::Builder::new().prefix(PREFIX).make_in(folder, create)?;
+    // Where locks do not work, nobody can take the file for abandoned either.
+    file.as_file().lock().ok();
+    Ok(file)
+}
+
+/// Writes a file inside a staged result.
+pub(crate) fn write_json(path: &Path, value: &impl Serialize, pretty: bool) -> Result<(), Error> {
+    let write = || {
+        let mut file = BufWriter::with_capacity(1 << 16, File::create(path)?);
+        if pretty {
+            serde_json::to_writer_pretty(&mut file, value)
+        } else {
+            serde_json::to_writer(&mut file, value)
+        }?;
+        file.write_all(b"\n")?;
+        file.flush()
+    };
+    write().map_err(Error::writing(path))
+}
+
+/// Makes or replaces a file, so that it is never seen half-written. What is not a plain file,
+/// such as `/dev/stdout` or a link, is written through instead.
+pub fn write_atomically(path: &Path, mut content: impl Read) -> Result<(), Error> {
+    let mut write = || {
+        if path.symlink_metadata().is_ok_and(|existing| !existing.is_file()) {
+            return io::copy(&mut content, &mut File::create(path)?).map(drop);
+        }
+        fs::create_dir_all(folder_of(path))?;
+        let mut file = hidden_file(&folder_of(path))?;
+        io::copy(&mut content, file.as_file_mut())?;
+        file.persist(path).map(drop).map_err(io::Error::from)
+    };
+    write().map_err(Error::writing(path))
+}

@@ -1,0 +1,127 @@
+//! `wiretrial run`.
+
+mod flags;
+mod live;
+mod reports;
+mod results;
+
+use std::path::PathBuf;
+
+use clap::Args;
+use wiretrial_runner::{Batch, Conduct, Destination, Entry, FrameLog, Request, Store};
+
+use self::flags::{MeasureFlags, RunFlags, SetFlags};
+use self::reports::Reports;
+use self::results::Results;
+pub(super) use self::results::print_kept;
+use super::Outcome;
+use super::report::check_target;
+use crate::console::{Console, command_line};
+use crate::given::{Given, Scope};
+use crate::inputs::Inputs;
+use crate::interrupt::Interrupt;
+
+#[derive(Args)]
+pub(crate) struct Run {
+    #[command(flatten)]
+    inputs: Inputs,
+
+    #[command(flatten)]
+    run: RunFlags,
+
+    /// Start nothing after a run that does not pass
+    #[arg(long)]
+    fail_fast: bool,
+
+    #[command(flatten, next_help_heading = "Sets")]
+    set: SetFlags,
+
+    #[command(flatten, next_help_heading = "In place of a scenario's `measure`")]
+    measure: MeasureFlags,
+
+    #[command(flatten, next_help_heading = "Output")]
+    output: OutputFlags,
+}
+
+#[derive(Args)]
+struct OutputFlags {
+    /// Keep the result here, not in the data folder; with several, in a folder for each
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+
+    /// As --json, with a line for each progress event of scenarios and sets too
+    #[arg(long)]
+    events: bool,
+
+    /// Write JUnit XML, with a suite for each file and combination
+    #[arg(long, value_name = "FILE")]
+    junit: Option<PathBuf>,
+
+    /// Write a report: a .html, .md, .xml or .json file, or for several a folder of JSON files
+    #[arg(long, value_name = "PATH")]
+    report: Option<PathBuf>,
+
+    /// Write each frame that experiments send and receive as a line of JSON
+    #[arg(long, value_name = "FILE")]
+    frames: Option<PathBuf>,
+}
+
+impl Run {
+    pub(crate) fn implies_json(&self) -> bool {
+        self.output.events
+    }
+
+    pub(crate) fn execute(&self, console: &Console, store: &Store) -> Outcome {
+        let OutputFlags { out, junit, report, frames, .. } = &self.output;
+        [junit, report, frames].into_iter().flatten().try_for_each(|path| check_target(path))?;
+        let batch = Batch::new(Request {
+            measure: self.measure.overrides(),
+            options: flags::options(&self.run, &self.set),
+            ..self.inputs.request()?
+        })?;
+        let contents = batch.contents();
+        let frames_flag = Given::switch("--frames", frames.is_some(), Scope::Experiments);
+        (self.shaping().chain(self.set.of_the_work()).chain(frames_flag))
+            .try_for_each(|flag| flag.check(contents))?;
+        let reports = Reports::new(junit.as_deref(), report.as_deref(), contents.entries)?;
+        let frames = frames.as_deref().filter(|_| contents.is_valid);
+        let frames = frames.map(FrameLog::create).transpose()?;
+
+        let interrupt = Interrupt::listen()?;
+        let conduct = Conduct {
+            destination: out
+                .clone()
+                .map_or(Destination::History(store.clone()), Destination::Folder),
+            fail_fast: self.fail_fast,
+            inspector: frames.as_ref().map(FrameLog::inspector),
+            control: &interrupt.control,
+        };
+        let mut results = Results::new(self, console, contents, reports);
+        let tally = batch.run(&conduct, &mut results);
+        results.note(frames.map_or(Ok(()), FrameLog::finish));
+        Ok(results.conclude(tally, &interrupt))
+    }
+
+    /// The flags that shape a result, but for the seed and the values of params.
+    fn shaping(&self) -> impl Iterator<Item = Given> {
+        let of_runs = self.inputs.given().chain(self.run.given()).chain(self.measure.given());
+        of_runs.chain(self.set.of_the_result())
+    }
+
+    /// The command that makes `entry` again, given its seed.
+    fn command_for(&self, entry: &Entry, is_set: bool) -> String {
+        let applies = |flag: &Given| match flag.scope {
+            Scope::Any => true,
+            Scope::Scenarios => entry.experiment.is_none(),
+            Scope::Experiments => entry.experiment.is_some(),
+            Scope::Sets => is_set,
+        };
+        let values = entry.params.iter().chain(&entry.matrix);
+        let words: Vec<_> = ["run".to_owned(), entry.file.display().to_string()]
+            .into_iter()
+            .chain(values.flat_map(|(name, value)| ["-p".to_owned(), format!("{name}={value}")]))
+            .chain(self.shaping().filter(applies).flat_map(Given::words))
+            .collect();
+        command_line(&words)
+    }
+}

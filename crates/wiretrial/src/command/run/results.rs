@@ -1,0 +1,181 @@
+//! Shows what became of each entry, and sums all up.
+
+use std::rc::Rc;
+
+use serde::Serialize;
+use wiretrial_format::experiment::plan::ExperimentPlan;
+use wiretrial_record::experiment::Timeline;
+use wiretrial_report::terminal::{self, Context};
+use wiretrial_report::{Tone, number, printable};
+use wiretrial_runner::{
+    Audience, Contents, Ended, Entry, Error, Events, Kept, Record, Tally, Turn, Watcher,
+};
+
+use super::Run;
+use super::live::Live;
+use super::reports::Reports;
+use crate::console::{Console, command_line};
+use crate::exit::Exit;
+use crate::inputs::Refusals;
+use crate::interrupt::Interrupt;
+use crate::progress::with_progress;
+
+/// The most entries that the last word names.
+const NAMED: usize = 20;
+
+pub(super) struct Results<'a> {
+    run: &'a Run,
+    console: &'a Console,
+    contents: Contents,
+    reports: Reports<'a>,
+    refusals: Refusals,
+    /// Of the experiment that is running.
+    live: Option<Rc<Live>>,
+    exit: Exit,
+    has_begun: bool,
+    has_matrix: bool,
+    /// The first that did not pass.
+    failed: Vec<String>,
+}
+
+impl<'a> Results<'a> {
+    pub(super) fn new(
+        run: &'a Run,
+        console: &'a Console,
+        contents: Contents,
+        reports: Reports<'a>,
+    ) -> Self {
+        Self {
+            run,
+            console,
+            contents,
+            reports,
+            refusals: Refusals::default(),
+            live: None,
+            exit: Exit::Passed,
+            has_begun: false,
+            has_matrix: false,
+            failed: Vec::new(),
+        }
+    }
+
+    /// Shows an error, and lets it count for the exit code.
+    pub(super) fn note(&mut self, outcome: Result<(), Error>) {
+        if let Err(error) = outcome {
+            self.exit = self.exit.max(self.console.fail(&error));
+        }
+    }
+
+    pub(super) fn conclude(mut self, tally: Tally, interrupt: &Interrupt) -> Exit {
+        #[derive(Serialize)]
+        #[serde(tag = "type", rename = "summary")]
+        struct Summary {
+            #[serde(flatten)]
+            tally: Tally,
+            exit_code: u8,
+        }
+        self.note(self.reports.finish());
+        let exit = interrupt.or(self.exit);
+        match self.console.json {
+            true if self.contents.has_experiments => {
+                self.console.emit_json(&Summary { tally, exit_code: exit.code() });
+            }
+            false if tally.total > 1 => self.console.show(&self.last_word(tally)),
+            _ => {}
+        }
+        exit
+    }
+
+    /// Without it, the last entry's verdict would pass for that of all.
+    fn last_word(&self, tally: Tally) -> String {
+        let tone = if tally.passed == tally.total { Tone::Good } else { Tone::Bad };
+        let all = number::counted(tally.total, if self.has_matrix { "run" } else { "file" });
+        let count = tone.paint(&format!("{} of {all} passed", number::count(tally.passed)));
+        let named = self.failed.iter().map(|entry| format!("  did not pass: {entry}\n"));
+        let counts = [
+            ("others that did not pass", tally.failed - self.failed.len() as u64),
+            ("not started", tally.not_started),
+        ];
+        let counts = counts.into_iter().filter(|(_, count)| *count > 0);
+        let counts = counts.map(|(which, count)| format!("  {which}: {}\n", number::count(count)));
+        format!("\n{count}\n{}", named.chain(counts).collect::<String>())
+    }
+
+    fn begin(&mut self) {
+        if std::mem::replace(&mut self.has_begun, true) && !self.console.json {
+            self.console.show("\n");
+        }
+    }
+
+    fn show_kept(&mut self, entry: &Entry, kept: &Kept) {
+        if self.console.json {
+            self.console.emit_json(&kept.record);
+        } else {
+            let repeat = self.run.command_for(entry, matches!(kept.record, Record::Set(_)));
+            print_kept(kept, Some(repeat), self.console);
+        }
+        self.note(kept.trouble.clone().map_or(Ok(()), Err));
+    }
+
+    fn show_ended(&mut self, entry: &Entry, ended: &Ended) -> Timeline {
+        let timeline = self.live.take().map(|live| live.finish(ended)).unwrap_or_default();
+        if !self.console.json {
+            let context = Context {
+                width: self.console.width,
+                folder: ended.report_path().map(|path| path.display().to_string()),
+                repeat: Some(self.run.command_for(entry, false)),
+                replay: String::new(),
+            };
+            self.console.show(&terminal::experiment(&ended.record, &context));
+        }
+        if ended.is_local_fault {
+            self.exit = self.exit.max(Exit::Machine);
+        }
+        self.note(ended.report_error().cloned().map_or(Ok(()), Err));
+        timeline
+    }
+}
+
+impl Audience for Results<'_> {
+    fn watcher(&mut self, entry: &Entry, plan: &ExperimentPlan) -> Rc<dyn Watcher> {
+        self.begin();
+        let live = Live::new(self.console, entry.into(), plan, self.reports.needs_timeline());
+        self.live.insert(Rc::new(live)).clone()
+    }
+
+    fn follow<T>(&mut self, name: &str, job: impl FnOnce(Events) -> T) -> T {
+        self.begin();
+        with_progress(&printable(name), self.console, self.run.output.events, job)
+    }
+
+    fn finished(&mut self, entry: &Entry, turn: Turn) {
+        let mut timeline = Timeline::default();
+        match &turn {
+            Turn::NotStarted(_) => {}
+            Turn::Refused(error) => {
+                self.refusals.show(entry, error, self.console);
+                self.exit = self.exit.max(error.into());
+            }
+            Turn::Kept(kept) => self.show_kept(entry, kept),
+            Turn::Ended(ended) => timeline = self.show_ended(entry, ended),
+        }
+        self.exit = self.exit.max(Exit::of_verdict(turn.passed()));
+        self.has_matrix |= !entry.matrix.is_empty();
+        if !turn.passed() && !matches!(turn, Turn::NotStarted(_)) && self.failed.len() < NAMED {
+            self.failed.push(printable(&entry.to_string()));
+        }
+        let written = self.reports.add(entry, &turn, &timeline, self.console);
+        self.note(written);
+    }
+}
+
+/// `repeat` is the command that made it; without one, it is repeated by a replay.
+pub(crate) fn print_kept(kept: &Kept, repeat: Option<String>, console: &Console) {
+    let folder = kept.folder.display().to_string();
+    let replay = command_line(&["replay", &folder]);
+    let context = Context { width: console.width, repeat, replay, folder: Some(folder) };
+    console.show(&match &kept.record {
+        Record::Run(run) => terminal::run(run, &context),
+        Record::Set(set) => terminal::set(set, &context),
+    });
+}
