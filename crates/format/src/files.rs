@@ -134,7 +134,7 @@ impl Files {
         }
         let outside = |fault: &str| {
             Diagnostic::new("file.outside", format!("{} {fault}", quoted(written)))
-                .with_help("keep the file in the scenario's folder, or pass --allow-outside-files")
+                .with_help("keep it beside the file that names it, or pass --allow-outside-files")
         };
         let portable = written.replace('\\', "/");
         let absolute = matches!(portable.as_bytes(), [b'/', ..] | [_, b':', b'/', ..]);
@@ -155,7 +155,7 @@ impl Files {
             // The same refusal as for a file that exists, so that it tells nothing of what does.
             Err(_) => {}
         }
-        Err(outside("lies outside the scenario's folder"))
+        Err(outside("lies outside the folder of the scenario or experiment"))
     }
 }
 

@@ -10,9 +10,14 @@ use crate::tree::{Node, Value};
 /// How many alternatives a help line lists.
 const LISTED: usize = 24;
 
+/// In bytes. Comparing two words takes the product of their lengths.
+const LONGEST_SLIP: usize = 128;
+
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Findings {
     found: Vec<(Option<Span>, Diagnostic)>,
+    /// How many were only counted, once there were [`Problems::KEPT`].
+    unkept: usize,
 }
 
 /// A problem that still lacks its help line.
@@ -45,17 +50,22 @@ impl Findings {
         code: &str,
         message: impl Into<String>,
     ) -> Finding<'_> {
-        let (index, will_be_shown) = (self.found.len(), self.has_room());
+        let will_be_shown = self.has_room();
         self.push(span, Diagnostic::new(code, message));
+        let index = self.found.len() - 1;
         Finding { diagnostic: &mut self.found[index].1, will_be_shown }
     }
 
     pub(crate) fn push(&mut self, span: Option<Span>, diagnostic: Diagnostic) {
+        if self.found.len() == Problems::KEPT {
+            self.found.pop();
+            self.unkept += 1;
+        }
         self.found.push((span, diagnostic));
     }
 
     pub(crate) fn len(&self) -> usize {
-        self.found.len()
+        self.found.len() + self.unkept
     }
 
     /// Whether another problem would be shown, and not only counted.
@@ -63,6 +73,16 @@ impl Findings {
         self.found.len() < Problems::SHOWN
     }
 
+    /// Names the word in `known` that `typed` is a slip for, while that is worth finding.
+    pub(crate) fn hint<'a>(
+        &self,
+        typed: &str,
+        known: impl Iterator<Item = &'a str>,
+    ) -> Option<String> {
+        (self.has_room() && typed.len() <= LONGEST_SLIP).then(|| did_you_mean(typed, known))?
+    }
+
+    /// Those that are kept, which may be fewer than [`Self::len`].
     pub(crate) fn iter(&self) -> impl Iterator<Item = &Diagnostic> {
         self.found.iter().map(|(_, diagnostic)| diagnostic)
     }
@@ -82,6 +102,7 @@ impl Findings {
             let path = span.and_then(|span| paths[&span].clone());
             problems.add(span.unwrap_or(root.span), path.unwrap_or_default(), diagnostic);
         }
+        problems.count(self.unkept);
     }
 
     /// The findings of a document that is in no file.

@@ -59,17 +59,18 @@ pub struct Source {
 }
 
 fn count_characters(bytes: &[u8]) -> u32 {
+    if bytes.is_ascii() {
+        return bytes.len() as u32;
+    }
     bytes.iter().filter(|&&byte| byte & 0xc0 != 0x80).count() as u32
 }
 
 impl Source {
     pub fn new(name: &str, text: String) -> Self {
         let bytes = text.as_bytes();
-        let ends_line = |&at: &usize| match bytes[at] {
-            b'\r' => bytes.get(at + 1) != Some(&b'\n'),
-            byte => byte == b'\n',
-        };
-        let later_lines = (0..bytes.len()).filter(ends_line).map(|at| at as u32 + 1);
+        let ends_line = |&at: &usize| !bytes[at..].starts_with(b"\r\n");
+        let breaks = memchr::memchr2_iter(b'\r', b'\n', bytes);
+        let later_lines = breaks.filter(ends_line).map(|at| at as u32 + 1);
         let line_starts = iter::once(0).chain(later_lines).collect();
         let totals = bytes.chunks(BLOCK).scan(0, |total, block| {
             *total += count_characters(block);
@@ -106,7 +107,7 @@ impl Source {
         let line_start = self.line_starts[line - 1] as usize;
         let from = text.floor_char_boundary(start.saturating_sub(EXCERPT_REACH)).max(line_start);
         let rest = &text[start..text.floor_char_boundary(start + EXCERPT_REACH)];
-        let to = start + rest.find(['\r', '\n']).unwrap_or(rest.len());
+        let to = start + memchr::memchr2(b'\r', b'\n', rest.as_bytes()).unwrap_or(rest.len());
         Location {
             file: self.name.clone(),
             line: line as u32,
@@ -184,7 +185,7 @@ impl Problems {
     pub const SHOWN: usize = 100;
 
     /// How many are kept to choose those from, which bounds the memory that a bad file can take.
-    const KEPT: usize = 20_000;
+    pub(crate) const KEPT: usize = 20_000;
 
     /// Adds a problem with the field `path` (empty for the whole file) written at `span`, to be
     /// located as by [`Sources::place`].
@@ -195,6 +196,11 @@ impl Problems {
         }
         let path = Some(path.into()).filter(|path| !path.is_empty());
         self.found.push((span, Diagnostic { path, ..problem }));
+    }
+
+    /// Takes note of `more` problems that were not kept.
+    pub(crate) fn count(&mut self, more: usize) {
+        self.unkept += more;
     }
 
     /// Records that all problems but the `first` few were reached through `used_at`.

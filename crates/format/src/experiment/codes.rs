@@ -5,7 +5,7 @@ wiretrial_base::codes! {
         "the file is larger than {limit}",
         "move large texts into parameters, or split the experiment";
     file_json_invalid(line, column) = "file.json_invalid",
-        "the file is not JSON, lacks a key or has a value of the wrong type (line {line}, column {column})",
+        "the syntax, a key or a value's type is wrong at line {line}, column {column}",
         "`wiretrial nodes` lists the keys of each type of node";
     key_unknown() = "key.unknown",
         "a map has a key that the format does not know there",
@@ -34,6 +34,9 @@ wiretrial_base::codes! {
     doc_node_id_empty() = "doc.node_id_empty",
         "the node's id is blank",
         "give it a short name, by which edges and reports refer to it";
+    doc_node_id_too_long(max) = "doc.node_id_too_long",
+        "the node's id has more than {max} characters",
+        "give it a short one: every event of the node repeats it";
     doc_node_id_duplicate(id) = "doc.node_id_duplicate",
         "two nodes have the id `{id}`",
         "rename one of them";
@@ -42,7 +45,7 @@ wiretrial_base::codes! {
         "write 0 or more, or leave `x` and `y` out";
     doc_start_end_count(starts, ends) = "doc.start_end_count",
         "an experiment has one `start` node and one `end` node, not {starts} and {ends}",
-        "begin with `{ id: start, type: start }`, and lead every path to one `{ id: end, type: end }`";
+        "begin with a node of `type: start`, and lead every path to one of `type: end`";
     doc_connection_invalid(from, to) = "doc.connection_invalid",
         "the edge from `{from}` to `{to}` does not join two nodes",
         "name two different nodes by their ids";
@@ -119,7 +122,7 @@ wiretrial_base::codes! {
         "leave out `+`, `#` and NUL: wildcards are for subscribing";
     node_ca_invalid(file) = "node.ca_invalid",
         "`{file}` holds no certificate in PEM form",
-        "name a file with a line `-----BEGIN CERTIFICATE-----`; `openssl x509` converts other forms";
+        "name a file with the line `-----BEGIN CERTIFICATE-----`; `openssl x509` makes one";
     node_rules_too_many(max) = "node.rules_too_many",
         "there are more than {max} rules on the arguments",
         "check the rest with `assert_value`";

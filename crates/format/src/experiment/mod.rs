@@ -1,7 +1,7 @@
 //! Experiments: graphs of protocol steps, checks and emulators.
 //!
 //! 1. `text` turns JSON or YAML into a tree, and `document` declares the keys that it is read by.
-//! 2. `structure` checks what even an unfinished graph must get right. That gives an [`Experiment`].
+//! 2. `structure` checks what even an unfinished graph must get right, for an [`Experiment`].
 //! 3. `planner` fills in the parameters, applies every other rule, and builds the [`plan`].
 //!
 //! Of all the problems that are found, `reading` reports those of the earliest stage.

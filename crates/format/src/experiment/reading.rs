@@ -66,7 +66,8 @@ impl Reading {
     ) -> Result<(Self, T), Vec<Diagnostic>> {
         let mut findings = Findings::default();
         let value = read(&root, &mut findings);
-        let is_sound = findings.iter().all(|problem| Stage::of(problem) > Stage::Structure);
+        let later = findings.iter().filter(|problem| Stage::of(problem) > Stage::Structure);
+        let is_sound = later.count() == findings.len();
         let reading = Self { root: Arc::new(root), sources, held_back: findings };
         match value.filter(|_| is_sound) {
             Some(value) => Ok((reading, value)),
@@ -129,6 +130,8 @@ fn blame(mut problem: Diagnostic, root: &Node) -> Diagnostic {
             (Some(index), _) if key == "nodes" && field.is_none() => {
                 problem.node = problem.node.or_else(|| node_id(root, index));
             }
+            // An edge is no field of the node that is blamed for it.
+            _ if key == "edges" && problem.node.is_some() => break,
             (Some(index), Some(param)) => {
                 problem.params.insert(param.to_owned(), (index + 1).to_string());
                 field = Some(FieldName { key: key.to_owned(), index: None });

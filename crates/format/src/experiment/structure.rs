@@ -2,8 +2,6 @@
 
 use std::collections::{HashMap, HashSet};
 
-use wiretrial_base::did_you_mean;
-
 use super::document::{Action, Document, Edge};
 use super::fields::shown;
 use super::plan::{NodeIndex, Port};
@@ -105,7 +103,7 @@ fn check_graph(document: &Document, findings: &mut Findings) -> Option<Vec<Link>
             let index = index_of.get(id.as_str()).copied();
             if index.is_none() {
                 let ids = document.nodes.items().map(|node| node.id());
-                let hint = findings.has_room().then(|| did_you_mean(id, ids)).flatten();
+                let hint = findings.hint(id, ids);
                 let help = hint.unwrap_or_else(|| format!("no node has the id `{}`", shown(id)));
                 findings.push(end.span(), invalid().with_help(help));
             }

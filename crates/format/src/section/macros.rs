@@ -36,8 +36,10 @@ macro_rules! section {
 
             #[allow(dead_code, reason = "as above")]
             static RULES: std::sync::LazyLock<Rules> = std::sync::LazyLock::new(|| Rules {
-                $($key: <$crate::section::Key<$type>>::new($crate::section::$key_name!($key), concat!($($key_doc),+))
-                    $($(.$rule($($argument),*))+)?,)*
+                $($key: <$crate::section::Key<$type>>::new(
+                    $crate::section::$key_name!($key),
+                    concat!($($key_doc),+),
+                )$($(.$rule($($argument),*))+)?,)*
             });
 
             impl $name {
@@ -151,7 +153,9 @@ pub(crate) const fn spell<const LENGTH: usize>(field: &str) -> [u8; LENGTH] {
 macro_rules! choice {
     (
         $(#[doc = $doc:literal])+
-        $vis:vis enum $name:ident { $($(#[doc = $word_doc:literal])* $variant:ident = $word:literal,)+ }
+        $vis:vis enum $name:ident {
+            $($(#[doc = $word_doc:literal])* $variant:ident = $word:literal,)+
+        }
         $(refusing $refused:expr;)?
     ) => {
         $(#[doc = $doc])+

@@ -60,7 +60,7 @@ keys! {
             "name": "API",
             "protocol": "http",
             "bind": EMULATOR_BIND,
-            "routes": [{ "method": "GET", "path": "/*", "responses": [{ "body": "{\"ok\":true}" }] }],
+            "routes": [{ "path": "/*", "responses": [{ "body": "{\"ok\":true}" }] }],
         })),
     }
 
@@ -138,10 +138,11 @@ keys! {
         /// `sequence` stays on the last response, `cycle` begins again, `random` draws by weight.
         order: Order => or(Order::Sequence),
         /// The answers.
-        responses: List<Response> => required().within(1, 16).else_raise(|it| match it.found.as_str() {
-            "0" => codes::emulator_response_required(),
-            _ => codes::emulator_responses_too_many(it.max),
-        }),
+        responses: List<Response> => required().within(1, 16)
+            .else_raise(|it| match it.found.as_str() {
+                "0" => codes::emulator_response_required(),
+                _ => codes::emulator_responses_too_many(it.max),
+            }),
     }
 
     /// An HTTP response.

@@ -16,7 +16,8 @@ keys! {
     /// What every node has.
     struct NodeKeys {
         /// What edges, other nodes and reports call it.
-        id: String => required(),
+        id: String => required().within(0, 256)
+            .else_raise(|it| codes::doc_node_id_too_long(it.max)),
         /// Its distance from the left of the editor's canvas.
         x: f64 => at_least(0.0).else_raise(|_| codes::doc_position_invalid()),
         /// Its distance from the top of the editor's canvas.

@@ -43,7 +43,7 @@ keys! {
         name: String => within(0, 60).else_raise(too_long),
         /// Whether datagrams are dropped, and streams paused.
         offline: bool,
-        /// TCP: how the relay is down. `pause` is `offline`; after `blackhole` connections stay dead.
+        /// TCP: how the relay is down. `pause` is `offline`; `blackhole` kills connections silently.
         down: Down,
         /// The delay, one way.
         latency_ms: f64 => within(0.0, LONGEST_DELAY_MS),

@@ -35,7 +35,7 @@ keys! {
 
     /// A pattern on the bytes of a message.
     struct Matching {
-        /// Takes `any` message, or one that has `pattern` as text, as a regular expression or as hex.
+        /// Takes `any` message, or one with `pattern` in it: as text, a regular expression or hex.
         mode: Mode => or(Mode::Any),
         /// What to find, in every mode but `any`.
         pattern: StepText => or("".into()),

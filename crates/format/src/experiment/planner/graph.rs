@@ -143,8 +143,8 @@ impl<'a> Graph<'a> {
         }
     }
 
-    /// A sound loop is walked only as far as its body goes. One that is not may be walked to the end
-    /// of the graph, so their number is bounded.
+    /// A sound loop is walked only as far as its body goes. One that is not may be walked to the
+    /// end of the graph, so their number is bounded.
     fn check_loops(&mut self, findings: &mut Findings) {
         let (mut reached_by, before) = (vec![None; self.nodes.len()], findings.len());
         for head in 0..self.nodes.len() {

@@ -47,7 +47,8 @@ pub(super) fn plan(
     let (profile, params) = names::choose_values(document, choices, findings);
     let written = document.nodes.fields();
     let mut planner = Planner::new(written, &params, sources, files, findings);
-    let (mut nodes, mut effects) = (Vec::with_capacity(written.len()), Vec::new());
+    let (mut nodes, mut effects) =
+        (Vec::with_capacity(written.len()), Vec::with_capacity(written.len()));
     for (index, node) in written.iter().enumerate() {
         planner.at = Whereabouts { node: Some(index), span: node.span(), ..Whereabouts::default() };
         nodes.extend(planner.node(node.given()));
@@ -276,6 +277,5 @@ fn with_hint<'a>(
     known: impl Iterator<Item = &'a str>,
     findings: &Findings,
 ) -> Diagnostic {
-    let hint = findings.has_room().then(|| wiretrial_base::did_you_mean(typed, known)).flatten();
-    Diagnostic { help: hint.or(problem.help), ..problem }
+    Diagnostic { help: findings.hint(typed, known).or(problem.help), ..problem }
 }
