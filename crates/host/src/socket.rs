@@ -42,6 +42,14 @@ impl SocketKind {
     }
 }
 
+/// Binds `address` and no other: left to some systems, `[::]` would take IPv4 too.
+pub(crate) fn bind(socket: &Socket, address: SocketAddr) -> io::Result<()> {
+    if address.is_ipv6() && address.ip().is_unspecified() {
+        socket.set_only_v6(true)?;
+    }
+    socket.bind(&address.into())
+}
+
 /// Whether this machine ran out of descriptors or memory, which says nothing about the network.
 pub fn is_shortage(error: &io::Error) -> bool {
     error.kind() == io::ErrorKind::OutOfMemory

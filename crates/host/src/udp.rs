@@ -9,7 +9,7 @@ use wiretrial_sim as sim;
 
 use crate::Either::{self, Real, Sim};
 use crate::host::any_address;
-use crate::socket::with_scratch;
+use crate::socket::{bind, with_scratch};
 use crate::{Host, SocketKind};
 
 /// Room for a burst while the thread is busy. The system may grant less.
@@ -25,7 +25,7 @@ impl Host {
         };
         let socket = machine.socket(SocketKind::udp(address))?;
         socket.set_recv_buffer_size(RECEIVE_BUFFER)?;
-        socket.bind(&address.into())?;
+        bind(&socket, address)?;
         if let IpAddr::V4(own) = address.ip() {
             socket.set_broadcast(true)?;
             // Refused for an address that is no interface's, which leaves the choice to the routes.

@@ -14,7 +14,7 @@ use tokio::io::Interest;
 use super::{LONG_TRANSFER, TcpInfo, TcpOptions};
 use crate::host::any_address;
 use crate::machine::Machine;
-use crate::socket::{LARGEST_TRANSFER, with_scratch};
+use crate::socket::{LARGEST_TRANSFER, bind, with_scratch};
 use crate::{SocketKind, system};
 
 /// The system lowers this to its own limit.
@@ -27,7 +27,7 @@ impl Machine {
         congestion: Option<&str>,
     ) -> io::Result<Listener> {
         let socket = self.tcp_socket(address, congestion)?;
-        socket.bind(&address.into())?;
+        bind(&socket, address)?;
         socket.listen(BACKLOG)?;
         let listener = tokio::net::TcpListener::from_std(socket.into())?;
         Ok(Listener { listener, congestion: congestion.map(str::to_owned) })

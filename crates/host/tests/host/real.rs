@@ -217,6 +217,19 @@ fn a_cancelled_relay_resets_both_ends() {
 }
 
 #[test]
+fn any_address_of_ipv6_leaves_the_port_of_ipv4_alone() {
+    on_host(async |host| {
+        let (udp, tcp) =
+            (host.bind_udp(loopback()).unwrap(), host.listen(loopback(), None).unwrap());
+        let in_ipv6 = |it: SocketAddr| (std::net::Ipv6Addr::UNSPECIFIED, it.port()).into();
+        // A machine without IPv6 gives another error.
+        let is_taken = |error: std::io::Error| error.kind() == ErrorKind::AddrInUse;
+        assert!(!host.bind_udp(in_ipv6(udp.address().unwrap())).is_err_and(is_taken));
+        assert!(!host.listen(in_ipv6(tcp.address().unwrap()), None).is_err_and(is_taken));
+    });
+}
+
+#[test]
 fn a_udp_port_is_never_shared() {
     on_host(async |host| {
         let first = host.bind_udp(loopback()).unwrap();
