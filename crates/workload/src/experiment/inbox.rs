@@ -87,7 +87,7 @@ struct State {
     bytes: usize,
     /// The number of the newest arrival that was dropped.
     last_dropped: u64,
-    death: Option<Diagnostic>,
+    death: Option<Box<Diagnostic>>,
     watchers: Slab<Watcher>,
 }
 
@@ -125,7 +125,7 @@ impl Inbox {
     /// Says that nothing more can arrive, and why. The first cause stays.
     pub(super) fn close(&self, cause: Diagnostic) {
         let state = &mut *self.state.borrow_mut();
-        state.death.get_or_insert(cause);
+        state.death.get_or_insert(cause.into());
         state.watchers.iter_mut().for_each(|(_, watcher)| watcher.wake());
     }
 
@@ -136,11 +136,12 @@ impl Inbox {
 
     /// Shows what came after the first `arrivals` of the run, and all that is still to come. The
     /// watch has no bound of its own, so it must be read for as long as it is held.
-    pub(super) fn watch(&self, arrivals: u64) -> Watch<'_> {
+    pub(super) fn watch(&self, arrivals: u64, shows_claimed: bool) -> Watch<'_> {
         let state = &mut *self.state.borrow_mut();
         let first = state.queue.partition_point(|it| it.moment.arrivals <= arrivals);
         let unseen = state.queue.range(first..).cloned().collect();
-        Watch { inbox: self, key: state.watchers.insert(Watcher { unseen, waker: None }) }
+        let key = state.watchers.insert(Watcher { unseen, waker: None });
+        Watch { inbox: self, key, shows_claimed }
     }
 
     /// Hides a message from the waits that begin later.
@@ -154,11 +155,7 @@ impl Inbox {
 }
 
 impl Arrival {
-    /// Whether a wait has made it its answer. One message answers only one.
-    pub(super) fn is_claimed(&self) -> bool {
-        self.is_claimed.get()
-    }
-
+    /// Makes it the answer of one wait, and so of no other.
     pub(super) fn claim(&self) {
         self.is_claimed.set(true);
     }
@@ -175,17 +172,23 @@ impl Watcher {
 pub(super) struct Watch<'a> {
     inbox: &'a Inbox,
     key: usize,
+    shows_claimed: bool,
 }
 
 impl Watch<'_> {
     /// The next message if there is one already; after the last, why the source died.
-    pub(super) fn try_next(&self) -> Option<Result<Rc<Arrival>, Diagnostic>> {
+    pub(super) fn try_next(&self) -> Option<Result<Rc<Arrival>, Box<Diagnostic>>> {
         let state = &mut *self.inbox.state.borrow_mut();
-        let next = state.watchers[self.key].unseen.pop_front();
-        next.map(Ok).or_else(|| state.death.clone().map(Err))
+        let unseen = &mut state.watchers[self.key].unseen;
+        while let Some(arrival) = unseen.pop_front() {
+            if self.shows_claimed || !arrival.is_claimed.get() {
+                return Some(Ok(arrival));
+            }
+        }
+        state.death.clone().map(Err)
     }
 
-    pub(super) async fn next(&self) -> Result<Rc<Arrival>, Diagnostic> {
+    pub(super) async fn next(&self) -> Result<Rc<Arrival>, Box<Diagnostic>> {
         poll_fn(|context| match self.try_next() {
             Some(next) => Poll::Ready(next),
             None => {

@@ -47,12 +47,13 @@ impl<'p> Expectation<'p> {
         if self.is_counting() && inbox.has_dropped_after(after) {
             return Err(codes::wait_overflow(&inbox.name));
         }
-        let watch = inbox.watch(after);
+        // A count sees what other branches take, and hides nothing from those that are waiting.
+        let watch = inbox.watch(after, self.is_counting());
         let mut examine =
             |arrival: Rc<Arrival>| self.examine(stage, inbox, pattern, since, arrival);
         let watching = async {
             loop {
-                if let Some(outcome) = examine(watch.next().await?)? {
+                if let Some(outcome) = examine(watch.next().await.map_err(|it| *it)?)? {
                     return Ok(Some(outcome));
                 }
             }
@@ -62,7 +63,7 @@ impl<'p> Expectation<'p> {
         }
         stage.sequence.settle().await;
         while let Some(arrival) = watch.try_next() {
-            if let Some(outcome) = examine(arrival?)? {
+            if let Some(outcome) = examine(arrival.map_err(|it| *it)?)? {
                 return Ok(Some(outcome));
             }
         }
@@ -78,11 +79,7 @@ impl<'p> Expectation<'p> {
         arrival: Rc<Arrival>,
     ) -> Result<Option<Outcome>> {
         self.seen_through = arrival.moment.arrivals;
-        // A count sees what other branches take, and hides nothing from those that are waiting.
         let is_counting = self.is_counting();
-        if arrival.is_claimed() && !is_counting {
-            return Ok(None);
-        }
         let mut is_taken = false;
         for matched in arrival.message.matches(pattern, stage.secrets()) {
             let answer = Answer::new(matched, arrival.clone(), arrival.moment.time - since.time);
