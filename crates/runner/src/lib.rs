@@ -15,6 +15,7 @@ mod history;
 mod job;
 mod layout;
 mod live;
+mod machine;
 mod metrics;
 mod notes;
 mod record;
@@ -32,7 +33,8 @@ mod trial;
 
 pub use backend::runs_feature;
 pub use batch::{
-    Audience, Batch, Combination, Conduct, Contents, Entry, Matrix, Request, Tally, Turn, Work,
+    Audience, Batch, Combination, Conduct, Content, Contents, Entry, Matrix, Request, Source,
+    Tally, Turn, Work,
 };
 pub use control::{Control, Events};
 pub use error::Error;
@@ -43,12 +45,14 @@ pub use history::{FolderEntry, HistoryEntry};
 pub use job::{Job, Keep, Options};
 pub use layout::{WorkloadPath, layout, workload_paths};
 pub use live::Opened;
+pub use machine::on_this_machine;
 pub use replay::{Replayed, replay};
 pub use report::StoredReport;
 pub use secrets::{Keyring, UserSecrets, check_secret_name};
 pub use session::Session;
 pub use staging::{Destination, write_atomically};
 pub use store::{Kept, Record, Store, Stored};
+pub use trial::ChosenSeed;
 
 /// The error codes of experiments that this crate raises.
 pub const CODE_LISTS: &[&[wiretrial_base::Code]] = &[codes::CODES];

@@ -53,13 +53,13 @@ pub(crate) struct Trial {
 
 /// A run's seed, and whether it came from chance and not from the user.
 #[derive(Clone, Copy)]
-pub(crate) struct ChosenSeed {
+pub struct ChosenSeed {
     pub value: Seed,
     pub drawn: bool,
 }
 
 impl ChosenSeed {
-    pub(crate) fn or_drawn(given: Option<Seed>) -> Result<Self, Error> {
+    pub fn or_drawn(given: Option<Seed>) -> Result<Self, Error> {
         let cannot = |error| {
             Error::Machine(Diagnostic::new("seed.draw", format!("cannot draw a seed: {error}")))
         };

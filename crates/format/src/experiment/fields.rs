@@ -163,7 +163,7 @@ pub fn destinations(text: &str) -> Result<Vec<Destination>> {
 }
 
 /// `IP:port`, where port 0 stands for a free one.
-pub(super) fn bind_any_port(text: &str) -> Result<SocketAddr> {
+pub fn bind_any_port(text: &str) -> Result<SocketAddr> {
     not_blank(text)?.parse().map_err(|_| codes::node_bind_invalid(shown(text)))
 }
 

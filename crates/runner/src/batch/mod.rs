@@ -18,7 +18,7 @@ use wiretrial_format::{LoadOptions, MeasureOverrides, Scenario};
 use wiretrial_stats::MAX_RUNS;
 
 pub use self::matrix::{Combination, Matrix};
-use self::source::{Content, Source};
+pub use self::source::{Content, Source};
 pub use self::turns::{Audience, Conduct, Tally, Turn};
 use crate::{Error, ExperimentJob, ExperimentSet, Job, Keyring, Options, codes};
 
@@ -201,6 +201,9 @@ impl Member {
     ) -> Result<Work, Error> {
         match &self.source.content {
             Content::Unusable(problems) => Err(problems.clone().into()),
+            Content::Emulators(_) => {
+                Err(codes::run_emulators_only(self.source.path.display()).into())
+            }
             Content::Scenario(_) => {
                 let params = [&self.params[..], combination].concat();
                 let loading = LoadOptions { params, ..request.loading.clone() };

@@ -13,23 +13,23 @@ use wiretrial_format::source::{Problems, Sources};
 use wiretrial_format::tree::Value;
 use wiretrial_format::yaml;
 
-use crate::codes;
-
-pub(super) struct Source {
+pub struct Source {
     pub path: PathBuf,
     pub content: Content,
 }
 
-pub(super) enum Content {
+pub enum Content {
     Unusable(Vec<Diagnostic>),
     /// It is loaded for each run, since its params shape all of it.
     Scenario(Arc<File>),
     Experiment(Arc<File>, Result<Arc<Experiment>, Vec<Diagnostic>>),
+    /// They can be served, but not run.
+    Emulators(Arc<File>),
 }
 
 impl Source {
     /// A real file wins over a template of its name.
-    pub(super) fn read(path: &Path, allow_outside_files: bool) -> Self {
+    pub fn read(path: &Path, allow_outside_files: bool) -> Self {
         let typed = path.to_string_lossy();
         let content = match BundledTemplate::find(&typed).filter(|_| !path.is_file()) {
             Some(template) => {
@@ -49,7 +49,7 @@ impl Source {
     /// The names of its parameters, unless it is too broken to tell.
     pub(super) fn params(&self) -> Option<BTreeSet<String>> {
         match &self.content {
-            Content::Unusable(_) | Content::Experiment(_, Err(_)) => None,
+            Content::Unusable(_) | Content::Emulators(_) | Content::Experiment(_, Err(_)) => None,
             Content::Experiment(_, Ok(experiment)) => {
                 Some(experiment.params().into_keys().collect())
             }
@@ -78,7 +78,7 @@ impl Content {
                 let experiment = Experiment::from_file(&file, files).map(Arc::new);
                 Ok(Self::Experiment(file, experiment))
             }
-            FileKind::Emulators => Err(codes::run_emulators_only(path.display())),
+            FileKind::Emulators => Ok(Self::Emulators(file)),
         }
     }
 }

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::rc::Rc;
 use std::time::UNIX_EPOCH;
 
-use wiretrial_base::{Diagnostic, Seed, Time};
+use wiretrial_base::{Seed, Time};
 use wiretrial_host::{Host, Signal};
 use wiretrial_record::experiment::{ExperimentRecord, StepEvent};
 use wiretrial_workload::experiment::{Finished, Setup, open};
@@ -34,7 +34,7 @@ impl ExperimentJob {
                 watcher.iter().for_each(|watcher| watcher.step(&event));
             }
         };
-        let ran = wiretrial_host::run(async |host| {
+        let ran = crate::on_this_machine(async |host| {
             let stop = Signal::default();
             let _attendant = host.spawn(attend(
                 host.clone(),
@@ -48,10 +48,7 @@ impl ExperimentJob {
             watcher.iter().for_each(|watcher| watcher.started(&started));
             Ok(Some((started, opened.run(self.time_limit, &stop, Rc::new(on_step)).await)))
         });
-        let no_host =
-            |error| Diagnostic::new("machine.host", format!("cannot wait for sockets: {error}"));
-        let ran = ran.map_err(no_host).and_then(|ran| ran).map_err(Error::Machine)?;
-        let Some((started, finished)) = ran else { return Ok(None) };
+        let Some((started, finished)) = ran?.map_err(Error::Machine)? else { return Ok(None) };
 
         let record = ExperimentRecord {
             experiment: started.experiment,
