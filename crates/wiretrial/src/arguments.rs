@@ -10,17 +10,20 @@ use wiretrial_format::{LoadOptions, Scenario};
 use wiretrial_report::printable;
 
 use crate::command::doctor::Doctor;
+use crate::command::emulate::Emulate;
 use crate::command::exec::Exec;
 use crate::command::expand::Expand;
 use crate::command::init::Init;
 use crate::command::link::Link;
-use crate::command::reference::{Capabilities, Profiles};
+use crate::command::reference::{Capabilities, Profiles, Schema};
 use crate::command::replay::Replay;
 use crate::command::report::Report;
 use crate::command::run::Run;
 use crate::command::runs::Runs;
 use crate::command::secret::Secret;
+use crate::command::send::Send;
 use crate::command::show::Show;
+use crate::command::templates::Templates;
 use crate::command::validate::Validate;
 use crate::console::{Console, command_line};
 use crate::exit::Exit;
@@ -104,6 +107,11 @@ pub(crate) enum Command {
     Exec(Exec),
     /// Open a local port with a bad link behind it
     Link(Link),
+    /// Send one message, without a file
+    #[command(subcommand)]
+    Send(Send),
+    /// Serve emulators until Ctrl-C
+    Emulate(Emulate),
     /// Make a kept run again, and say whether it went alike
     Replay(Replay),
     /// Write a kept result as Markdown, HTML or JUnit XML
@@ -120,14 +128,20 @@ pub(crate) enum Command {
     Expand(Expand),
     /// Print a scenario's nodes, links, routes and paths
     Show(Show),
-    /// Print the JSON Schema of scenarios
-    Schema,
+    /// Print the JSON Schema of scenarios or of experiments
+    Schema(Schema),
+    /// List the bundled experiments, or print one
+    Templates(Templates),
+    /// List the types of an experiment's nodes
+    Nodes,
     /// List the link profiles, or print one
     Profiles(Profiles),
     /// List the features, and which backend runs each
     Capabilities(Capabilities),
     /// Check that this machine can run real programs, and say how to fix it if not
     Doctor(Doctor),
+    /// Print the version
+    Version,
     /// Print a shell's completion script
     Completions {
         /// The shell

@@ -33,10 +33,15 @@ pub(crate) struct Failure<'a> {
     problems: &'a [Diagnostic],
 }
 
+impl<'a> Failure<'a> {
+    fn new(exit: Exit, problems: &'a [Diagnostic]) -> Self {
+        Self { error: problems.first(), exit_code: exit.code(), problems }
+    }
+}
+
 impl<'a> From<&'a Error> for Failure<'a> {
     fn from(error: &'a Error) -> Self {
-        let problems = error.diagnostics();
-        Self { error: problems.first(), exit_code: Exit::from(error).code(), problems }
+        Self::new(error.into(), error.diagnostics())
     }
 }
 
@@ -86,12 +91,17 @@ impl Console {
 
     /// Shows the error, and gives its exit code.
     pub(crate) fn fail(&self, error: &Error) -> Exit {
+        self.fail_with(error.into(), error.diagnostics())
+    }
+
+    /// Shows the problems that lead to `exit`.
+    pub(crate) fn fail_with(&self, exit: Exit, problems: &[Diagnostic]) -> Exit {
         if self.json {
-            self.emit_json(&Failure::from(error));
+            self.emit_json(&Failure::new(exit, problems));
         } else {
-            self.warn(error.diagnostics());
+            self.warn(problems);
         }
-        error.into()
+        exit
     }
 
     pub(crate) fn lost_output(&self) -> bool {
@@ -99,7 +109,7 @@ impl Console {
     }
 
     /// A reader that has seen enough, such as `head`, is no fault.
-    fn write<W: Write>(&self, mut out: W, write: impl FnOnce(&mut W) -> io::Result<()>) {
+    pub(crate) fn write<W: Write>(&self, mut out: W, write: impl FnOnce(&mut W) -> io::Result<()>) {
         if let Err(error) = write(&mut out).and_then(|()| out.flush())
             && error.kind() != ErrorKind::BrokenPipe
             && !self.lost_output.swap(true, Ordering::Relaxed)

@@ -30,6 +30,8 @@ fn main() -> ExitCode {
         Command::Run(run) => run.execute(&console, &store),
         Command::Exec(exec) => exec.execute(&console),
         Command::Link(link) => link.execute(&console),
+        Command::Send(send) => send.execute(&console),
+        Command::Emulate(emulate) => emulate.execute(&console),
         Command::Replay(replay) => replay.execute(&console, &store),
         Command::Report(report) => report.execute(&console, &store),
         Command::Runs(runs) => runs.execute(&console, &store),
@@ -38,10 +40,13 @@ fn main() -> ExitCode {
         Command::Validate(validate) => validate.execute(&console),
         Command::Expand(expand) => expand.execute(&console),
         Command::Show(show) => show.execute(&console),
-        Command::Schema => command::reference::schema(&console),
+        Command::Schema(schema) => schema.execute(&console),
+        Command::Templates(templates) => templates.execute(&console),
+        Command::Nodes => command::nodes::execute(&console),
         Command::Profiles(profiles) => profiles.execute(&console),
         Command::Capabilities(capabilities) => capabilities.execute(&console),
         Command::Doctor(doctor) => doctor.execute(&console),
+        Command::Version => command::reference::version(&console),
         Command::Completions { shell } => command::reference::completions(*shell, &console),
     };
     let exit = outcome.unwrap_or_else(|error| console.fail(&error));

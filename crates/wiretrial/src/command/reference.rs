@@ -1,10 +1,10 @@
-//! The commands that print what wiretrial knows: `schema`, `profiles`, `capabilities` and
-//! `completions`.
+//! The commands that print what wiretrial knows: `schema`, `profiles`, `capabilities`,
+//! `version` and `completions`.
 
-use clap::{Args, CommandFactory};
+use clap::{Args, CommandFactory, ValueEnum};
 use serde_json::json;
 use wiretrial_base::{Diagnostic, did_you_mean, quoted};
-use wiretrial_format::{Feature, PROFILE_LIBRARY, features, json_schema, profiles};
+use wiretrial_format::{Feature, PROFILE_LIBRARY, experiment, features, json_schema, profiles};
 use wiretrial_record::Backend;
 use wiretrial_report::{Table, Tone};
 use wiretrial_runner::runs_feature;
@@ -13,6 +13,19 @@ use super::Outcome;
 use crate::arguments::Arguments;
 use crate::console::Console;
 use crate::exit::Exit;
+
+#[derive(Args)]
+pub(crate) struct Schema {
+    /// The kind of file
+    #[arg(value_name = "KIND", default_value = "scenario")]
+    of: Document,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Document {
+    Scenario,
+    Experiment,
+}
 
 #[derive(Args)]
 pub(crate) struct Profiles {
@@ -27,8 +40,27 @@ pub(super) fn schema_text() -> String {
     format!("{:#}\n", json_schema())
 }
 
-pub(crate) fn schema(console: &Console) -> Outcome {
-    console.emit(&schema_text());
+impl Schema {
+    pub(crate) fn execute(&self, console: &Console) -> Outcome {
+        let schema = match self.of {
+            Document::Scenario => json_schema(),
+            Document::Experiment => experiment::json_schema(),
+        };
+        if console.json {
+            console.emit_json(&schema);
+        } else {
+            console.emit(&format!("{schema:#}\n"));
+        }
+        Ok(Exit::Passed)
+    }
+}
+
+pub(crate) fn version(console: &Console) -> Outcome {
+    if console.json {
+        console.emit_json(&json!({ "version": env!("CARGO_PKG_VERSION") }));
+    } else {
+        console.emit(&Arguments::command().render_version());
+    }
     Ok(Exit::Passed)
 }
 

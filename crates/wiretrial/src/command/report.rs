@@ -1,6 +1,6 @@
 //! `wiretrial report`.
 
-use std::io::{self, BufRead};
+use std::io::{self, BufRead, Cursor, Write};
 use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
@@ -31,7 +31,7 @@ pub(crate) struct Report {
     out: Option<PathBuf>,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 pub(super) enum Format {
     #[value(alias = "markdown")]
     Md,
@@ -45,13 +45,22 @@ impl Report {
         self.out.as_deref().map(check_target).transpose()?;
         let usual = if console.json { Format::Json } else { Format::Md };
         let format = self.format.or(self.out.as_deref().and_then(Format::of_file)).unwrap_or(usual);
-        let text = match store.find(&self.result)? {
-            Stored::Folder(kept) => format.render(&kept.record)?,
+        let mut content = match store.find(&self.result)? {
+            Stored::Folder(kept) => Box::new(Cursor::new(format.render(&kept.record)?)),
+            // A copy would pass on a damaged report.
+            Stored::Report(report) if format == Format::Json => {
+                report.read(drop).and_then(|_| format.render_report(&report))?
+            }
             Stored::Report(report) => format.render_report(&report)?,
         };
         match &self.out {
-            Some(path) => write_atomically(path, text.as_bytes())?,
-            None => console.emit(&text),
+            Some(path) => write_atomically(path, content)?,
+            // A line break in JSON is never inside a value.
+            None if format == Format::Json => console.emit_with(|out| {
+                content.split(b'\n').try_for_each(|line| out.write_all(line?.trim_ascii()))?;
+                out.write_all(b"\n")
+            }),
+            None => console.emit_with(|out| io::copy(&mut content, out).map(drop)),
         }
         Ok(Exit::Passed)
     }
@@ -81,24 +90,21 @@ impl Format {
         }
     }
 
-    /// Of one run of an experiment.
-    pub(super) fn render_report(self, report: &StoredReport) -> Result<String, Error> {
+    /// Of one run of an experiment. As JSON it is the report itself, which may be too large to hold.
+    pub(super) fn render_report(self, report: &StoredReport) -> Result<Box<dyn BufRead>, Error> {
         let mut timeline = Timeline::default();
-        let record = report.read(|step| timeline.push(&step))?;
-        match self {
-            Self::Md => Ok(markdown::experiment(&record, &timeline)),
-            Self::Html => html::experiment(&record, &timeline).map_err(not_rendered),
+        let mut read = || report.read(|step| timeline.push(&step));
+        let text = match self {
+            Self::Json => return Ok(Box::new(report.open()?)),
+            Self::Md => markdown::experiment(&read()?, &timeline),
+            Self::Html => html::experiment(&read()?, &timeline).map_err(not_rendered)?,
             Self::Junit => {
-                let mut tree = Node::of_experiment(&record, &timeline);
+                let mut tree = Node::of_experiment(&read()?, &timeline);
                 tree.properties.push(("report".to_owned(), report.path.display().to_string()));
-                junit(&[tree])
+                junit(&[tree])?
             }
-            // A line break in JSON is never inside a value.
-            Self::Json => (report.open()?.lines().map(|line| Ok(line?.trim().to_owned())))
-                .chain([Ok("\n".to_owned())])
-                .collect::<io::Result<_>>()
-                .map_err(not_rendered),
-        }
+        };
+        Ok(Box::new(Cursor::new(text)))
     }
 }
 

@@ -10,6 +10,7 @@ use wiretrial_record::catalogue::{self, Subject};
 use crate::needs::lacks_user_namespaces;
 use crate::rig::{Ended, Rig, entries};
 
+const MARKER: &str = "<!-- The rest is generated. -->\n";
 const REWRITE: &str = "WIRETRIAL_REWRITE_DOCS";
 
 fn in_project(path: &str) -> PathBuf {
@@ -90,25 +91,34 @@ fn every_metric_is_defined() {
 
 #[test]
 fn the_command_reference_is_the_help_of_the_executable() {
-    const MARKER: &str = "<!-- The rest is generated. -->\n";
     let rig = Rig::new();
     let section = |command: &str| {
         let help = rig.call(&format!("{command} -h"), 0).stdout;
         let help: String = help.lines().map(|line| format!("{}\n", line.trim_end())).collect();
         format!("\n## `{}`\n\n```text\n{help}```\n", format!("wiretrial {command}").trim_end())
     };
-    let overview = section("");
-    let listed = overview.lines().skip_while(|line| *line != "Commands:").skip(1);
-    let commands = listed.map_while(|line| line.split_whitespace().next());
-    let sections: String = commands.filter(|command| *command != "help").map(section).collect();
+    let (mut sections, mut pending) = (String::new(), vec![String::new()]);
+    while let Some(command) = pending.pop() {
+        let text = section(command.trim_start());
+        let listed = text.lines().skip_while(|line| *line != "Commands:").skip(1);
+        let names = listed.map_while(|line| line.split_whitespace().next());
+        let names: Vec<_> = names.filter(|name| *name != "help").collect();
+        pending.extend(names.iter().rev().map(|name| format!("{command} {name}")));
+        sections += &text;
+    }
+    assert_generated("docs/cli.md", &sections);
+}
 
-    let path = in_project("docs/cli.md");
+/// The page must end in `text`, after the part that is written by hand.
+#[track_caller]
+pub(crate) fn assert_generated(name: &str, text: &str) {
+    let path = in_project(name);
     let page = fs::read_to_string(&path).unwrap();
     let (written, _) = page.split_once(MARKER).unwrap();
-    let fresh = [written, MARKER, &overview, &sections].concat();
+    let fresh = [written, MARKER, text].concat();
     if std::env::var_os(REWRITE).is_some() {
         fs::write(path, fresh).unwrap();
     } else {
-        assert!(page == fresh, "docs/cli.md is stale: run this test with {REWRITE}=1");
+        assert!(page == fresh, "{name} is stale: run this test with {REWRITE}=1");
     }
 }

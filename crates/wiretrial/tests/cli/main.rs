@@ -8,10 +8,15 @@ mod docs;
 mod doctor;
 #[cfg(target_os = "linux")]
 mod doors;
+mod emulate;
+mod experiment_pages;
 mod experiments;
 mod needs;
+mod references;
 mod replay;
 mod results;
 mod rig;
+mod send;
+mod serving;
 #[cfg(unix)]
 mod stopping;

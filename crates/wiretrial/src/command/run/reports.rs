@@ -63,10 +63,7 @@ impl<'a> Reports<'a> {
             Turn::Ended(ended) => {
                 let Some(kept) = ended.report_path() else { return Ok(()) };
                 let report = StoredReport { path: kept.to_owned() };
-                match format {
-                    Format::Json => return write_atomically(&path, report.open()?),
-                    _ => format.render_report(&report)?,
-                }
+                return write_atomically(&path, format.render_report(&report)?);
             }
         };
         write_atomically(&path, text.as_bytes())
