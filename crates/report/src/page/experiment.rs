@@ -29,7 +29,11 @@ impl Page {
         page.judgement(None, &problems, &[]);
         page.section("Timeline", waterfall(record, timeline, &nodes));
         page.section("Events", events(timeline));
-        page.section("Latency", [Block::table(content::latencies(record, ROWS), "latencies")]);
+        let rule = Block::remark("An attempt without an answer counts as its full timeout.");
+        page.section(
+            "Latency",
+            [rule, Block::table(content::latencies(record, ROWS), "latencies")],
+        );
         page.section("Nodes", [Block::table(content::nodes(&nodes, ROWS), "nodes")]);
         let emulators = content::emulators(&record.emulators, ROWS);
         page.section("Emulators", [Block::table(emulators, "emulators")]);

@@ -109,7 +109,7 @@ impl EventLines {
 
     /// The time and the name, up to where the next column starts.
     fn begin(self, at: Time, name: &str, is_quiet: bool, out: &mut String) {
-        let (faint, ms) = (Tone::Faint.style(), at.as_millis());
+        let (faint, ms) = (Tone::Faint.style(), (at + Time::from_micros(500)).as_millis());
         // Writing to a string cannot fail.
         write!(out, "{faint}{:>4}.{:03}{faint:#}  ", ms / 1000, ms % 1000).ok();
         let tone = if is_quiet { Tone::Faint } else { Tone::Plain };

@@ -258,7 +258,7 @@ fn a_set_shows_the_pass_rate_and_latencies_and_offers_no_replay() {
     for (index, run) in (0..).zip(&mut set.runs) {
         (run.passed, run.directory) = (index != 3, Some(format!("run-{:03}.json", index + 1)));
         let mut metrics = Metrics::new();
-        let mut sink = |path: &[&str], metric| drop(metrics.insert(path.join("."), metric));
+        let mut sink = |path: &[&str], metric| metrics.extend([(path.join("."), metric)]);
         catalogue::experiment(run.passed, Time::from_millis(90 + index), &mut sink);
         for (id, slowest_ms) in [("once", 20), ("often", 50)] {
             for (figure, ms) in [("p50", 20), ("max", slowest_ms)] {

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use clap::{Args, value_parser};
 use serde_json::json;
-use wiretrial_base::Time;
+use wiretrial_base::{Diagnostic, Time};
 use wiretrial_format::experiment::fields;
 use wiretrial_protocol::Context;
 use wiretrial_protocol::http::{Auth, Client, Login, Request, RequestParts, Response};
@@ -12,8 +12,9 @@ use wiretrial_report::number;
 use wiretrial_runner::Error;
 use wiretrial_workload::experiment::codes::check_status_failed;
 
+use super::output::PeerOutput;
 use super::parts::{Headers, Trust, login, read, timeout};
-use super::{Fault, argument, peer_output, tell};
+use super::{Fault, argument, tell};
 use crate::console::Console;
 
 #[derive(Args)]
@@ -63,14 +64,15 @@ impl Http {
         let response = if console.json {
             client.send(&request).await?
         } else {
-            client.download(&request, peer_output(console)).await?
+            let mut output = PeerOutput::new(console);
+            client.download(&request, move |bytes| output.write(bytes)).await?
         };
         describe(&response, console);
         match self.expect_status.filter(|&expected| expected != response.status) {
             None => Ok(()),
             Some(expected) => {
                 let problem = check_status_failed(expected, response.status);
-                Err(wiretrial_base::Diagnostic { help: None, ..problem }.into())
+                Err(Diagnostic { help: None, ..problem }.into())
             }
         }
     }

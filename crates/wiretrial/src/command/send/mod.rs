@@ -5,12 +5,10 @@
 mod datagram;
 mod http;
 mod mqtt;
+mod output;
 mod parts;
 mod stream;
 
-use std::io::{self, IsTerminal, Write};
-
-use anstream::StripStream;
 use clap::Subcommand;
 use serde_json::{Value as Json, json};
 use wiretrial_base::Diagnostic;
@@ -95,15 +93,4 @@ fn tell(console: &Console, line: Json, words: &str) {
 fn tell_sent(console: &Console, protocol: &str, target: &str, bytes: usize) {
     let line = json!({ "type": "sent", "protocol": protocol, "target": target, "bytes": bytes });
     tell(console, line, &format!("sent {} to {target}", number::bytes(bytes as u64)));
-}
-
-/// Passes a peer's bytes to standard output as they are. Only a terminal is spared their control
-/// characters.
-fn peer_output(console: &Console) -> impl FnMut(&[u8]) + use<> {
-    let console = console.clone();
-    let mut out: Box<dyn Write> = match io::stdout() {
-        out if out.is_terminal() => Box::new(StripStream::new(out)),
-        out => Box::new(out),
-    };
-    move |bytes| console.write(&mut out, |out| out.write_all(bytes))
 }

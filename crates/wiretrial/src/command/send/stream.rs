@@ -17,8 +17,9 @@ use wiretrial_protocol::{Context, transport};
 use wiretrial_report::number;
 use wiretrial_workload::experiment::codes::wait_timeout;
 
+use super::output::PeerOutput;
 use super::parts::{Content, Expectation, Headers, Trust, timeout};
-use super::{Fault, argument, peer_output, tell, tell_sent};
+use super::{Fault, argument, tell, tell_sent};
 use crate::console::Console;
 
 /// Of a longer TCP answer, only the end is searched and shown.
@@ -178,7 +179,7 @@ impl Talk {
 /// `printed` is the form in which people get it.
 fn show_answer(answer: &[u8], printed: &[u8], after: Time, console: &Console) {
     if !console.json {
-        peer_output(console)(printed);
+        PeerOutput::new(console).write(printed);
     }
     let line = json!({
         "type": "reply",
