@@ -4,7 +4,6 @@ use std::io;
 use std::path::Path;
 
 use wiretrial_base::Diagnostic;
-use wiretrial_expr::Secrets;
 
 #[derive(Clone, Debug)]
 pub enum Error {
@@ -24,12 +23,11 @@ impl Error {
         }
     }
 
-    pub(crate) fn masked(self, secrets: &Secrets) -> Self {
-        let mask = |problem| secrets.mask_problem(problem);
+    pub(crate) fn map(self, change: impl Fn(Diagnostic) -> Diagnostic) -> Self {
         match self {
-            Self::Invalid(problems) => Self::Invalid(problems.into_iter().map(mask).collect()),
-            Self::Machine(problem) => Self::Machine(mask(problem)),
-            Self::Program(problem) => Self::Program(mask(problem)),
+            Self::Invalid(problems) => Self::Invalid(problems.into_iter().map(change).collect()),
+            Self::Machine(problem) => Self::Machine(change(problem)),
+            Self::Program(problem) => Self::Program(change(problem)),
         }
     }
 

@@ -1,25 +1,25 @@
 //! All that one command runs: scenarios, experiments and bundled templates, each with every
 //! combination of a matrix, checked before the first is started.
 
+mod entry;
 mod matrix;
 mod source;
 mod turns;
 
 use std::collections::{BTreeSet, VecDeque};
-use std::fmt;
 use std::path::PathBuf;
-use std::sync::Arc;
 
 use wiretrial_base::{did_you_mean, quoted};
-use wiretrial_expr::Secrets;
-use wiretrial_format::experiment::{Choices, Experiment, ProfileIssue};
+use wiretrial_format::experiment::Choices;
 use wiretrial_format::files::File;
 use wiretrial_format::{LoadOptions, MeasureOverrides, Scenario};
 use wiretrial_stats::MAX_RUNS;
 
+pub use self::entry::Entry;
 pub use self::matrix::{Combination, Matrix};
 pub use self::source::{Content, Source};
 pub use self::turns::{Audience, Conduct, Tally, Turn};
+use crate::secrets::masked;
 use crate::{Error, ExperimentJob, ExperimentSet, Job, Keyring, Options, codes};
 
 /// So many jobs are kept from their check. Later ones are made again when their turn comes.
@@ -64,20 +64,6 @@ struct Member {
     source: Source,
     params: Combination,
     matrix: Matrix,
-}
-
-/// A file with one combination. Its values are masked, so they are for showing only.
-#[derive(Clone)]
-pub struct Entry {
-    /// From 1.
-    pub number: u64,
-    pub file: PathBuf,
-    pub params: Combination,
-    pub matrix: Combination,
-    /// If it is an experiment, and could be read.
-    pub experiment: Option<Arc<Experiment>>,
-    choices: Choices,
-    secrets: Arc<Secrets>,
 }
 
 /// An entry that is ready to run.
@@ -133,16 +119,19 @@ impl Batch {
                 Content::Experiment(_, Ok(experiment)) => Some(experiment.clone()),
                 _ => None,
             };
+            let shown =
+                |values: &Combination| masked(values.iter().map(|it| (&it.0, &it.1)), &secrets);
             let entry = Entry {
                 number,
                 file: member.source.path.clone(),
-                params: masked(&member.params, &secrets),
-                matrix: masked(&combination, &secrets),
+                params: shown(&member.params),
+                matrix: shown(&combination),
                 experiment,
                 choices: member.choices(&combination, request),
                 secrets: secrets.clone(),
             };
-            (entry, work.map_err(|error| error.masked(&secrets)))
+            let work = work.map_err(|error| entry.masked(error));
+            (entry, work)
         })
     }
 }
@@ -181,10 +170,6 @@ fn each_entry(members: &[Member]) -> impl Iterator<Item = (&Member, Combination)
     members.iter().flat_map(|member| {
         (0..member.matrix.size()).map(move |index| (member, member.matrix.combination(index)))
     })
-}
-
-fn masked(values: &Combination, secrets: &Secrets) -> Combination {
-    values.iter().map(|(name, value)| (name.clone(), secrets.mask(value).into_owned())).collect()
 }
 
 impl Member {
@@ -248,26 +233,5 @@ impl Work {
             Self::Experiment(_) => false,
             Self::ExperimentSet(_) => true,
         }
-    }
-}
-
-impl Entry {
-    /// Why an experiment's other profiles would not run with the same values.
-    pub fn profile_issues(&self) -> Vec<ProfileIssue> {
-        let issues = self.experiment.iter().flat_map(|it| it.profile_issues(&self.choices));
-        issues.map(|it| ProfileIssue { error: self.secrets.mask_problem(it.error), ..it }).collect()
-    }
-
-    /// `[room=B2, speed=3]`, in a matrix.
-    pub fn variant(&self) -> Option<String> {
-        let values = self.matrix.iter().map(|(name, value)| format!("{name}={value}"));
-        (!self.matrix.is_empty()).then(|| format!("[{}]", values.collect::<Vec<_>>().join(", ")))
-    }
-}
-
-impl fmt::Display for Entry {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.file.display().fmt(f)?;
-        self.variant().map_or(Ok(()), |variant| write!(f, " {variant}"))
     }
 }

@@ -107,7 +107,3 @@ impl ExperimentJob {
         Ok(Some(ended))
     }
 }
-
-fn masked(params: &Params, secrets: &Secrets) -> Params {
-    params.iter().map(|(name, value)| (name.clone(), secrets.mask(value).into_owned())).collect()
-}

@@ -11,7 +11,8 @@ use wiretrial_record::experiment::{ExperimentRecord, StepEvent};
 use wiretrial_workload::experiment::{Finished, Setup, open};
 
 use super::steps::Steps;
-use super::{Ended, ExperimentJob, Started, Surroundings, Watcher, masked};
+use super::{Ended, ExperimentJob, Started, Surroundings, Watcher};
+use crate::secrets::masked;
 use crate::{Control, Error};
 
 /// How often a run looks up from its work. A signal handler can set a flag, but wake no task.

@@ -14,7 +14,8 @@ use wiretrial_record::experiment::RunOutcome;
 use wiretrial_record::{Backend, Event, Provenance, RunSeed, ScenarioFacts};
 use wiretrial_stats::Metrics;
 
-use super::{Ended, ExperimentJob, Surroundings, masked};
+use super::{Ended, ExperimentJob, Surroundings};
+use crate::secrets::masked;
 use crate::set::{FAILING_KEPT, Sample, SetPlan, Subject};
 use crate::staging::Staging;
 use crate::{Error, Events, Kept, Options, Record, codes, record};

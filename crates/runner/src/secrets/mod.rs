@@ -113,6 +113,14 @@ impl Keyring {
     }
 }
 
+/// Names and values, with the values masked.
+pub(crate) fn masked<'a, Pairs: FromIterator<(String, String)>>(
+    pairs: impl IntoIterator<Item = (&'a String, &'a String)>,
+    secrets: &Secrets,
+) -> Pairs {
+    pairs.into_iter().map(|(name, value)| (name.clone(), secrets.mask(value).into())).collect()
+}
+
 /// The path in an environment variable, unless that is unset or empty.
 fn path_in(variable: &str) -> Option<PathBuf> {
     env::var_os(variable).filter(|path| !path.is_empty()).map(PathBuf::from)

@@ -92,3 +92,23 @@ pub fn write_atomically(path: &Path, mut content: impl Read) -> Result<(), Error
     };
     write().map_err(Error::writing(path))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Store;
+
+    #[test]
+    fn a_taken_name_gets_a_number() {
+        let root = tempfile::tempdir().unwrap();
+        let history = Destination::History(Store::new(root.path().to_owned()));
+        let contents = ["first", "second", "third"];
+        for content in contents {
+            let staged = StagedFile::begin(&history).unwrap();
+            staged.file().write_all(content.as_bytes()).unwrap();
+            staged.commit("run-1-1", ".json").unwrap();
+        }
+        let read = |name| fs::read_to_string(root.path().join("runs").join(name)).unwrap();
+        assert_eq!(["run-1-1.json", "run-1-1-2.json", "run-1-1-3.json"].map(read), contents);
+    }
+}

@@ -163,7 +163,7 @@ fn a_report_is_a_file_for_one_run_and_a_folder_for_several() {
     assert_eq!(rig.list("all"), ["01-gate.json", "02-gate.json", "03-lossy.json"]);
     assert_eq!(rig.read_json("all/02-gate.json")["params"]["room"], "b");
     assert_eq!(rig.list("out"), ["gate", "gate-2", "lossy"]);
-    assert_eq!(rig.list("out/gate-2").len(), 1);
+    assert_eq!(rig.call("report out/gate-2 --format json", 0).json()["params"]["room"], "b");
 
     let before = rig.snapshot("");
     for (arguments, code) in [

@@ -232,6 +232,9 @@ fn a_secret_that_is_sent_and_echoed_everywhere_shows_nowhere() {
     for command in ["validate", "validate --json", "run --junit d.xml"] {
         call(&format!("{command} invalid.json {values}"), 2);
     }
+    // Wherever a message cuts a long value short, one of these has the secret there.
+    let long = (50..130).map(|dots| format!("{}{SECRET}", ".".repeat(dots)));
+    call(&format!("validate invalid.json --json -m 'given={}'", Vec::from_iter(long).join(",")), 2);
     call("runs --json", 0);
 
     let frames = rig.read("frames");
