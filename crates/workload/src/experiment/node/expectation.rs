@@ -107,10 +107,8 @@ impl<'p> Expectation<'p> {
         outcome: Outcome,
         say: fn(String, String, u64) -> Message,
     ) -> Done<'p> {
+        let Some(last) = outcome.last else { return Done::new(self.silence()) };
         let variable = Some((&*self.until.variable, Rc::new(outcome.value)));
-        let Some(last) = outcome.last else {
-            return Done { variable, ..Done::new(self.silence()) };
-        };
         let message = &last.arrival.message;
         let done = Done::new(say(last.summary, message.from.to_string(), last.latency.as_millis()));
         Done { variable, frame: message.frame, latency: Some(last.latency), ..done }

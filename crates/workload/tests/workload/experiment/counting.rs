@@ -33,11 +33,15 @@ fn a_wired_timeout_takes_too_few_and_not_too_many() {
 #[test]
 fn a_count_of_zero_passes_on_silence_to_its_last_instant() {
     let run = steps(&counting(0)).hearing(&[(10, "other"), (201, "x")]).run().passes().lasts(200);
-    assert_eq!(
-        (run.stored("hear"), run.tally("hear").latency.count()),
-        (&json!({ "count": 0 }), 0)
-    );
+    assert_eq!(run.tally("hear").latency.count(), 0);
     steps(&counting(0)).hearing(&[(200, "x")]).run().fails("hear", "wait.too_many", &[]);
+}
+
+#[test]
+fn a_count_of_zero_leaves_the_variable_of_an_earlier_wait() {
+    let say = "- { id: say, type: log, message: '{{reply.text}}' }\n";
+    let run = steps(&(hear("take", "") + &counting(0) + say)).hearing(&[(10, "first")]).run();
+    assert_eq!(run.passes().details("say"), ["first"]);
 }
 
 #[test]
