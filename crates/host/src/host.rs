@@ -59,12 +59,14 @@ impl Host {
         }
     }
 
-    /// The date and time. A simulation starts at midnight UTC on 1 January 2025.
-    pub fn wall_time(&self) -> SystemTime {
-        match &self.0 {
-            Real(_) => SystemTime::now(),
-            Sim(node) => SystemTime::UNIX_EPOCH + SIMULATED_EPOCH + Duration::from(node.now()),
-        }
+    /// The date and time, in milliseconds since 1970. A simulation starts at midnight UTC on
+    /// 1 January 2025.
+    pub fn unix_ms(&self) -> u64 {
+        let since_1970 = match &self.0 {
+            Real(_) => SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default(),
+            Sim(node) => SIMULATED_EPOCH + Duration::from(node.now()),
+        };
+        since_1970.as_millis() as u64
     }
 
     /// Moves the zero of the whole scope's clock. If that is in the future, the clock shows zero

@@ -1,7 +1,6 @@
 //! What every client and emulator is handed.
 
 use std::sync::Arc;
-use std::time::UNIX_EPOCH;
 
 use wiretrial_expr::Secrets;
 use wiretrial_host::Host;
@@ -63,7 +62,6 @@ impl Context {
     }
 
     fn show(&self, inspector: &Inspector, traffic: Traffic) -> u64 {
-        let since_1970 = self.host.wall_time().duration_since(UNIX_EPOCH).unwrap_or_default();
-        inspector.add(traffic.into_captured(self, since_1970.as_millis() as u64))
+        inspector.add(traffic.into_captured(self, self.host.unix_ms()))
     }
 }

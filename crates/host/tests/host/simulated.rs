@@ -5,7 +5,6 @@ use std::io::ErrorKind;
 use std::net::{IpAddr, SocketAddr};
 use std::path::Path;
 use std::rc::Rc;
-use std::time::SystemTime;
 
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use wiretrial_base::{Diagnostic, Seed, Time};
@@ -105,8 +104,7 @@ fn sleepers_wake_on_the_dot_by_deadline_and_then_by_age() {
         a.sleep_until(ms(2000)).await;
         assert_eq!(*order.borrow(), [('y', ms(3)), ('x', ms(7)), ('z', ms(7))]);
         // 55 years, with 14 leap days.
-        let date = a.wall_time().duration_since(SystemTime::UNIX_EPOCH).unwrap();
-        assert_eq!(date.as_secs(), (55 * 365 + 14) * 86_400 + 2);
+        assert_eq!(a.unix_ms(), ((55 * 365 + 14) * 86_400 + 2) * 1000);
     });
 }
 

@@ -4,7 +4,6 @@ use std::cell::{Cell, RefCell};
 use std::future::pending;
 use std::net::SocketAddr;
 use std::rc::Rc;
-use std::time::UNIX_EPOCH;
 
 use tokio::sync::Notify;
 use wiretrial_base::{Diagnostic, Seed, Time};
@@ -83,10 +82,6 @@ impl Core {
 
     pub(super) fn host(&self) -> &Host {
         &self.context.host
-    }
-
-    pub(super) fn unix_ms(&self) -> u64 {
-        self.host().wall_time().duration_since(UNIX_EPOCH).unwrap_or_default().as_millis() as u64
     }
 
     pub(super) fn hold_down(&self, fault: Option<Fault>) {
@@ -223,6 +218,6 @@ impl Values for ReplyValues<'_> {
     }
 
     fn now_ms(&self) -> u64 {
-        self.core.unix_ms()
+        self.core.host().unix_ms()
     }
 }

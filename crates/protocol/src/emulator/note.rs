@@ -82,7 +82,7 @@ impl Core {
             && (observers.wants_exchange)()
         {
             observer(Exchange {
-                ts: self.unix_ms(),
+                ts: self.host().unix_ms(),
                 from: from.to_string(),
                 request: secrets.excerpt(&note.request, SUMMARY_CHARACTERS),
                 rule: note.rule,

@@ -4,7 +4,6 @@ use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::fmt::Write;
 use std::rc::Rc;
-use std::time::UNIX_EPOCH;
 
 use wiretrial_base::{Diagnostic, Time};
 use wiretrial_record::experiment::Protocol;
@@ -183,8 +182,7 @@ impl Client {
     }
 
     fn date_ms(&self) -> i64 {
-        let since_1970 = self.context.host.wall_time().duration_since(UNIX_EPOCH);
-        since_1970.unwrap_or_default().as_millis() as i64
+        self.context.host.unix_ms() as i64
     }
 
     /// Makes the response, and shows the exchange to the Inspector.

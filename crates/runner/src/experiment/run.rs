@@ -3,7 +3,6 @@
 use std::cell::RefCell;
 use std::path::Path;
 use std::rc::Rc;
-use std::time::UNIX_EPOCH;
 
 use wiretrial_base::{Seed, Time};
 use wiretrial_host::{Host, Signal};
@@ -90,7 +89,6 @@ impl ExperimentJob {
     }
 
     fn started(&self, host: &Host, seed: Seed, around: Surroundings) -> Started {
-        let since_1970 = host.wall_time().duration_since(UNIX_EPOCH).unwrap_or_default();
         Started {
             job_id: around.job_id,
             experiment: self.plan.name.clone(),
@@ -98,7 +96,7 @@ impl ExperimentJob {
             profile: self.plan.profile.clone(),
             overridden: !self.plan.overrides.is_empty(),
             overrides: masked(&self.plan.overrides, around.secrets),
-            started_ms: Time::from(since_1970).as_millis(),
+            started_ms: host.unix_ms(),
         }
     }
 }

@@ -38,7 +38,7 @@ impl Journal {
             ids: nodes.iter().map(|node| node.id.as_str().into()).collect(),
             events,
             began: stage.host().now(),
-            began_ms: stage.unix_ms(),
+            began_ms: stage.host().unix_ms(),
             tallies: vec![NodeTally::default(); nodes.len()].into(),
             first_failure: RefCell::default(),
             failed: Signal::default(),

@@ -215,7 +215,7 @@ impl Router {
     fn conclude(&self, call: Call, decision: Decision) -> Turn {
         let (core, Decision { reply, delay, rule, fault, down, error }) = (&self.core, decision);
         let closes = reply.is_none_or(|reply| {
-            reply.write(call.asker, self.date.borrow_mut().at(core.unix_ms()), call.out)
+            reply.write(call.asker, self.date.borrow_mut().at(core.host().unix_ms()), call.out)
         });
         let detail = |reply: &Reply| {
             let body = core.context.secrets.excerpt(reply.text(), BODY_CHARACTERS_IN_FRAME);

@@ -9,9 +9,8 @@ use std::io;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::rc::Rc;
 use std::sync::Arc;
-use std::time::UNIX_EPOCH;
 
-use wiretrial_base::{Seed, Time};
+use wiretrial_base::Seed;
 use wiretrial_expr::{Filling, Found, Secrets, Step, Values};
 use wiretrial_format::experiment::plan::{ExperimentPlan, Node, NodeIndex};
 use wiretrial_host::{Host, UdpSocket};
@@ -69,11 +68,6 @@ impl Stage {
 
     pub(super) fn secrets(&self) -> &Secrets {
         &self.context.secrets
-    }
-
-    pub(super) fn unix_ms(&self) -> u64 {
-        Time::from(self.host().wall_time().duration_since(UNIX_EPOCH).unwrap_or_default())
-            .as_millis()
     }
 
     /// Lends `fill` the values and the seeded stream of the `counter`-th execution of `node`.
@@ -134,6 +128,6 @@ impl Values for Scope<'_> {
     }
 
     fn now_ms(&self) -> u64 {
-        self.stage.unix_ms()
+        self.stage.host().unix_ms()
     }
 }
