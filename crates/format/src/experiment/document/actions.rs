@@ -18,7 +18,8 @@ choice! {
 keys! {
     /// Whom a TLS client trusts.
     struct Trust {
-        /// The certificates to trust: a PEM file, relative to the experiment's, or its content.
+        /// Certificates to trust beside the system's: a PEM file, relative to the experiment's, or
+        /// its content.
         ca: ParamText,
     }
 

@@ -21,7 +21,8 @@ keys! {
         /// Exactly so many must match by the timeout; with 0, silence passes. Without it, the first
         /// match ends the wait.
         count: u64 => within(0, MOST_SENDS),
-        /// A JSON path into the stored value, at which no two of the counted messages may be equal.
+        /// A JSON path into the stored value or a JSON payload, at which no two of the counted
+        /// messages may be equal.
         distinct: String,
     }
 
