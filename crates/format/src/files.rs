@@ -10,6 +10,7 @@ use std::sync::Arc;
 use sha2::{Digest, Sha256};
 use wiretrial_base::{Diagnostic, Size, quoted};
 
+use crate::codes;
 use crate::source::Source;
 
 /// The largest scenario or included file, without the data embedded in it.
@@ -128,14 +129,9 @@ impl Files {
     /// The path without links or `..`: relative to the folder if it lies inside.
     fn resolve(&self, base: &Path, written: &str) -> Result<PathBuf, Diagnostic> {
         if written.contains(char::is_control) {
-            let message = format!("the path {} holds a control character", quoted(written));
-            return Err(Diagnostic::new("file.path", message)
-                .with_help("in double quotes `\\` begins an escape: write `/` between folders"));
+            return Err(codes::file_path(quoted(written)));
         }
-        let outside = |fault: &str| {
-            Diagnostic::new("file.outside", format!("{} {fault}", quoted(written)))
-                .with_help("keep it beside the file that names it, or pass --allow-outside-files")
-        };
+        let outside = |fault: &str| codes::file_outside(quoted(written), fault);
         let portable = written.replace('\\', "/");
         let absolute = matches!(portable.as_bytes(), [b'/', ..] | [_, b':', b'/', ..]);
         if absolute && !self.allow_outside {
@@ -174,8 +170,7 @@ fn read_bounded(path: &Path, written: &str, limit: Size) -> Result<Vec<u8>, Diag
     let metadata = fs::metadata(path).map_err(failed)?;
     if !metadata.is_file() {
         let kind = if metadata.is_dir() { "a folder" } else { "a pipe, socket or device" };
-        let message = format!("{} is {kind}, not a file", quoted(written));
-        return Err(Diagnostic::new("file.not-regular", message).with_help("name a regular file"));
+        return Err(codes::file_not_regular(quoted(written), kind));
     }
     check_size(metadata.len(), written, limit)?;
     let mut bytes = Vec::with_capacity(metadata.len() as usize);
@@ -206,12 +201,8 @@ fn check_size(length: u64, name: &str, limit: Size) -> Result<(), Diagnostic> {
 
 fn unreadable(written: &str, error: &io::Error) -> Diagnostic {
     match error.kind() {
-        io::ErrorKind::NotFound => {
-            Diagnostic::new("file.missing", format!("there is no file {}", quoted(written)))
-        }
-        kind => {
-            Diagnostic::new("file.unreadable", format!("cannot read {}: {kind}", quoted(written)))
-        }
+        io::ErrorKind::NotFound => codes::file_missing(quoted(written)),
+        kind => codes::file_unreadable(quoted(written), kind),
     }
 }
 

@@ -10,6 +10,7 @@
 //! An [`experiment`] is read by the same trees and declarations, and has a plan of its own.
 
 pub mod budget;
+mod codes;
 pub mod data;
 mod differences;
 pub mod document;
@@ -39,4 +40,4 @@ pub use profiles::{PROFILE_LIBRARY, Profile, profiles};
 pub use scenario::{Capture, LoadOptions, MeasureOverrides, Scenario};
 pub use schema::json_schema;
 
-pub const CODE_LISTS: &[&[wiretrial_base::Code]] = &[experiment::codes::CODES];
+pub const CODE_LISTS: &[&[wiretrial_base::Code]] = &[codes::CODES, experiment::codes::CODES];

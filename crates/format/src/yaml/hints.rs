@@ -3,6 +3,7 @@
 use granit_parser::{ErrorKind, ScanError};
 use wiretrial_base::{Diagnostic, quoted};
 
+use crate::codes;
 use crate::source::Source;
 
 /// Characters that look like a space, or like nothing, but are text to YAML.
@@ -10,27 +11,20 @@ const FALSE_SPACES: [char; 6] =
     ['\u{a0}', '\u{2007}', '\u{200b}', '\u{202f}', '\u{3000}', '\u{feff}'];
 const CURLY_QUOTES: [char; 5] = ['“', '”', '„', '‘', '’'];
 
-const RETYPE_SPACE: &str = "this line has a non-breaking or invisible space: type a plain one";
-const RETYPE_QUOTES: &str = "curly quotes are text to YAML: type straight ones (\")";
-
 /// A false space in an unquoted scalar where a real one would have been syntax.
 pub(super) fn false_space(text: &str) -> Option<Diagnostic> {
     let misplaced = |(at, space): (usize, &str)| {
         let before = &text[..at];
         matches!(before, "" | "-") || before.ends_with(':') || at + space.len() == text.len()
     };
-    text.match_indices(FALSE_SPACES).any(misplaced).then(|| {
-        let message = format!("{} holds a character that only looks like a space", quoted(text));
-        Diagnostic::new("yaml.space", message).with_help(RETYPE_SPACE)
-    })
+    text.match_indices(FALSE_SPACES).any(misplaced).then(|| codes::yaml_space(quoted(text)))
 }
 
 /// An unquoted scalar that its author took to be quoted.
 pub(super) fn false_quotes(text: &str) -> Option<Diagnostic> {
-    text.strip_prefix(CURLY_QUOTES)?.ends_with(CURLY_QUOTES).then(|| {
-        Diagnostic::new("yaml.quotes", format!("{} is in curly quotes", quoted(text)))
-            .with_help(RETYPE_QUOTES)
-    })
+    text.strip_prefix(CURLY_QUOTES)?
+        .ends_with(CURLY_QUOTES)
+        .then(|| codes::yaml_quotes(quoted(text)))
 }
 
 pub(super) fn syntax_error(error: &ScanError, source: &Source) -> Diagnostic {
@@ -42,10 +36,10 @@ pub(super) fn syntax_error(error: &ScanError, source: &Source) -> Diagnostic {
     let location = source.locate(at..source.text().ceil_char_boundary(at + 1));
     let problem = match error.kind() {
         ErrorKind::RecursionLimitExceeded => super::too_deep(),
-        kind => Diagnostic {
-            help: help_for(kind, &location.excerpt).map(str::to_owned),
-            ..Diagnostic::new("yaml.syntax", format!("not valid YAML: {}", error.info()))
-        },
+        kind => {
+            let problem = codes::yaml_syntax(error.info());
+            Diagnostic { help: help_for(kind, &location.excerpt).or(problem.help), ..problem }
+        }
     };
     problem.at(Some(location))
 }
@@ -56,10 +50,10 @@ fn indenting_tab(text: &str) -> Option<usize> {
     Some(text.len() - from_tab.len() - 1)
 }
 
-fn help_for(kind: &ErrorKind, line: &str) -> Option<&'static str> {
+fn help_for(kind: &ErrorKind, line: &str) -> Option<String> {
     use ErrorKind::*;
     const TABS: &str = "indent with spaces: YAML does not allow tabs there";
-    Some(match kind {
+    let help = match kind {
         TabNotAllowed | TabInBlockIndentation | TabInIndentation | TabInPlainScalar => TABS,
         UnknownAnchor => {
             "define it earlier with `&name`, or put text that begins with `*` in quotes"
@@ -68,10 +62,10 @@ fn help_for(kind: &ErrorKind, line: &str) -> Option<&'static str> {
             "in double quotes `\\` begins an escape: use single quotes, or `/` in a path"
         }
         UnclosedQuotedScalar | InvalidQuotedScalarIndent => "look for a missing closing quote",
-        _ if line.contains(FALSE_SPACES) => RETYPE_SPACE,
+        _ if line.contains(FALSE_SPACES) => return codes::yaml_space(line).help,
         _ if has_bare_bound(line) => "put a bound that begins with `>` in quotes: \">= 2%\"",
         _ if has_bare_expression(line) => "put text that holds `{…}` in quotes: \"hop-{n}\"",
-        _ if line.contains(CURLY_QUOTES) => RETYPE_QUOTES,
+        _ if line.contains(CURLY_QUOTES) => return codes::yaml_quotes(line).help,
         InvalidMappingValueWhitespace | SimpleKeyExpected | InvalidSimpleKey => {
             "write `key: value`, with a space after the colon"
         }
@@ -85,7 +79,8 @@ fn help_for(kind: &ErrorKind, line: &str) -> Option<&'static str> {
             "look for a missing comma or closing bracket before this"
         }
         _ => return None,
-    })
+    };
+    Some(help.to_owned())
 }
 
 fn has_bare_bound(line: &str) -> bool {

@@ -12,6 +12,7 @@ use indexmap::IndexMap;
 use wiretrial_base::{Diagnostic, quoted};
 
 use crate::budget::Budget;
+use crate::codes;
 use crate::files::{File, check_document_size};
 use crate::source::{Problems, Source, SourceId, Sources, Span};
 use crate::trail::Trail;
@@ -69,15 +70,13 @@ impl<'a> Reader<'a> {
                     let node = self.node(first, Trail::Root, 0)?;
                     // A stray `---` begins an empty document, which says nothing.
                     if node.value != Value::Null && root.replace(node).is_some() {
-                        let problem = Diagnostic::new("yaml.documents", "a second document begins")
-                            .with_help("keep one document in each file");
-                        return Err(self.locate(bytes, problem));
+                        return Err(self.locate(bytes, codes::yaml_documents()));
                     }
                 }
                 _ => {}
             }
         }
-        root.ok_or_else(|| self.locate(0..0, Diagnostic::new("yaml.empty", "the file is empty")))
+        root.ok_or_else(|| self.locate(0..0, codes::yaml_empty()))
     }
 
     /// The node that begins with `event`, inside `depth` lists and maps.
@@ -96,9 +95,7 @@ impl<'a> Reader<'a> {
         };
         let span = Span::new(self.id, bytes);
         if let Some(tag) = tag {
-            let message = format!("the tag {} is not supported", quoted(&tag));
-            let help = "remove it, or put the value in quotes if it begins with `!`";
-            self.report(span, trail, Diagnostic::new("yaml.tag", message).with_help(help));
+            self.report(span, trail, codes::yaml_tag(quoted(&tag)));
             value = Value::Invalid;
         }
         let node = Node { value, span };
@@ -121,8 +118,7 @@ impl<'a> Reader<'a> {
 
     fn alias(&mut self, id: usize, bytes: Range<usize>, depth: usize) -> Result<Node, Diagnostic> {
         let Some(&(_, weight)) = self.anchors.get(&id) else {
-            let problem = Diagnostic::new("yaml.alias", "this alias lies inside its own anchor");
-            return Err(self.locate(bytes, problem));
+            return Err(self.locate(bytes, codes::yaml_alias()));
         };
         if depth + weight.depth > DEEPEST {
             return Err(self.locate(bytes, too_deep()));
@@ -224,11 +220,7 @@ impl<'a> Reader<'a> {
         match node.value {
             Value::Scalar(scalar) => return Some(scalar),
             Value::Invalid => {}
-            other => {
-                let message = format!("expected a key, found {}", other.describe());
-                let help = "text that begins with `{` or `[` needs quotes";
-                self.report(node.span, trail, Diagnostic::new("yaml.key", message).with_help(help));
-            }
+            other => self.report(node.span, trail, codes::yaml_key(other.describe())),
         }
         None
     }
@@ -251,13 +243,7 @@ impl<'a> Reader<'a> {
             Value::List(maps) => maps.into_iter().all(|map| self.merge(map, trail, into)),
             Value::Invalid => false,
             other => {
-                let message = format!("`<<` merges maps, found {}", other.describe());
-                let help = "write `<<: *name`, where `&name` marks a map";
-                self.report(
-                    node.span,
-                    trail,
-                    Diagnostic::new("yaml.merge", message).with_help(help),
-                );
+                self.report(node.span, trail, codes::yaml_merge(other.describe()));
                 false
             }
         }
@@ -265,13 +251,11 @@ impl<'a> Reader<'a> {
 }
 
 pub(crate) fn repeated_key(key: &str, earlier: Span, source: &Source) -> Diagnostic {
-    let line = source.line_of(earlier.bytes().start);
-    Diagnostic::new("key.repeated", format!("{} is written twice", quoted(key)))
-        .with_help(format!("it is first written on line {line}; keep one"))
+    codes::key_repeated(quoted(key), source.line_of(earlier.bytes().start))
 }
 
 fn too_deep() -> Diagnostic {
-    Diagnostic::new("yaml.too-deep", format!("lists and maps nest more than {DEEPEST} deep"))
+    codes::yaml_too_deep(DEEPEST)
 }
 
 /// What a copy of a node costs.

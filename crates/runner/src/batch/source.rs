@@ -39,7 +39,7 @@ impl Source {
             None => Content::read(path, allow_outside_files).unwrap_or_else(|mut problem| {
                 let near = closest(&typed, TEMPLATES.iter().map(|template| template.name));
                 let hint = near.map(|near| format!("did you mean the bundled template `{near}`?"));
-                problem.help = problem.help.or(hint);
+                problem.help = hint.or(problem.help);
                 Content::Unusable(vec![problem])
             }),
         };

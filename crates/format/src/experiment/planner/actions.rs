@@ -99,10 +99,6 @@ impl<'a> Planner<'a> {
             let pem = file.text().ok().filter(|text| text.contains(PEM_CERTIFICATE));
             pem.map(|pem| pem.as_bytes().into()).ok_or_else(|| codes::node_ca_invalid(&written))
         });
-        let pem = pem.map_err(|problem| match problem.help {
-            Some(_) => problem,
-            None => problem.with_help("name a PEM file, relative to the experiment's folder"),
-        });
         let tls = Tls { ca: Some(self.accept(&trust.ca, pem)?) };
         self.trusted.insert(written, tls.clone());
         Some(tls)
