@@ -93,7 +93,11 @@ impl Listener {
         };
         if ack.status[0] as u8 >= FIRST_FAILURE {
             let problem = codes::mqtt_subscribe_refused(&broker.address, filter);
-            return Err(problem.with_detail(format!("{:?}", ack.status[0])));
+            let (reason, number) = (ack.status[0], ack.status[0] as u8);
+            return Err(problem.with_detail(match number {
+                FIRST_FAILURE => "it gave no reason".to_owned(),
+                _ => format!("its reason is {reason:?} ({number})"),
+            }));
         }
         Ok(())
     }

@@ -47,6 +47,10 @@ pub(super) async fn walk(stage: &Stage, journal: &Journal, stop: &Signal) {
         branches_started: Cell::new(0),
         steps: Cell::new(0),
     };
+    if let Some((wait, problem)) = &stage.sources.unsubscribed {
+        walk.start_once(*wait);
+        return journal.fail(*wait, problem.clone());
+    }
     // It polls its futures in the order in which they were woken, so nothing is left to chance.
     let mut branches = FuturesUnordered::new();
     poll_fn(|context| {

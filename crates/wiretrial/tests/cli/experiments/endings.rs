@@ -1,6 +1,7 @@
 //! Each way in which a run ends gives its exit code and frees its ports.
 
-use std::net::TcpListener;
+use std::io::{self, Write};
+use std::net::{Shutdown, TcpListener};
 
 use serde_json::{Value, json};
 
@@ -66,6 +67,47 @@ fn a_peer_that_refuses_is_a_failure_and_not_a_fault_of_the_machine() {
     let rig = Rig::new();
     write(&rig, "lonely", json!({}), json!([get(free_port())]));
     assert_contains(&rig.call("run lonely.json", 1).stdout, "transport.refused");
+}
+
+/// The port of a peer that says `answer` to each client, and nothing more.
+fn answering(answer: &'static [u8]) -> u16 {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let port = listener.local_addr().unwrap().port();
+    std::thread::spawn(move || {
+        for mut client in listener.incoming().flatten() {
+            client.write_all(answer).and_then(|()| client.shutdown(Shutdown::Write)).ok();
+            io::copy(&mut client, &mut io::sink()).ok();
+        }
+    });
+    port
+}
+
+#[test]
+fn a_broker_that_gives_no_subscription_fails_its_wait_before_any_other_step() {
+    for (port, code) in [
+        (free_port(), "transport.refused"),
+        (answering(b""), "transport.reset"),
+        (answering(b"HTTP/1.1 400 Bad Request\r\n\r\n"), "mqtt.protocol"),
+        (answering(&[0x20, 2, 0, 5]), "mqtt.refused_not_authorized"),
+        (answering(&[0x20, 2, 0, 0, 0x90, 3, 0, 1, 0x80]), "mqtt.subscribe_refused"),
+    ] {
+        let rig = Rig::new();
+        let wait = json!({
+            "id": "last", "type": "wait_mqtt", "host": "127.0.0.1", "port": port, "topic": "t",
+            "count": 0,
+        });
+        let ports = serving(&rig, json!({}), wait);
+        let ended = line(&rig.call("run --json serve.json", 1), "ended");
+        assert_eq!(ended["error"]["code"], code);
+        let steps = ended["steps"].as_array().unwrap().iter();
+        let steps = Value::from_iter(steps.map(|it| json!([it["node_id"], it["state"]])));
+        assert_eq!(steps, json!([["last", "running"], ["last", "failed"]]));
+        assert!(ports.into_iter().all(is_free));
+        assert_contains(
+            &rig.call("run serve.json --repetitions 5", 1).stdout,
+            "5 of 5 runs failed",
+        );
+    }
 }
 
 #[cfg(unix)]

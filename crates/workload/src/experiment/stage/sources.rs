@@ -20,7 +20,7 @@ use super::listener::Ear;
 use crate::experiment::branch::Branch;
 use crate::experiment::inbox::Inbox;
 use crate::experiment::message::{Content, Message, Sender};
-use crate::experiment::{Result, codes};
+use crate::experiment::{Result, codes, is_local};
 
 #[derive(Default)]
 pub(in crate::experiment) struct Sources {
@@ -29,6 +29,8 @@ pub(in crate::experiment) struct Sources {
     pub inboxes: BTreeMap<NodeIndex, Rc<Inbox>>,
     /// The address and socket that a datagram with a `reply` leaves from.
     pub reply_sockets: BTreeMap<NodeIndex, (SocketAddr, Rc<UdpSocket>)>,
+    /// The wait whose broker gave no subscription. The sources after it were not opened.
+    pub unsubscribed: Option<(NodeIndex, Diagnostic)>,
     readers: Vec<Task<()>>,
     http_listeners: Vec<Emulator>,
     subscriptions: Vec<Subscription>,
@@ -82,8 +84,14 @@ impl Sources {
             mqtt_inboxes: BTreeMap::new(),
         };
         for (index, node) in nodes() {
-            if let Some(inbox) = opening.open(index).await.map_err(|it| node.place.blame(it))? {
-                opening.sources.inboxes.insert(index, inbox);
+            match opening.open(index).await {
+                Ok(inbox) => opening.sources.inboxes.extend(inbox.map(|inbox| (index, inbox))),
+                // That is a verdict on the broker, so it takes a run to tell it.
+                Err(problem) if matches!(node.step, Step::WaitMqtt(_)) && !is_local(&problem) => {
+                    opening.sources.unsubscribed = Some((index, problem));
+                    break;
+                }
+                Err(problem) => return Err(node.place.blame(problem)),
             }
         }
         Ok(())

@@ -179,8 +179,8 @@ fn a_wait_for_mqtt_subscribes_before_the_run_and_skips_what_was_retained() {
 }
 
 #[test]
-fn a_broker_that_is_absent_means_no_run() {
-    let error = steps(&subscribe("hear", "")).try_run().err().unwrap();
+fn a_broker_that_is_absent_fails_its_wait() {
+    let error = steps(&subscribe("hear", "")).run().finished.error.unwrap();
     assert_eq!((&*error.code, error.node.as_deref()), ("transport.refused", Some("hear")));
 }
 
