@@ -143,7 +143,8 @@ fn read_bounded(reader: impl Read) -> io::Result<Vec<u8>> {
     Ok(bytes)
 }
 
-/// The text without the line break at its end. An empty secret is not set.
+/// The text without the line break at its end, and a single line without the blank ones after it.
+/// An empty secret is not set.
 fn value_of(name: &str, bytes: Vec<u8>) -> Result<Option<String>, Diagnostic> {
     let too_large = || codes::secret_too_large(name, LARGEST_VALUE);
     if bytes.len() >= 4 * LARGEST_VALUE {
@@ -152,7 +153,10 @@ fn value_of(name: &str, bytes: Vec<u8>) -> Result<Option<String>, Diagnostic> {
     let file = File::new(name, bytes);
     // The file's own error would quote it.
     let text = file.text().map_err(|_| codes::secret_not_text(name))?;
-    let value = text.strip_suffix("\r\n").or(text.strip_suffix('\n')).unwrap_or(&text);
+    let value = match text.split_once(['\r', '\n']) {
+        Some((line, rest)) if rest.trim().is_empty() => line,
+        _ => text.strip_suffix("\r\n").or(text.strip_suffix('\n')).unwrap_or(&text),
+    };
     if value.len() > LARGEST_VALUE {
         return Err(too_large());
     }
@@ -172,6 +176,9 @@ mod tests {
         let read = |bytes: &[u8]| value_of("A", bytes.to_vec()).map_err(|problem| problem.code);
         for saved in [&b" k"[..], b" k\n", b"\xef\xbb\xbf k\r\n", b"\xff\xfe \0k\0\r\0\n\0"] {
             assert_eq!(read(saved), Ok(Some(" k".to_owned())));
+        }
+        for ending in ["\r", "\n\n\n", "\r\n\r\n", "\n  \n"] {
+            assert_eq!(read(format!("k {ending}").as_bytes()), Ok(Some("k ".to_owned())));
         }
         assert_eq!(read(b"a\nb\n\n"), Ok(Some("a\nb\n".to_owned())));
         assert_eq!(read(b"\r\n"), Ok(None));
