@@ -10,7 +10,7 @@ use wiretrial_format::budget::Budget;
 use wiretrial_format::experiment::{BundledTemplate, Experiment, FileKind, TEMPLATES, kind_of};
 use wiretrial_format::files::{File, Files};
 use wiretrial_format::source::{Problems, Sources};
-use wiretrial_format::tree::Value;
+use wiretrial_format::tree::{Node, Value};
 use wiretrial_format::yaml;
 
 pub struct Source {
@@ -54,8 +54,7 @@ impl Source {
                 Some(experiment.params().into_keys().collect())
             }
             Content::Scenario(file) => {
-                let (sources, problems) = (&mut Sources::default(), &mut Problems::default());
-                let root = yaml::parse(file, sources, problems, &mut Budget::default()).ok()?;
+                let root = parse(file).ok()?;
                 match root.get("params").map(|params| &params.value) {
                     Some(Value::Map(entries)) => {
                         Some(entries.iter().map(|it| it.key.clone()).collect())
@@ -73,7 +72,8 @@ impl Content {
         let (files, file) = Files::open(path, allow_outside_files)?;
         let kind = kind_of(&file.text()?);
         match kind {
-            FileKind::Scenario => Ok(Self::Scenario(file)),
+            // Also any file whose syntax breaks before it says what it is.
+            FileKind::Scenario => parse(&file).map(|_| Self::Scenario(file)),
             FileKind::Experiment => {
                 let experiment = Experiment::from_file(&file, files).map(Arc::new);
                 Ok(Self::Experiment(file, experiment))
@@ -81,4 +81,8 @@ impl Content {
             FileKind::Emulators => Ok(Self::Emulators(file)),
         }
     }
+}
+
+fn parse(file: &File) -> Result<Node, Diagnostic> {
+    yaml::parse(file, &mut Sources::default(), &mut Problems::default(), &mut Budget::default())
 }

@@ -109,6 +109,18 @@ fn a_list_and_a_library_are_checked_without_opening_their_ports() {
 }
 
 #[test]
+fn a_file_that_breaks_before_it_says_what_it_is_shows_where() {
+    let rig = Rig::new();
+    for text in ["", "```yaml\nprotocol: udp\n```", "name: a: b\nnodes: []", "name: \"a\nbind: b"] {
+        rig.write("broken.yaml", text);
+        for command in ["emulate", "run --timeout 5", "validate --profile Stage"] {
+            let shown = rig.call(&format!("{command} broken.yaml"), 2).stderr;
+            assert_contains(&shown, "error[yaml.");
+        }
+    }
+}
+
+#[test]
 fn what_cannot_be_served_is_refused_with_its_cause() {
     let rig = Rig::new();
     rig.write("echo.yaml", ECHO);
