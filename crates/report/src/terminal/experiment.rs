@@ -42,7 +42,8 @@ pub fn experiment(record: &ExperimentRecord, context: &Context) -> String {
     screen.table("Emulators", "", &content::emulators(&record.emulators, EMULATORS_SHOWN));
     screen.problems(content::problem(record, context.repeat_with(record.seed)).as_slice());
     let conclusion = Conclusion::of_experiment(record);
-    format!("\n{}", screen.finish(context.folder.as_deref(), &record.experiment, &conclusion))
+    let label = context.label(&record.experiment);
+    format!("\n{}", screen.finish(context.folder.as_deref(), &label, &conclusion))
 }
 
 /// What emulators were asked, without a verdict.

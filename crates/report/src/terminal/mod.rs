@@ -23,6 +23,8 @@ use crate::problem::Problem;
 /// What the caller knows and a record does not.
 #[derive(Clone, Debug)]
 pub struct Context {
+    /// The combination of a matrix, such as `[room=B2]`.
+    pub variant: Option<String>,
     /// In columns.
     pub width: usize,
     /// Where the result is kept, if it is.
@@ -35,6 +37,11 @@ pub struct Context {
 }
 
 impl Context {
+    /// What the verdict calls it.
+    fn label(&self, name: &str) -> String {
+        self.variant.as_ref().map_or(name.to_owned(), |variant| format!("{name} {variant}"))
+    }
+
     fn repeat_with(&self, seed: Seed) -> String {
         self.repeat
             .as_ref()

@@ -52,7 +52,8 @@ pub fn run(run: &RunRecord, context: &Context) -> String {
     screen.checks(verdict::if_valid(&run.expect, &run.lab));
     let repeat = context.repeat_with(run.seed.value);
     screen.problems(&verdict::run_problems(run, &repeat));
-    screen.finish(context.folder.as_deref(), &run.scenario.name, &Conclusion::of_run(run))
+    let label = context.label(&run.scenario.name);
+    screen.finish(context.folder.as_deref(), &label, &Conclusion::of_run(run))
 }
 
 /// What the links of a run carried and lost, in a few lines and without a verdict.

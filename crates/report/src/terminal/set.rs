@@ -45,7 +45,8 @@ pub fn set(set: &SetRecord, context: &Context) -> String {
         problem.command.get_or_insert_with(|| ("repeat this set".to_owned(), repeat.clone()));
     }
     screen.problems(&problems);
-    screen.finish(context.folder.as_deref(), &set.scenario.name, &Conclusion::of_set(set))
+    let label = context.label(&set.scenario.name);
+    screen.finish(context.folder.as_deref(), &label, &Conclusion::of_set(set))
 }
 
 /// Each estimate with its interval and, as far as `width` has room, how the runs are spread.

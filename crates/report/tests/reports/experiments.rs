@@ -55,6 +55,7 @@ impl Run {
 
 fn context() -> Context {
     Context {
+        variant: None,
         width: 100,
         folder: Some("out".into()),
         repeat: Some("wiretrial run checkout.yaml".into()),

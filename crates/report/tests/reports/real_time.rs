@@ -128,7 +128,13 @@ fn run(checks: &[Check]) -> RunRecord {
 }
 
 fn context() -> terminal::Context {
-    terminal::Context { width: 100, folder: None, repeat: None, replay: "wiretrial replay".into() }
+    terminal::Context {
+        variant: None,
+        width: 100,
+        folder: None,
+        repeat: None,
+        replay: "wiretrial replay".into(),
+    }
 }
 
 fn screen(run: &RunRecord) -> String {

@@ -10,6 +10,7 @@ use crate::records::{self, location, loss_below, mostly_clean};
 
 fn context(width: usize) -> Context {
     Context {
+        variant: None,
         width,
         folder: Some("out".into()),
         repeat: Some("wiretrial run call.yaml -p rtt=40ms".into()),

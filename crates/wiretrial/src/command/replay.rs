@@ -62,7 +62,7 @@ impl Replay {
         if console.json {
             console.emit_json(&replayed.comparison);
         } else {
-            print_kept(&replayed.run, None, console);
+            print_kept(&replayed.run, None, None, console);
             console.show(&format!("\n{}", terminal::replay(&replayed.comparison)));
         }
         replayed.run.trouble.map_or(Ok(()), Err)?;

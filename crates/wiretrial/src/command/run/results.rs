@@ -112,7 +112,7 @@ impl<'a> Results<'a> {
             self.console.emit_json(&kept.record);
         } else {
             let repeat = self.run.command_for(entry, matches!(kept.record, Record::Set(_)));
-            print_kept(kept, Some(repeat), self.console);
+            print_kept(kept, entry.variant(), Some(repeat), self.console);
         }
         self.note(kept.trouble.clone().map_or(Ok(()), Err));
     }
@@ -121,6 +121,7 @@ impl<'a> Results<'a> {
         let timeline = self.live.take().map(|live| live.finish(ended)).unwrap_or_default();
         if !self.console.json {
             let context = Context {
+                variant: entry.variant(),
                 width: self.console.width,
                 folder: ended.report_path().map(|path| path.display().to_string()),
                 repeat: Some(self.run.command_for(entry, false)),
@@ -170,10 +171,15 @@ impl Audience for Results<'_> {
 }
 
 /// `repeat` is the command that made it; without one, it is repeated by a replay.
-pub(crate) fn print_kept(kept: &Kept, repeat: Option<String>, console: &Console) {
+pub(crate) fn print_kept(
+    kept: &Kept,
+    variant: Option<String>,
+    repeat: Option<String>,
+    console: &Console,
+) {
     let folder = kept.folder.display().to_string();
     let replay = command_line(&["replay", &folder]);
-    let context = Context { width: console.width, repeat, replay, folder: Some(folder) };
+    let context = Context { variant, width: console.width, repeat, replay, folder: Some(folder) };
     console.show(&match &kept.record {
         Record::Run(run) => terminal::run(run, &context),
         Record::Set(set) => terminal::set(set, &context),

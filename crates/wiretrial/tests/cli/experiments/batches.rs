@@ -86,6 +86,17 @@ fn the_command_that_a_failure_prints_repeats_its_combination() {
 }
 
 #[test]
+fn each_verdict_names_its_combination() {
+    for flags in ["", "--repetitions 5"] {
+        let arguments = format!("run gate.json lossy.yaml -m room=a,locked -m loss=1% {flags}");
+        let shown = with_gate().call(&arguments, 1).stdout;
+        for verdict in ["PASSED gate [room=a]:", "FAILED gate [room=locked]:", " [loss=1%]:"] {
+            assert_contains(&shown, verdict);
+        }
+    }
+}
+
+#[test]
 fn fail_fast_starts_nothing_after_a_failure() {
     let rig = with_gate();
     let run =
