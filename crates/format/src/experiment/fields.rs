@@ -100,7 +100,8 @@ pub fn header_value(text: &str) -> Result<HeaderValue> {
 
 /// A header that is written `Name: value`.
 pub fn header_line(text: &str) -> Result<(HeaderName, HeaderValue)> {
-    let (name, value) = text.split_once(':').ok_or_else(codes::node_header_invalid)?;
+    let no_colon = || codes::node_header_invalid().with_help("write it as \"Name: value\"");
+    let (name, value) = text.split_once(':').ok_or_else(no_colon)?;
     Ok((header_name(name)?, header_value(value)?))
 }
 

@@ -58,6 +58,7 @@ fn help_for(kind: &ErrorKind, line: &str) -> Option<String> {
         UnknownAnchor => {
             "define it earlier with `&name`, or put text that begins with `*` in quotes"
         }
+        _ if line.trim_start().starts_with("```") => "delete Markdown's ``` lines around the text",
         UnknownQuotedScalarEscape | InvalidQuotedScalarHexEscape => {
             "in double quotes `\\` begins an escape: use single quotes, or `/` in a path"
         }

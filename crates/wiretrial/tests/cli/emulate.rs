@@ -116,6 +116,7 @@ fn a_file_that_breaks_before_it_says_what_it_is_shows_where() {
         for command in ["emulate", "run --timeout 5", "validate --profile Stage"] {
             let shown = rig.call(&format!("{command} broken.yaml"), 2).stderr;
             assert_contains(&shown, "error[yaml.");
+            assert_eq!(shown.contains("Markdown"), text.starts_with('`'), "{shown}");
         }
     }
 }

@@ -185,6 +185,7 @@ fn a_wrong_call_names_its_argument_and_sends_nothing() {
         (format!("tcp {tcp} --timeout 0"), "above zero"),
         (format!("http GET {tcp}"), "in URL"),
         (format!("http GET http://{tcp} -H 'a: b\nc: d'"), "in --header"),
+        (format!("http GET http://{tcp} -H a=b"), "Name: value"),
         (format!("http POST http://{tcp} --body @absent"), "in --body"),
         (format!("ws http://{tcp}"), "ws.url_invalid"),
         (format!("mqtt {tcp} 'a/#'"), "node.topic_wildcard"),
