@@ -1,6 +1,5 @@
 //! The way to one value inside JSON.
 
-use std::borrow::Cow;
 use std::fmt;
 
 use serde_json::Value as Json;
@@ -89,11 +88,6 @@ impl fmt::Display for JsonPath {
             Step::Key(key) => write!(f, "[\"{key}\"]"),
         })
     }
-}
-
-/// A string without its quotes, and any other value as compact JSON.
-pub fn json_text(value: &Json) -> Cow<'_, str> {
-    value.as_str().map_or_else(|| value.to_string().into(), Cow::from)
 }
 
 #[cfg(test)]

@@ -5,6 +5,7 @@ pub mod codes;
 mod compare;
 mod draws;
 pub mod hex;
+mod json;
 mod json_path;
 mod late;
 mod name;
@@ -14,7 +15,8 @@ mod template;
 
 pub use compare::{Comparison, Op};
 pub use draws::{Draws, Purpose};
-pub use json_path::{JsonPath, Step, json_text};
+pub use json::{json_text, read_json};
+pub use json_path::{JsonPath, Step};
 pub use late::Late;
 pub use name::{NameFault, RESERVED_NAMES, check_name, is_identifier};
 pub use pattern::{Match, Matcher, Mode, OscPattern, RoutePath, TopicFilter, regex};

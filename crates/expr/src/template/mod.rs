@@ -8,12 +8,11 @@ mod parse;
 mod tests;
 
 use indexmap::IndexMap;
-use serde_json::Value as Json;
 
 pub use self::fill::{Filling, Found, Values};
 pub(crate) use self::filter::Filter;
 use self::generator::Generator;
-use crate::{JsonPath, Result, codes};
+use crate::{JsonPath, Result, codes, read_json};
 
 /// The values of an experiment's parameters, by name.
 pub type Params = IndexMap<String, String>;
@@ -139,6 +138,5 @@ fn param_at<'a>(value: &'a str, path: &JsonPath) -> Found<'a> {
     if path.steps().is_empty() {
         return Found::Text(value.into());
     }
-    serde_json::from_str::<Json>(value)
-        .map_or(Found::NoField, |json| Found::taken(json, path.steps()))
+    read_json(value.as_bytes()).map_or(Found::NoField, |json| Found::taken(json, path.steps()))
 }

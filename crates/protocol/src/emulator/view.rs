@@ -43,7 +43,7 @@ pub(super) fn text_at<'a>(text: impl Into<Cow<'a, str>>, path: &[Step]) -> Found
 
 /// Null if `bytes` are not JSON.
 pub(super) fn parse_json(bytes: &[u8]) -> Json {
-    serde_json::from_slice(bytes).unwrap_or_default()
+    wiretrial_expr::read_json(bytes).unwrap_or_default()
 }
 
 /// A datagram, or a message of a connection: `text`, `hex`, `bytes`, `from` and `match`.

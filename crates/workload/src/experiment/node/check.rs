@@ -135,7 +135,7 @@ fn extract(response: &Response, from: &Extraction) -> Result<Json> {
         Extraction::Body | Extraction::Json(_) if *truncated => Err(codes::extract_truncated()),
         Extraction::Body => Ok(body.as_str().into()),
         Extraction::Json(path) => {
-            let whole = serde_json::from_str(body.trim_start_matches('\u{feff}'))
+            let whole = wiretrial_expr::read_json(body.as_bytes())
                 .map_err(|error| codes::extract_not_json().with_detail(error))?;
             path.find(&whole).cloned().ok_or_else(|| codes::extract_json_missing(path))
         }

@@ -71,7 +71,7 @@ impl Answer {
     fn find(&self, path: &JsonPath) -> Option<String> {
         let text = |value: &Json| path.find(value).map(|found| json_text(found).into_owned());
         text(&self.value).or_else(|| {
-            let parsed = || serde_json::from_slice(self.source.arrival.message.payload()).ok();
+            let parsed = || wiretrial_expr::read_json(self.source.arrival.message.payload()).ok();
             let payload: Json = self.value.get("json").cloned().or_else(parsed)?;
             text(&payload).or_else(|| text(&json!({ "json": payload })))
         })
