@@ -86,6 +86,19 @@ impl Host {
         }
     }
 
+    /// As [`sleep_until`](Self::sleep_until), but ends within microseconds of `time`: it wakes
+    /// early, and gives turns to sockets and other tasks until then. Once that takes a third of the
+    /// thread's time, and in virtual time, it is a plain sleep.
+    pub fn sleep_until_sharp(&self, time: Time) -> impl Future<Output = ()> + use<> {
+        let host = self.clone();
+        async move {
+            match &host.0 {
+                Real(machine) => crate::sharp::sleep_until(&machine.clock, time).await,
+                Sim(node) => node.sleep_until(time).await,
+            }
+        }
+    }
+
     pub fn sleep(&self, span: Time) -> impl Future<Output = ()> + use<> {
         match &self.0 {
             Real(machine) => Real(machine.clock.sleep(Instant::now(), Duration::from(span))),

@@ -18,10 +18,10 @@ use std::collections::VecDeque;
 use std::io;
 use std::net::IpAddr;
 use std::num::NonZeroU64;
-use std::ops::RangeInclusive;
 use std::time::{Duration, Instant, SystemTime};
 
 use wiretrial_base::Time;
+use wiretrial_host::Lead;
 use wiretrial_network::{Findings, NoObserver, NodeId, Observer, Setup, Topology};
 use wiretrial_stats::Histogram;
 
@@ -37,9 +37,6 @@ use self::widening::Widening;
 pub use self::wires::Wires;
 use crate::Site;
 
-/// A sleep ends this long before a delivery, and the rest is spent spinning. Within these bounds
-/// it follows how late recent sleeps ended, which in a virtual machine depends on its host.
-const SPIN: RangeInclusive<Time> = Time::from_micros(50)..=Time::from_micros(400);
 /// How far a sleep may run over among other labs, so that one timer interrupt serves many.
 const SHARED_SLACK: Time = Time::from_micros(200);
 /// While no real frame is held, generated ones are made up only this often.
@@ -87,8 +84,9 @@ pub struct Pump<'a> {
     /// Sorted by interface.
     nodes: Vec<(i32, NodeId)>,
     epoch: Instant,
-    /// Zero if it never spins.
-    spin: Time,
+    /// A sleep ends this long before a delivery, and the rest is spent spinning. `None` if it
+    /// never spins.
+    lead: Option<Lead>,
     /// Carries what is sent before the phase, so that the phase's frames are numbered and drawn
     /// for from its start, as in virtual time.
     prelude: Stage<'a>,
@@ -145,7 +143,7 @@ impl<'a> Pump<'a> {
             widening: Widening::new(site.lab.clone(), nodes.len(), wiring.super_ring),
             nodes,
             epoch: Instant::now(),
-            spin: if spins { Time(SPIN.end().0 / 2) } else { Time::ZERO },
+            lead: spins.then(Lead::default),
             prelude: Stage::new(prelude, wiring, holdings.clone()),
             phase: Stage::new(setup, wiring, holdings.clone()),
             begun: false,
@@ -165,7 +163,7 @@ impl<'a> Pump<'a> {
         observer: &mut dyn Observer,
         watch: &mut dyn FnMut(Time),
     ) -> io::Result<Pumped> {
-        let slack = if self.spin > Time::ZERO { 1 } else { SHARED_SLACK.0 };
+        let slack = if self.lead.is_some() { 1 } else { SHARED_SLACK.0 };
         rustix::thread::set_current_timer_slack(NonZeroU64::new(slack))?;
         while !self.remote.is_finished() {
             let now = self.take_in(observer);
@@ -322,7 +320,7 @@ impl<'a> Pump<'a> {
         }
         let latest =
             start + if self.remote.phase_end.get().is_some() { SETTLE_STEP } else { LONGEST_SLEEP };
-        let spin = if holds_real && due <= latest { self.spin } else { Time::ZERO };
+        let spin = self.lead.filter(|_| holds_real && due <= latest).map_or(Time::ZERO, Lead::span);
         let due = due.min(latest);
         if due <= start {
             return;
@@ -333,10 +331,7 @@ impl<'a> Pump<'a> {
             }
             let overslept = self.now() - (due - spin);
             if spin > Time::ZERO && overslept > Time::ZERO {
-                self.spin = overslept
-                    .times(2)
-                    .max(spin - Time(spin.0 / 32))
-                    .clamp(*SPIN.start(), *SPIN.end());
+                self.lead = self.lead.map(|lead| lead.after(overslept));
             }
         } else {
             while self.now() < due && !self.wires.has_frames() {

@@ -42,13 +42,14 @@ impl<'de> Deserialize<'de> for Params {
     }
 }
 
-/// A param inside a sentence, where text has no quotes.
+/// A param inside a sentence, where text has no quotes and a figure without data is a dash.
 struct Bare<'a>(&'a Json);
 
 impl fmt::Display for Bare<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.0 {
             Json::String(text) => f.write_str(text),
+            Json::Null => f.write_str("–"),
             other => other.fmt(f),
         }
     }
@@ -96,6 +97,10 @@ messages! {
     repeating_count(n, count) = "repeatingCount", "sent {n} of {count}";
     repeating_for(n, s, total) = "repeatingFor", "sent {n} in {s} of {total} s";
     repeated(n, ms) = "repeated", "sent {n} in {ms} ms";
+    loading(s, sent, rps, p95, failed) = "loading",
+        "{s} s · sent {sent} · {rps}/s · p95 {p95} ms · failed {failed}";
+    loaded(sent, rps, p95, errors) = "loaded",
+        "sent {sent} · {rps}/s · p95 {p95} ms · errors {errors}%";
 
     emulating(name, local) = "emulating", "{name} serves on {local}";
     emulator_down(name) = "emulatorDown", "{name} is down";

@@ -6,6 +6,7 @@
 
 mod emulator;
 mod frame;
+mod load;
 pub mod message;
 mod read;
 mod report;
@@ -14,6 +15,7 @@ mod timeline;
 
 pub use emulator::{EmulatorCounts, EmulatorRecord, Exchange};
 pub use frame::{Direction, Frame, Protocol, Publish};
+pub use load::{LatencyBand, LoadBin, LoadRecord, ThresholdRecord};
 pub use message::Message;
 pub use read::read_report;
 pub use report::{ExperimentRecord, Latency, NodeRecord, RunOutcome, Summary};

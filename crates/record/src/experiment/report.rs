@@ -6,6 +6,7 @@ use wiretrial_base::{Diagnostic, Seed, Time};
 use wiretrial_stats::{Histogram, Quantile};
 
 use super::EmulatorRecord;
+use super::LoadRecord;
 
 /// Every key of a report but `steps`, which may be millions and are therefore streamed.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -105,7 +106,7 @@ impl RunOutcome {
     }
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct NodeRecord {
     pub id: String,
@@ -122,6 +123,9 @@ pub struct NodeRecord {
     pub failures: u64,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub latency_ns: Option<Latency>,
+    /// What its last load measured.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub load: Option<Box<LoadRecord>>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

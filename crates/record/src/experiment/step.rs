@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value as Json};
 use wiretrial_base::{Diagnostic, Time};
 
+use super::LoadRecord;
 use super::message::{Message, Params};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -31,6 +32,9 @@ pub struct StepEvent {
     /// The `seq` of the captured frame that a wait matched.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub frame: Option<u64>,
+    /// With the last event of a load, passed or failed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub load: Option<Box<LoadRecord>>,
     /// In a report of version 6, how many events were left out just before this one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub omitted: Option<u64>,
@@ -57,6 +61,7 @@ impl StepEvent {
             vars: None,
             error: None,
             frame: None,
+            load: None,
             omitted: None,
         }
     }

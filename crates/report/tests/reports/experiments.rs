@@ -71,6 +71,7 @@ fn node(id: &str, label: &str, executions: u64, latencies_ms: &[u64]) -> NodeRec
     let mut histogram = Histogram::default();
     latencies_ms.iter().for_each(|ms| histogram.record(ms * 1_000_000));
     NodeRecord {
+        load: None,
         id: id.into(),
         label: label.into(),
         executions,

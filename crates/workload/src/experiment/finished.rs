@@ -60,6 +60,7 @@ impl Finished {
             attempts: tally.attempts,
             failures: tally.failures,
             latency_ns: Latency::of(&mut tally.latency.clone()),
+            load: None,
         });
         records.collect()
     }
