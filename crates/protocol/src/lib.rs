@@ -1,4 +1,4 @@
-//! Clients and emulators of HTTP, WebSocket, MQTT, OSC, TCP and UDP, written once on `Host`.
+//! Clients, emulators and relays of HTTP, WebSocket, MQTT, OSC, TCP and UDP, written once on `Host`.
 //!
 //! Everything here takes checked plans and filled-in values, and knows nothing of graphs. It runs
 //! on one thread, in real or virtual time; only the [`Inspector`] is shared between threads.
@@ -9,6 +9,8 @@ pub mod http;
 pub mod inspector;
 pub mod mqtt;
 pub mod osc;
+pub mod relay;
+mod tasks;
 pub mod tls;
 pub mod transport;
 pub mod websocket;
@@ -16,6 +18,7 @@ pub mod websocket;
 pub use context::Context;
 pub use emulator::Emulator;
 pub use inspector::Inspector;
+pub use relay::Relay;
 use wiretrial_base::Code;
 
 /// Every error code of this crate.

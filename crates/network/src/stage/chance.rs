@@ -3,19 +3,19 @@
 use wiretrial_base::{Probability, Stream};
 
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Chance {
+pub struct Chance {
     probability: Probability,
     /// Trials up to and including the next hit; 0 until that is drawn.
     left: u64,
 }
 
 impl Chance {
-    pub(crate) fn new(probability: Probability) -> Self {
+    pub fn new(probability: Probability) -> Self {
         Self { probability, left: 0 }
     }
 
     #[inline]
-    pub(crate) fn hits(&mut self, stream: &mut Stream) -> bool {
+    pub fn hits(&mut self, stream: &mut Stream) -> bool {
         if self.left == 0 {
             self.draw(stream);
         }

@@ -7,6 +7,7 @@ mod hazards;
 mod loss;
 mod shaper;
 
+pub use chance::Chance;
 pub use delay::Delay;
 pub use delay_line::DelayLine;
 pub use hazards::Hazards;

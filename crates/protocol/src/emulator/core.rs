@@ -14,8 +14,8 @@ use wiretrial_record::experiment::EmulatorCounts;
 
 use super::View;
 use super::note::Observers;
-use super::tasks::Tasks;
 use crate::Context;
+use crate::tasks::Tasks;
 
 /// How many replies may wait for their time outside any connection.
 const MOST_DELAYED: usize = 1024;

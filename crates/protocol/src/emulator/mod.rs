@@ -11,7 +11,6 @@ mod http;
 mod link;
 mod mqtt;
 mod note;
-mod tasks;
 mod tcp;
 mod view;
 mod websocket;

@@ -35,7 +35,7 @@ pub struct EmulatorCounts {
     pub refused: u64,
 }
 
-fn is_zero(count: &u64) -> bool {
+pub(super) fn is_zero(count: &u64) -> bool {
     *count == 0
 }
 

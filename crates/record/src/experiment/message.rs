@@ -105,6 +105,8 @@ messages! {
     emulating(name, local) = "emulating", "{name} serves on {local}";
     emulator_down(name) = "emulatorDown", "{name} is down";
     emulator_up(name) = "emulatorUp", "{name} is up";
+    impairing(listen, target, profile) = "impairing", "{listen} → {target} · {profile}";
+    impaired(profile) = "impaired", "now {profile}";
 
     ws_connected(url, ms) = "wsConnected", "connected to {url} · {ms} ms";
     ws_connected_as(url, ms, protocol) = "wsConnectedAs",

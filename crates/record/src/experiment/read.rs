@@ -24,6 +24,7 @@ pub fn read_report(
         record.elapsed_ns = Time::from_millis(record.ended_ms.saturating_sub(record.started_ms));
     }
     record.error.iter_mut().for_each(give_words);
+    record.impairments.iter_mut().flat_map(|relay| &mut relay.error).for_each(give_words);
     Ok(record)
 }
 

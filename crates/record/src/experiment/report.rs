@@ -5,8 +5,8 @@ use serde::{Deserialize, Serialize};
 use wiretrial_base::{Diagnostic, Seed, Time};
 use wiretrial_stats::{Histogram, Quantile};
 
-use super::EmulatorRecord;
 use super::LoadRecord;
+use super::{EmulatorRecord, ImpairmentRecord};
 
 /// Every key of a report but `steps`, which may be millions and are therefore streamed.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -35,6 +35,8 @@ pub struct ExperimentRecord {
     pub error: Option<Diagnostic>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub emulators: Vec<EmulatorRecord>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub impairments: Vec<ImpairmentRecord>,
     /// In the order of the file, reached or not.
     pub nodes: Vec<NodeRecord>,
 }
@@ -83,6 +85,7 @@ impl Default for ExperimentRecord {
             outcome: RunOutcome::Failed,
             error: None,
             emulators: Vec::new(),
+            impairments: Vec::new(),
             nodes: Vec::new(),
         }
     }

@@ -53,7 +53,7 @@ impl Planner<'_> {
         if has_bursts && transport == Transport::Udp {
             self.at_least(&it.burst_length, 1.0, LONGEST_BURST);
         }
-        let offline = if transport == Transport::Tcp { Down::Pause } else { Down::Blackhole };
+        let offline = Down::offline(transport);
         let burst = Burst { start: chance(&it.burst_start), length: number(&it.burst_length) };
         RelayProfile {
             name: it.name.get().cloned().unwrap_or_default(),
