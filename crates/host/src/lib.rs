@@ -18,6 +18,7 @@ mod system;
 mod task;
 mod tcp;
 mod udp;
+mod vigil;
 
 use either::Either;
 pub use forward::Toward;
@@ -29,3 +30,4 @@ pub use socket::{SocketKind, is_shortage};
 pub use task::Task;
 pub use tcp::{TcpInfo, TcpListener, TcpOptions, TcpStream};
 pub use udp::UdpSocket;
+pub use vigil::Vigil;

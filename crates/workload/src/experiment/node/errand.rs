@@ -135,7 +135,7 @@ impl<'p> Errand<'p> {
 }
 
 async fn ask(stage: &Stage, request: &Request) -> Result<Done<'static>> {
-    let response = stage.http.send(request).await?;
+    let response = stage.vigil.keep(stage.host(), std::pin::pin!(stage.http.send(request))).await?;
     let mut detail = format!("HTTP {} · {} ms", response.status, response.latency.as_millis());
     if let Some(problem) = &response.unanswered {
         detail.extend([" · ", &problem.message]);

@@ -13,7 +13,7 @@ use std::sync::Arc;
 use wiretrial_base::Seed;
 use wiretrial_expr::{Filling, Found, Secrets, Step, Values};
 use wiretrial_format::experiment::plan::{ExperimentPlan, Node, NodeIndex};
-use wiretrial_host::{Host, UdpSocket};
+use wiretrial_host::{Host, UdpSocket, Vigil};
 use wiretrial_protocol::{Context, http};
 use wiretrial_record::experiment::EmulatorRecord;
 
@@ -30,6 +30,7 @@ pub(super) struct Stage {
     pub context: Context,
     pub sequence: Rc<Sequence>,
     pub http: http::Client,
+    pub vigil: Vigil,
     pub websockets: WebSockets,
     pub sources: Sources,
     /// For datagrams that await no reply: one of IPv4 and one of IPv6.
@@ -44,6 +45,7 @@ impl Stage {
             seed,
             sequence: Sequence::new(context.host.clone()),
             http: http::Client::new(context.clone(), plan.cookies),
+            vigil: Vigil::default(),
             websockets: WebSockets::default(),
             sources: Sources::default(),
             senders: Default::default(),
