@@ -21,13 +21,13 @@ mod udp;
 mod vigil;
 
 use either::Either;
-pub use forward::Toward;
+pub use forward::{Break, Progress, Stop, Toward, Way};
 pub use host::Host;
 pub use machine::run;
 pub use sharp::Lead;
 pub use signal::Signal;
 pub use socket::{SocketKind, is_shortage};
 pub use task::Task;
-pub use tcp::{TcpInfo, TcpListener, TcpOptions, TcpStream};
+pub use tcp::{TcpGate, TcpInfo, TcpListener, TcpOptions, TcpStream};
 pub use udp::UdpSocket;
 pub use vigil::Vigil;

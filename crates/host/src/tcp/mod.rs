@@ -1,11 +1,12 @@
 //! TCP listeners and streams. Every stream sends without delay (`TCP_NODELAY`).
 
+mod gate;
 mod real;
 mod simulated;
 pub(crate) mod unsent;
 
 use std::future::poll_fn;
-use std::io;
+use std::io::{self, IoSlice};
 use std::net::SocketAddr;
 use std::pin::Pin;
 use std::task::{Context, Poll};
@@ -16,6 +17,8 @@ use wiretrial_sim as sim;
 
 use crate::Either::{self, Real, Sim};
 use crate::Host;
+use crate::socket::with_scratch;
+pub use gate::TcpGate;
 
 /// After moving this much in one call, a stream lets timers and other sockets have their turn.
 pub(crate) const LONG_TRANSFER: usize = 256 << 10;
@@ -139,7 +142,8 @@ impl TcpStream {
         self.set_abort_on_drop(true);
     }
 
-    pub(crate) fn set_abort_on_drop(&self, abort: bool) {
+    /// Whether dropping it [aborts](Self::abort) it.
+    pub fn set_abort_on_drop(&self, abort: bool) {
         on_either!(self, stream => stream.set_abort_on_drop(abort))
     }
 
@@ -159,7 +163,32 @@ impl TcpStream {
         context: &mut Context,
         take: impl FnMut(&[u8]) -> T,
     ) -> Poll<io::Result<T>> {
-        on_either!(self, stream => stream.poll_read_with(context, take))
+        self.poll_read_up_to(context, LONG_TRANSFER, take)
+    }
+
+    /// [`poll_read_with`](Self::poll_read_with), for no more than `most` bytes, which is not 0.
+    pub fn poll_read_up_to<T>(
+        &self,
+        context: &mut Context,
+        most: usize,
+        take: impl FnOnce(&[u8]) -> T,
+    ) -> Poll<io::Result<T>> {
+        with_scratch(|scratch| {
+            let room = &mut scratch[..most.min(LONG_TRANSFER)];
+            self.poll_read_into(context, room).map_ok(|length| take(&room[..length]))
+        })
+    }
+
+    /// Reads into `room`, which is not empty. Gives 0 at the end of the stream.
+    pub fn poll_read_into(
+        &self,
+        context: &mut Context,
+        room: &mut [u8],
+    ) -> Poll<io::Result<usize>> {
+        match &self.0 {
+            Real(real) => real.poll_read_into(context, room),
+            Sim(stream) => stream.0.poll_read(context, room),
+        }
     }
 
     /// Whether neither bytes, nor the end of the stream, nor an error are known to wait for a
@@ -181,6 +210,21 @@ impl TcpStream {
         match &self.0 {
             Real(real) => real.stream.try_write(bytes),
             Sim(stream) => stream.try_write(bytes),
+        }
+    }
+
+    pub(crate) fn try_write_vectored(&self, parts: &[IoSlice]) -> io::Result<usize> {
+        match (&self.0, parts) {
+            (Real(real), [_, _, ..]) => real.stream.try_write_vectored(parts),
+            _ => self.try_write(parts.first().map_or(&[], |first| first)),
+        }
+    }
+
+    #[cfg(target_os = "linux")]
+    pub(crate) fn of_system(&self) -> Option<&tokio::net::TcpStream> {
+        match &self.0 {
+            Real(real) => Some(&real.stream),
+            Sim(_) => None,
         }
     }
 

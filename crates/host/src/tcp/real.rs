@@ -28,9 +28,18 @@ impl Machine {
     ) -> io::Result<Listener> {
         let socket = self.tcp_socket(address, congestion)?;
         bind(&socket, address)?;
-        socket.listen(BACKLOG)?;
-        let listener = tokio::net::TcpListener::from_std(socket.into())?;
-        Ok(Listener { listener, congestion: congestion.map(str::to_owned) })
+        Listener::new(socket, congestion)
+    }
+
+    /// Replaces a listener by a socket that only holds its port, to which Linux refuses connections.
+    pub(super) fn keep_port(&self, open: Listener) -> io::Result<Socket> {
+        let address = open.address()?;
+        let socket = self.tcp_socket(address, None)?;
+        // Closing would not do while a child that is being started still has the descriptor.
+        SockRef::from(&open.listener).shutdown(Shutdown::Read)?;
+        bind(&socket, address)?;
+        socket.set_reuse_address(false)?;
+        Ok(socket)
     }
 
     pub(super) async fn connect(
@@ -63,6 +72,18 @@ pub(super) struct Listener {
 }
 
 impl Listener {
+    fn new(bound: Socket, congestion: Option<&str>) -> io::Result<Self> {
+        bound.listen(BACKLOG)?;
+        let listener = tokio::net::TcpListener::from_std(bound.into())?;
+        Ok(Self { listener, congestion: congestion.map(str::to_owned) })
+    }
+
+    /// Undoes [`Machine::keep_port`].
+    pub(super) fn on_kept_port(socket: Socket) -> io::Result<Self> {
+        socket.set_reuse_address(true)?;
+        Self::new(socket, None)
+    }
+
     pub(super) fn address(&self) -> io::Result<SocketAddr> {
         self.listener.local_addr()
     }
@@ -70,6 +91,15 @@ impl Listener {
     pub(super) async fn accept(&self) -> io::Result<(Stream, SocketAddr)> {
         let (stream, peer) = self.listener.accept().await?;
         Ok((Stream::new(stream, self.congestion.as_deref())?, peer))
+    }
+
+    /// Wakes only the task that asked last.
+    pub(super) fn poll_accept(
+        &self,
+        context: &mut Context,
+    ) -> Poll<io::Result<(Stream, SocketAddr)>> {
+        let (stream, peer) = ready!(self.listener.poll_accept(context))?;
+        Poll::Ready(Ok((Stream::new(stream, self.congestion.as_deref())?, peer)))
     }
 }
 
@@ -134,25 +164,24 @@ impl Stream {
         let _ = self.socket().set_linger(abort.then_some(Duration::ZERO));
     }
 
-    pub(super) fn poll_read_with<T>(
+    pub(super) fn poll_read_into(
         &self,
         context: &mut Context,
-        mut take: impl FnMut(&[u8]) -> T,
-    ) -> Poll<io::Result<T>> {
+        room: &mut [u8],
+    ) -> Poll<io::Result<usize>> {
         loop {
             ready!(self.stream.poll_read_ready(context))?;
             let mut taken = None;
-            let read = |scratch: &mut [u8]| {
-                let length = (&*self.socket()).read(&mut scratch[..LONG_TRANSFER])?;
-                taken = Some(take(&scratch[..length]));
+            let read = || {
+                let length = *taken.insert((&*self.socket()).read(room)?);
                 // A short read has emptied the socket. Saying so now saves the read that would find
                 // that out, where readiness is told by edges.
-                let is_drained = cfg!(unix) && (1..LONG_TRANSFER).contains(&length);
+                let is_drained = cfg!(unix) && (1..room.len()).contains(&length);
                 if is_drained { Err(io::ErrorKind::WouldBlock.into()) } else { Ok(()) }
             };
-            let outcome = self.stream.try_io(Interest::READABLE, || with_scratch(read));
+            let outcome = self.stream.try_io(Interest::READABLE, read);
             match (taken, outcome) {
-                (Some(taken), _) => return Poll::Ready(Ok(taken)),
+                (Some(length), _) => return Poll::Ready(Ok(length)),
                 (None, Err(error)) if !would_block(&error) => return Poll::Ready(Err(error)),
                 (None, _) => {}
             }

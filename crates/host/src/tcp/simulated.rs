@@ -8,8 +8,7 @@ use tokio::io::ReadBuf;
 use wiretrial_sim as sim;
 use wiretrial_sim::tcp::{Congestion, Connection};
 
-use super::{LONG_TRANSFER, TcpInfo, unsent};
-use crate::socket::with_scratch;
+use super::{TcpInfo, unsent};
 
 pub(super) fn congestion(name: Option<&str>) -> io::Result<Congestion> {
     name.map_or(Some(Congestion::default()), Congestion::named)
@@ -57,17 +56,6 @@ impl Stream {
 
     pub(super) fn set_abort_on_drop(&self, abort: bool) {
         self.0.set_abort_on_drop(abort);
-    }
-
-    pub(super) fn poll_read_with<T>(
-        &self,
-        context: &Context,
-        mut take: impl FnMut(&[u8]) -> T,
-    ) -> Poll<io::Result<T>> {
-        with_scratch(|scratch| {
-            let mut buffer = ReadBuf::new(&mut scratch[..LONG_TRANSFER]);
-            self.poll_read(context, &mut buffer).map_ok(|()| take(buffer.filled()))
-        })
     }
 
     pub(super) fn is_silent(&self) -> bool {
