@@ -13,7 +13,7 @@ use crate::{DoorRecord, Requests, TcpMeasures};
 mod experiment;
 mod program;
 
-pub use experiment::{StepMeasures, emulator, experiment, step};
+pub use experiment::{StepMeasures, emulator, experiment, relay, step};
 pub use program::{checks_count_failures, printed, program};
 
 /// Something that has metrics.
@@ -38,6 +38,7 @@ pub enum Subject {
     Emulator {
         rules: usize,
     },
+    Relay,
 }
 
 /// The metrics of a subject, without its prefix, and their units.
@@ -57,6 +58,7 @@ pub fn names(subject: Subject) -> Vec<(String, Unit)> {
         Subject::Program => program(&Default::default(), &[], &mut list.sink()),
         Subject::Experiment => experiment(false, Time::ZERO, &mut list.sink()),
         Subject::Step { is_timed } => step(None, is_timed, &mut list.sink()),
+        Subject::Relay => relay(&Default::default(), &mut list.sink()),
         Subject::Emulator { rules } => {
             let counts = EmulatorCounts { hits: vec![0; rules], ..EmulatorCounts::default() };
             emulator(&counts, &mut list.sink())

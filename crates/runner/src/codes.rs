@@ -40,6 +40,12 @@ wiretrial_base::codes! {
     runs_not_found(name) = "runs.not_found",
         "the history has no run {name}",
         "`wiretrial runs` lists the kept ones";
+    compare_not_report(name) = "compare.not_report",
+        "{name} is a scenario's result or a set, not one run of an experiment",
+        "name two runs of an experiment with a `load`; `wiretrial runs` lists the kept ones";
+    compare_no_load(a, b) = "compare.no_load",
+        "neither {a} nor {b} measured a load",
+        "only `http` nodes with a `load` are compared";
     matrix_empty(name) = "matrix.empty",
         "the matrix has no values for {name}",
         "give at least one";

@@ -31,6 +31,11 @@ impl Error {
         }
     }
 
+    /// What kept sockets from opening. Only a ring of relays is the fault of what was asked for.
+    pub fn of_opening(problem: Diagnostic) -> Self {
+        if problem.code == "impair.loop" { problem.into() } else { Self::Machine(problem) }
+    }
+
     /// For `map_err` on a write to `path`.
     pub fn writing(path: &Path) -> impl Fn(io::Error) -> Self {
         move |error| {

@@ -44,10 +44,9 @@ impl HistoryEntry {
             return FolderEntry::read(&path).map(Self::Folder);
         }
         let report = StoredReport { path };
-        let name = report.path.file_name().unwrap_or_default().to_string_lossy();
         let record = report.record()?;
         let started_at = record.started_at().unwrap_or_default();
-        Ok(Self::Report { summary: record.summary(name), started_at, path: report.path })
+        Ok(Self::Report { summary: record.summary(report.name()), started_at, path: report.path })
     }
 
     /// The entry in the terms that all results share, in which a report stands for a folder.

@@ -6,6 +6,7 @@
 mod backend;
 mod batch;
 pub mod codes;
+mod compare;
 mod control;
 mod error;
 mod evidence;
@@ -50,7 +51,7 @@ pub use replay::{Replayed, replay};
 pub use report::StoredReport;
 pub use secrets::{Keyring, UserSecrets, check_secret_name};
 pub use session::Session;
-pub use staging::{Destination, write_atomically};
+pub use staging::{Destination, check_writable, write_atomically};
 pub use store::{Kept, Record, Store, Stored};
 pub use trial::ChosenSeed;
 

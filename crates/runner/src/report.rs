@@ -21,6 +21,11 @@ pub struct StoredReport {
 }
 
 impl StoredReport {
+    /// That of its file.
+    pub(crate) fn name(&self) -> String {
+        self.path.file_name().unwrap_or_default().to_string_lossy().into_owned()
+    }
+
     /// Hands each step to `on_step` as it is read, and gives the rest.
     pub fn read(&self, on_step: impl FnMut(StepEvent)) -> Result<ExperimentRecord, Error> {
         read_report(self.open()?, on_step).map_err(|error| unreadable(&self.path, error))

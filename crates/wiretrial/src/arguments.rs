@@ -9,6 +9,7 @@ use wiretrial_base::{Diagnostic, Probability, QuantityError, Time};
 use wiretrial_format::{LoadOptions, Scenario};
 use wiretrial_report::printable;
 
+use crate::command::compare::Compare;
 use crate::command::doctor::Doctor;
 use crate::command::emulate::Emulate;
 use crate::command::exec::Exec;
@@ -16,6 +17,7 @@ use crate::command::expand::Expand;
 use crate::command::init::Init;
 use crate::command::link::Link;
 use crate::command::reference::{Capabilities, Profiles, Schema};
+use crate::command::relay::Relay;
 use crate::command::replay::Replay;
 use crate::command::report::Report;
 use crate::command::run::Run;
@@ -107,6 +109,8 @@ pub(crate) enum Command {
     Exec(Exec),
     /// Open a local port with a bad link behind it
     Link(Link),
+    /// Impair what passes through a port, without a lab
+    Relay(Relay),
     /// Send one message, without a file
     #[command(subcommand)]
     Send(Send),
@@ -118,6 +122,8 @@ pub(crate) enum Command {
     Report(Report),
     /// List the kept results, newest first
     Runs(Runs),
+    /// Compare the loads of two kept runs
+    Compare(Compare),
     /// Store, list or remove the secrets that experiments use
     Secret(Secret),
     /// Write a commented scenario to start from, and its JSON Schema

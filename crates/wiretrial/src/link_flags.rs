@@ -28,7 +28,7 @@ pub(crate) struct LinkFlags {
         value_parser = PossibleValuesParser::new(profiles().iter().map(|profile| profile.id)),
         hide_possible_values = true
     )]
-    network: Option<String>,
+    pub network: Option<String>,
 
     /// The travel time, such as 40ms; a round trip takes twice that
     #[arg(long, value_name = "DURATION", value_parser = quantity::<Time>)]
@@ -40,7 +40,7 @@ pub(crate) struct LinkFlags {
 
     /// The share of frames that is lost, such as 2%
     #[arg(long, value_name = "PERCENT", value_parser = percent)]
-    loss: Option<Probability>,
+    pub loss: Option<Probability>,
 
     /// The capacity, such as 10mbit
     #[arg(long, value_parser = quantity::<BitRate>)]

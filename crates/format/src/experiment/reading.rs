@@ -91,7 +91,7 @@ impl Reading {
         let mut problems = Problems::default();
         findings.report(&self.root, &mut problems);
         let problems = problems.resolve(&self.sources).into_iter();
-        problems.map(|problem| blame(in_own_code(problem), &self.root)).collect()
+        problems.map(|problem| name_unit(blame(in_own_code(problem), &self.root))).collect()
     }
 }
 
@@ -106,6 +106,16 @@ pub(super) fn in_own_code(problem: Diagnostic) -> Diagnostic {
         _ => return problem,
     };
     Diagnostic { code: own.code, params: own.params, help: problem.help.or(own.help), ..problem }
+}
+
+/// A scenario's times have units, so people write them here too.
+fn name_unit(problem: Diagnostic) -> Diagnostic {
+    let key = problem.field.as_ref().map_or("", |field| &field.key);
+    let is_in_ms = key == "ms" || key.ends_with("_ms");
+    if is_in_ms && problem.message.contains("without a unit") {
+        return problem.with_help("write milliseconds as a bare number: `1000` for one second");
+    }
+    problem
 }
 
 /// The param that says which item of an emulator's list a problem is in. Such a list's items are

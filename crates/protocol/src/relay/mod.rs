@@ -62,6 +62,10 @@ impl Relay {
         self.core.address
     }
 
+    pub fn transport(&self) -> wiretrial_format::experiment::plan::Transport {
+        self.core.plan.transport
+    }
+
     /// Begins a new phase at once; sockets stay open. Fails if the relay has died.
     pub fn set_profile(&self, profile: RelayProfile) -> Result<(), Diagnostic> {
         self.error().map_or(Ok(()), Err)?;

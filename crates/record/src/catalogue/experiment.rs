@@ -5,7 +5,7 @@ use wiretrial_network::udp::Spread;
 use wiretrial_stats::{Metric, Nature, Unit};
 
 use super::{Sink, count, magnitude, spread};
-use crate::experiment::EmulatorCounts;
+use crate::experiment::{EmulatorCounts, RelayCounts};
 
 /// Gives the metrics of an experiment as a whole.
 pub fn experiment(has_passed: bool, elapsed: Time, sink: &mut Sink) {
@@ -39,6 +39,11 @@ pub fn step(measures: Option<StepMeasures>, is_timed: bool, sink: &mut Sink) {
         let absence = if was_passed_by { "the step did not run" } else { Metric::CUT_SHORT };
         spread("latency", measures.and_then(|it| it.latency), absence, sink);
     }
+}
+
+/// Gives the metrics of a relay.
+pub fn relay(counts: &RelayCounts, sink: &mut Sink) {
+    counts.named().into_iter().for_each(|(name, value)| sink(&[name], count(value)));
 }
 
 /// Gives the metrics of an emulator. Its rules count from 1, as in `hits.1`.

@@ -155,3 +155,21 @@ pub struct ThresholdRecord {
     /// Never without `actual`.
     pub held: bool,
 }
+
+impl ThresholdRecord {
+    /// `<` for `lt`.
+    pub fn sign(&self) -> &str {
+        match self.op.as_str() {
+            "lt" => "<",
+            "le" => "<=",
+            "gt" => ">",
+            "ge" => ">=",
+            other => other,
+        }
+    }
+
+    /// `p95_ms < 500`.
+    pub fn bound(&self) -> String {
+        format!("{} {} {}", self.metric, self.sign(), self.value)
+    }
+}

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::io::BufRead;
 
+use indexmap::IndexMap;
 use serde::Deserialize;
 use serde::de::{DeserializeSeed, Deserializer, Error, MapAccess, SeqAccess, Visitor};
 use serde_json::{Map, Value as Json};
@@ -18,8 +19,15 @@ pub fn read_report(
     mut on_step: impl FnMut(StepEvent),
 ) -> serde_json::Result<ExperimentRecord> {
     let mut json = serde_json::Deserializer::from_reader(reader);
-    let mut record = json.deserialize_map(Report(&mut on_step))?;
+    let mut loads = IndexMap::new();
+    let mut record = json.deserialize_map(Report(&mut |step| {
+        loads.extend(step.load.iter().map(|load| (step.node_id.to_string(), (**load).clone())));
+        on_step(step);
+    }))?;
     json.end()?;
+    if record.nodes.is_empty() {
+        record.loads_of_steps = loads;
+    }
     if record.elapsed_ns == Time::ZERO {
         record.elapsed_ns = Time::from_millis(record.ended_ms.saturating_sub(record.started_ms));
     }

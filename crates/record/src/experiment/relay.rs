@@ -74,6 +74,27 @@ pub struct RelayCounts {
     pub failed: u64,
 }
 
+impl RelayCounts {
+    /// Each count with its key.
+    pub fn named(&self) -> [(&'static str, u64); 13] {
+        [
+            ("received", self.received),
+            ("forwarded", self.forwarded),
+            ("bytes", self.bytes),
+            ("connections", self.connections),
+            ("dropped", self.dropped),
+            ("throttled", self.throttled),
+            ("duplicated", self.duplicated),
+            ("corrupted", self.corrupted),
+            ("reordered", self.reordered),
+            ("reset", self.reset),
+            ("stalled", self.stalled),
+            ("refused", self.refused),
+            ("failed", self.failed),
+        ]
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use serde_json::json;

@@ -39,6 +39,9 @@ pub struct ExperimentRecord {
     pub impairments: Vec<ImpairmentRecord>,
     /// In the order of the file, reached or not.
     pub nodes: Vec<NodeRecord>,
+    /// Of another tool's report, which has no `nodes`: each node's last load among the steps.
+    #[serde(skip)]
+    pub loads_of_steps: IndexMap<String, LoadRecord>,
 }
 
 impl ExperimentRecord {
@@ -53,6 +56,12 @@ impl ExperimentRecord {
         Some(format!("{start:.3}"))
     }
 
+    /// What each node's last load measured, by its id.
+    pub fn loads(&self) -> impl Iterator<Item = (&str, &LoadRecord)> {
+        let own = self.nodes.iter().filter_map(|node| Some((&node.id, node.load.as_deref()?)));
+        own.chain(&self.loads_of_steps).map(|(id, load)| (id.as_str(), load))
+    }
+
     /// `name` is that of the report's file.
     pub fn summary(&self, name: impl Into<String>) -> Summary {
         Summary {
@@ -63,6 +72,7 @@ impl ExperimentRecord {
             outcome: self.outcome,
             seed: self.seed,
             profile: self.profile.clone(),
+            loads: self.loads().map(LoadSummary::of).collect(),
         }
     }
 }
@@ -87,6 +97,7 @@ impl Default for ExperimentRecord {
             emulators: Vec::new(),
             impairments: Vec::new(),
             nodes: Vec::new(),
+            loads_of_steps: IndexMap::new(),
         }
     }
 }
@@ -157,7 +168,7 @@ impl Latency {
 }
 
 /// A run in the history.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Summary {
     /// The name of the report's file.
     pub name: String,
@@ -167,4 +178,24 @@ pub struct Summary {
     pub outcome: RunOutcome,
     pub seed: Seed,
     pub profile: Option<String>,
+    pub loads: Vec<LoadSummary>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct LoadSummary {
+    pub node: String,
+    pub sent: u64,
+    pub rps: Option<f64>,
+    pub p95_ms: Option<f64>,
+    pub error_rate: Option<f64>,
+    /// Whether every threshold did.
+    pub held: bool,
+}
+
+impl LoadSummary {
+    fn of((node, load): (&str, &LoadRecord)) -> Self {
+        let LoadRecord { sent, rps, p95_ms, error_rate, .. } = *load;
+        let held = load.thresholds.iter().all(|threshold| threshold.held);
+        Self { node: node.to_owned(), sent, rps, p95_ms, error_rate, held }
+    }
 }

@@ -1,7 +1,10 @@
 //! A run of an experiment as a tree, with a leaf for each of its nodes.
 
 use super::{Kind, Node, Status};
-use crate::experiment::{Ending, ExperimentRecord, Log, NodeRun, RunOutcome, Timeline};
+use crate::experiment::{
+    Ending, ExperimentRecord, ImpairmentRecord, LoadRecord, Log, NodeRun, RelayCounts, RunOutcome,
+    Timeline,
+};
 
 impl Node {
     /// The caller may add the properties that only it knows, such as `report`.
@@ -30,12 +33,12 @@ impl Node {
             elapsed_ns: record.elapsed_ns,
             ..Self::new(&record.experiment, Kind::Experiment, result)
         };
-        root.with_children(nodes.iter().map(leaf))
+        root.with_children(nodes.iter().map(|node| leaf(node, record)))
     }
 }
 
 /// A Retry is part of what the file asks for, so a node that needed it has simply passed.
-fn leaf(node: &NodeRun) -> Node {
+fn leaf(node: &NodeRun, record: &ExperimentRecord) -> Node {
     let (result, reason) = match node.ending() {
         Some(Ending::Passed | Ending::Retried) => (Status::Passed, None),
         Some(Ending::Failed) => (Status::Failed, None),
@@ -46,10 +49,15 @@ fn leaf(node: &NodeRun) -> Node {
         Some(figures) => format!("{} ({})", figures.label, node.id),
         None => node.id.to_owned(),
     };
+    let mut output = node.lane.map(|lane| lines(&lane.log)).unwrap_or_default();
+    let load =
+        node.figures.and_then(|it| it.load.as_deref()).or(record.loads_of_steps.get(node.id));
+    output.extend(load.into_iter().flat_map(load_lines));
+    output.extend(record.impairments.iter().filter(|it| it.node == node.id).flat_map(relay_lines));
     Node {
         reason: reason.map(str::to_owned),
         diagnostics: node.error.into_iter().cloned().collect(),
-        output: node.lane.map(|lane| lines(&lane.log)).unwrap_or_default(),
+        output,
         elapsed_ns: node.busy,
         ..Node::new(name, Kind::Step, result)
     }
@@ -63,4 +71,35 @@ fn lines(log: &Log) -> Vec<String> {
         lines.push(format!("{at:.3} s  {state}  {}", entry.text).trim_end().to_owned());
     }
     lines
+}
+
+fn load_lines(load: &LoadRecord) -> Vec<String> {
+    let LoadRecord { planned, sent, ok, failed, local, .. } = load;
+    let figure = |metric: &str| Some(format!("{metric} {:.3}", load.figure(metric)?));
+    let statuses = load.statuses.iter().map(|(status, count)| format!("{status} × {count}"));
+    let mut lines = vec![
+        format!("planned {planned}, sent {sent}, ok {ok}, failed {failed}, local {local}"),
+        Vec::from_iter(LoadRecord::METRICS.into_iter().filter_map(figure)).join(", "),
+        format!("statuses: {}", Vec::from_iter(statuses).join(", ")),
+    ];
+    lines.extend(load.thresholds.iter().map(|threshold| {
+        let actual = threshold.actual.map_or("no data".to_owned(), |actual| actual.to_string());
+        let verdict = if threshold.held { "held" } else { "broken" };
+        format!("{verdict}: {} ({actual})", threshold.bound())
+    }));
+    lines
+}
+
+fn relay_lines(relay: &ImpairmentRecord) -> Vec<String> {
+    let line = |span: &str, counts: &RelayCounts| {
+        let named = counts.named().into_iter().filter(|&(name, it)| it > 0 || name == "received");
+        format!(
+            "{span}: {}",
+            Vec::from_iter(named.map(|(name, it)| format!("{name} {it}"))).join(", ")
+        )
+    };
+    let phases = relay.phases.iter().map(|phase| {
+        line(&format!("{} to {} ms, {}", phase.from_ms, phase.to_ms, phase.profile), &phase.counts)
+    });
+    [line("in all", &relay.counts)].into_iter().chain(phases).collect()
 }

@@ -4,8 +4,10 @@
 pub(crate) mod checks;
 pub(crate) mod experiment;
 pub(crate) mod lab;
+pub(crate) mod load;
 pub(crate) mod network;
 pub(crate) mod programs;
+pub(crate) mod relay;
 pub(crate) mod set;
 pub(crate) mod tcp;
 pub(crate) mod udp;

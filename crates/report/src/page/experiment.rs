@@ -2,8 +2,9 @@
 
 use wiretrial_record::experiment::{ExperimentRecord, NodeRun, Timeline};
 
-use super::{Block, Page, ROWS};
+use super::{Block, Page, ROWS, load};
 use crate::content::experiment as content;
+use crate::content::relay;
 use crate::content::verdict::Conclusion;
 use crate::number::{count, counted, time};
 use crate::plot::Waterfall;
@@ -27,6 +28,12 @@ impl Page {
         let problems: Vec<_> =
             content::problem(record, repeat(record)).into_iter().chain(later).collect();
         page.judgement(None, &problems, &[]);
+        for (node, measured) in record.loads() {
+            page.section(&format!("Load {node}"), load::blocks(measured));
+        }
+        let relays = relay::relays(&record.impairments, ROWS);
+        let phases = relay::phases(record.impairments.iter(), ROWS);
+        page.section("Relays", [Block::table(relays, "relays"), Block::table(phases, "phases")]);
         page.section("Timeline", waterfall(record, timeline, &nodes));
         page.section("Events", events(timeline));
         let rule = Block::remark("An attempt without an answer counts as its full timeout.");

@@ -2,6 +2,7 @@
 
 mod charts;
 mod experiment;
+mod load;
 mod run;
 mod set;
 

@@ -13,13 +13,21 @@ pub(crate) struct Axis {
     range: Range<f64>,
     step: f64,
     unit: Unit,
+    /// If there are any, they stand in place of the ticks.
+    names: Vec<String>,
 }
 
 impl Axis {
     /// Ends where `range` does.
     pub(crate) fn exact(range: Range<f64>, unit: Unit) -> Self {
         let step = round_step(range.end - range.start, unit);
-        Self { range, step, unit }
+        Self { range, step, unit, names: Vec::new() }
+    }
+
+    /// A stretch of length 1 for each name.
+    pub(crate) fn named<'a>(names: impl Iterator<Item = &'a str>) -> Self {
+        let names: Vec<_> = names.map(crate::printable).collect();
+        Self { range: 0.0..names.len() as f64, step: 1.0, unit: Unit::Number, names }
     }
 
     /// From zero to a tick at or above every value.
@@ -41,7 +49,7 @@ impl Axis {
         };
         let step = round_step(high - low, unit);
         let range = (low / step + SLACK).floor() * step..(high / step - SLACK).ceil() * step;
-        Self { range, step, unit }
+        Self { range, step, unit, names: Vec::new() }
     }
 
     /// Where `value` lies, from 0 to 100.
@@ -52,6 +60,12 @@ impl Axis {
 
     /// Each tick's place and label.
     pub(super) fn ticks(&self) -> impl Iterator<Item = (f64, String)> {
+        let names = self.names.iter().enumerate();
+        let names = names.map(|(at, name)| (self.place(at as f64 + 0.5), name.clone()));
+        names.chain(self.round_ticks().filter(|_| self.names.is_empty()))
+    }
+
+    fn round_ticks(&self) -> impl Iterator<Item = (f64, String)> {
         let first = (self.range.start / self.step - SLACK).ceil();
         let ticks = (0..=2 * STEPS as u32).map(move |at| (first + f64::from(at)) * self.step);
         ticks.take_while(|tick| *tick <= self.range.end + self.step * SLACK).map(|tick| {

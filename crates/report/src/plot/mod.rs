@@ -20,6 +20,7 @@ pub(crate) type Span = (Range<f64>, f64);
 /// What something on a chart stands for, and so how the style sheet draws it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Ink {
+    Planned,
     Throughput,
     Loss,
     Delay,

@@ -6,18 +6,23 @@ use indexmap::IndexMap;
 use textwrap::core::display_width;
 use wiretrial_base::{Seed, Time};
 use wiretrial_record::experiment::{
-    EmulatorRecord, Exchange, ExperimentRecord, StepEvent, StepState,
+    EmulatorRecord, Exchange, ExperimentRecord, LoadRecord, RelayCounts, StepEvent, StepState,
 };
 
 use super::Context;
 use super::screen::Screen;
 use crate::content::experiment as content;
 use crate::content::verdict::Conclusion;
+use crate::content::{load, relay, worst};
 use crate::table::more;
 use crate::text::push_printable;
 use crate::{Tone, printable};
 
 const EMULATORS_SHOWN: usize = 20;
+const RELAYS_SHOWN: usize = 20;
+const PHASES_SHOWN: usize = 20;
+const LOADS_SHOWN: usize = 5;
+const STATUSES_SHOWN: usize = 6;
 /// A longer name pushes its own line out, not everybody's.
 const WIDEST_NAME: usize = 28;
 const STATE_WIDTH: usize = "repeating".len();
@@ -36,14 +41,37 @@ pub fn experiment_title(
     screen.into_text()
 }
 
-/// Stands below the events: the emulators' counts, the failure and the verdict.
+/// Stands below the events: the counts of emulators and relays, the loads, the failure and the verdict.
 pub fn experiment(record: &ExperimentRecord, context: &Context) -> String {
     let mut screen = Screen::new(context.width);
     screen.table("Emulators", "", &content::emulators(&record.emulators, EMULATORS_SHOWN));
+    screen.table("Relays", "", &relay::relays(&record.impairments, RELAYS_SHOWN));
+    let changed = record.impairments.iter().filter(|it| it.phases.len() > 1);
+    screen.table("Phases", "", &relay::phases(changed, PHASES_SHOWN));
+    let broke = |(_, it): &(_, &LoadRecord)| it.thresholds.iter().any(|threshold| !threshold.held);
+    for (node, measured) in worst(record.loads(), LOADS_SHOWN, broke) {
+        show_load(&mut screen, node, measured);
+    }
+    screen.rest(record.loads().count(), LOADS_SHOWN, "load");
     screen.problems(content::problem(record, context.repeat_with(record.seed)).as_slice());
     let conclusion = Conclusion::of_experiment(record);
     let label = context.label(&record.experiment);
     format!("\n{}", screen.finish(context.folder.as_deref(), &label, &conclusion))
+}
+
+fn show_load(screen: &mut Screen, node: &str, measured: &LoadRecord) {
+    screen.table(&format!("Load {node}"), "", &load::counts(measured));
+    screen.subtable(&load::latency(measured));
+    screen.subtable(&load::status_table(measured, STATUSES_SHOWN));
+    screen.subtable(&load::thresholds(&measured.thresholds));
+    if let Some(warning) = load::local_warning(measured) {
+        screen.sentence("! ", &warning, Tone::Bad);
+    }
+}
+
+/// One line, without styles or a line break.
+pub fn relay_counts(counts: &RelayCounts) -> String {
+    relay::in_a_line(counts)
 }
 
 /// What emulators were asked, without a verdict.

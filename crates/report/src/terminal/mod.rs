@@ -3,6 +3,7 @@
 //! The text has ANSI styles, for the caller to strip where they are not wanted, and ends with a
 //! line break. Users' own control characters never reach it.
 
+mod comparison;
 mod experiment;
 mod replay;
 mod run;
@@ -14,7 +15,8 @@ mod workloads;
 
 use wiretrial_base::{Diagnostic, Seed};
 
-pub use self::experiment::{EventLines, emulators, experiment, experiment_title};
+pub use self::comparison::comparison;
+pub use self::experiment::{EventLines, emulators, experiment, experiment_title, relay_counts};
 pub use self::replay::replay;
 pub use self::run::{carried, run};
 pub use self::set::set;

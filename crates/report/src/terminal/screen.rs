@@ -97,6 +97,14 @@ impl Screen {
         }
     }
 
+    /// Shows a further table under the last heading, unless it is empty.
+    pub(super) fn subtable(&mut self, table: &Table) {
+        if !table.is_empty() {
+            self.gap();
+            self.indented(&table.render(self.width));
+        }
+    }
+
     pub(super) fn notes(&mut self, name: &str, notes: &[String]) {
         if !notes.is_empty() {
             self.heading(name, "");

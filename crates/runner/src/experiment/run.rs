@@ -48,7 +48,7 @@ impl ExperimentJob {
             watcher.iter().for_each(|watcher| watcher.started(&started));
             Ok(Some((started, opened.run(self.time_limit, &stop, Rc::new(on_step)).await)))
         });
-        let Some((started, finished)) = ran?.map_err(Error::Machine)? else { return Ok(None) };
+        let Some((started, finished)) = ran?.map_err(Error::of_opening)? else { return Ok(None) };
 
         let record = ExperimentRecord {
             experiment: started.experiment,
@@ -63,6 +63,7 @@ impl ExperimentJob {
             outcome: finished.outcome,
             error: finished.error.clone(),
             emulators: finished.emulators.clone(),
+            impairments: finished.relays.clone(),
             nodes: finished.node_records(),
             ..ExperimentRecord::default()
         };

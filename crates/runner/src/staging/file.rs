@@ -93,6 +93,19 @@ pub fn write_atomically(path: &Path, mut content: impl Read) -> Result<(), Error
     write().map_err(Error::writing(path))
 }
 
+/// Finds out before a long job whether [`write_atomically`] could keep its result at `path`.
+pub fn check_writable(path: &Path) -> Result<(), Error> {
+    let folder = folder_of(path);
+    let probe = || match path.symlink_metadata() {
+        _ if path.is_dir() => Err(io::ErrorKind::IsADirectory.into()),
+        // To open a pipe would be to wait for its reader.
+        Ok(existing) if !existing.is_file() => Ok(()),
+        _ => hidden_file(folder.ancestors().find(|it| it.exists()).unwrap_or(Path::new(".")))
+            .map(drop),
+    };
+    probe().map_err(Error::writing(path))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

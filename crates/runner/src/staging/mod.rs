@@ -11,8 +11,8 @@ use tempfile::TempDir;
 use wiretrial_base::Diagnostic;
 use wiretrial_record::Provenance;
 
-pub use self::file::write_atomically;
 pub(crate) use self::file::{StagedFile, write_json};
+pub use self::file::{check_writable, write_atomically};
 use crate::store::{RUN_FILE, SCENARIO_FILE, SET_FILE, entries, folder_of};
 use crate::{Error, Store};
 

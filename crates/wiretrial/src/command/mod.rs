@@ -1,5 +1,6 @@
 //! One module for each command.
 
+pub(crate) mod compare;
 pub(crate) mod doctor;
 pub(crate) mod emulate;
 pub(crate) mod exec;
@@ -8,6 +9,7 @@ pub(crate) mod init;
 pub(crate) mod link;
 pub(crate) mod nodes;
 pub(crate) mod reference;
+pub(crate) mod relay;
 pub(crate) mod replay;
 pub(crate) mod report;
 pub(crate) mod run;

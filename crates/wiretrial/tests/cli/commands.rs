@@ -54,7 +54,7 @@ fn the_worst_file_gives_the_exit_code_and_all_files_run() {
     let tally = "1 of 2 files passed\n  did not pass: fails.yaml\n";
     assert!(rig.call("run fails.yaml lossy.yaml", 1).stdout.ends_with(tally));
     // A folder cannot be made below a file, which is the machine's refusal.
-    rig.call("run fails.yaml --junit lossy.yaml/junit.xml", 3);
+    assert_eq!(rig.call("run fails.yaml --junit lossy.yaml/junit.xml", 3).stdout, "");
     rig.call("run fails.yaml broken.yaml --junit lossy.yaml/junit.xml", 2);
 
     let ended = rig.call("run broken.yaml fails.yaml lossy.yaml --json --junit junit.xml", 2);

@@ -94,6 +94,12 @@ wiretrial_base::codes! {
     wait_unanswered(targets, ms) = "wait.unanswered",
         "no reply came from {targets} within {ms} ms",
         "with `each`, every target must reply from the address that it was sent to";
+    impair_died(listen) = "impair.died",
+        "the relay on {listen} has stopped relaying",
+        "the run says nothing about the peer; the detail gives the cause";
+    impair_overloaded(listen, count) = "impair.overloaded",
+        "this machine lacked the sockets, ports or memory for {count} of the clients of the relay on {listen}",
+        "the run says nothing about the peer: open fewer connections at once, or raise the limit on open files (`ulimit -n`)";
     emulator_overloaded(name, count) = "emulator.overloaded",
         "the emulator `{name}` had no room for {count} of its connections",
         "the run says nothing about the peer: open fewer connections at once, or raise the limit on open files (`ulimit -n`)";

@@ -6,7 +6,9 @@ use wiretrial_base::{Diagnostic, Time};
 use wiretrial_format::experiment::plan::{ExperimentPlan, Step};
 use wiretrial_network::udp::spread;
 use wiretrial_record::catalogue::{self, Sink, StepMeasures};
-use wiretrial_record::experiment::{EmulatorRecord, Latency, NodeRecord, RunOutcome};
+use wiretrial_record::experiment::{
+    EmulatorRecord, ImpairmentRecord, Latency, NodeRecord, RunOutcome,
+};
 use wiretrial_stats::{Histogram, Metric, Metrics};
 
 /// Holds no secret.
@@ -21,6 +23,8 @@ pub struct Finished {
     pub elapsed: Time,
     /// In the plan's order.
     pub emulators: Vec<EmulatorRecord>,
+    /// In the plan's order.
+    pub relays: Vec<ImpairmentRecord>,
     /// In the plan's order.
     pub nodes: Vec<NodeTally>,
     pub(super) plan: Arc<ExperimentPlan>,
@@ -79,7 +83,7 @@ impl Finished {
     fn measure(&self, sink: &mut Sink) {
         let has_passed = self.outcome == RunOutcome::Passed;
         catalogue::experiment(has_passed, self.elapsed, sink);
-        let mut emulators = self.emulators.iter();
+        let (mut emulators, mut relays) = (self.emulators.iter(), self.relays.iter());
         for (node, tally) in self.plan.nodes.iter().zip(&self.nodes) {
             let sink = &mut |parts: &[&str], metric: Metric| {
                 sink(&[&node.id, &parts.join(".")], metric);
@@ -90,6 +94,11 @@ impl Finished {
                 StepMeasures { executions, attempts, failures, latency }
             });
             catalogue::step(measures, node.step.patience().is_some(), sink);
+            if let Step::Impairment(_) = node.step
+                && let Some(relay) = relays.next()
+            {
+                catalogue::relay(&relay.counts, sink);
+            }
             if let Step::Emulator(_) = node.step
                 && let Some(emulator) = emulators.next()
             {

@@ -9,10 +9,10 @@ use wiretrial_base::{Diagnostic, Time};
 use wiretrial_format::experiment::plan::{ExperimentPlan, NodeIndex, Step};
 use wiretrial_host::Signal;
 use wiretrial_protocol::Context;
-use wiretrial_record::experiment::{EmulatorRecord, Message, RunOutcome, StepEvent, StepState};
+use wiretrial_record::experiment::{Message, RunOutcome, StepEvent, StepState};
 
 use super::node::Done;
-use super::stage::Stage;
+use super::stage::{Closed, Stage};
 use super::{Finished, NodeTally, codes, is_local};
 
 pub(super) struct Journal {
@@ -105,20 +105,24 @@ impl Journal {
         self.first_failure.borrow_mut().get_or_insert(error);
     }
 
-    /// `emulators` are the record of each, with its node.
-    pub(super) fn finish(
-        self,
-        elapsed: Time,
-        mut emulators: Vec<(NodeIndex, EmulatorRecord)>,
-    ) -> Finished {
+    pub(super) fn finish(self, elapsed: Time, closed: Closed) -> Finished {
+        let Closed { mut emulators, mut relays, relay_fault } = closed;
         let secrets = &self.context.secrets;
         // Whatever failed may have failed because of this, and whatever passed had less to bear.
         let overload = emulators.iter().find(|(_, it)| it.counts.refused > 0).map(|(node, it)| {
             let error = codes::emulator_overloaded(&it.name, it.counts.refused);
             self.plan.nodes[*node].place.blame(error)
         });
-        let error = overload.or(self.first_failure.take()).map(|it| secrets.mask_problem(it));
+        let error = overload
+            .or(relay_fault)
+            .or(self.first_failure.take())
+            .map(|it| secrets.mask_problem(it));
         emulators.iter_mut().for_each(|(_, record)| secrets.mask_in_place(&mut record.name));
+        for relay in &mut relays {
+            let profiles = relay.phases.iter_mut().map(|phase| &mut phase.profile);
+            profiles.chain([&mut relay.target]).for_each(|text| secrets.mask_in_place(text));
+            relay.error = relay.error.take().map(|error| secrets.mask_problem(error));
+        }
         Finished {
             outcome: match error {
                 _ if self.was_stopped.get() => RunOutcome::Stopped,
@@ -131,6 +135,7 @@ impl Journal {
             ended_ms: self.began_ms + elapsed.as_millis(),
             elapsed,
             emulators: emulators.into_iter().map(|(_, record)| record).collect(),
+            relays,
             nodes: self.tallies.into_inner(),
             plan: self.plan,
         }

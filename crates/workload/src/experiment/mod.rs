@@ -16,6 +16,7 @@ mod inbox;
 mod journal;
 mod message;
 mod node;
+pub mod relays;
 mod stage;
 mod walk;
 
@@ -23,6 +24,8 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 pub use finished::{Finished, NodeTally};
+use futures_util::FutureExt;
+use futures_util::future::select;
 use wiretrial_base::{Diagnostic, Seed, Time};
 use wiretrial_expr::Secrets;
 use wiretrial_format::experiment::plan::ExperimentPlan;
@@ -71,7 +74,9 @@ impl Opened {
     ) -> Finished {
         let Self { stage } = self;
         let journal = Journal::begin(&stage, events);
-        let walk = stop.unless_raised(Box::pin(walk::walk(&stage, &journal, stop)));
+        let walk = Box::pin(walk::walk(&stage, &journal, stop));
+        let walk =
+            stop.unless_raised(select(walk, Box::pin(stage.until_a_relay_fails())).map(drop));
         match stage.host().timeout(time_limit, walk).await {
             Some(Some(())) => {}
             Some(None) => journal.stop(),
@@ -84,7 +89,13 @@ impl Opened {
 
 /// Whether this machine is at fault, so that `problem` says nothing about the peer.
 pub fn is_local(problem: &Diagnostic) -> bool {
-    const OWN: [&str; 3] = ["wait.bind_failed", "wait.receive_failed", "emulator.overloaded"];
+    const OWN: &[&str] = &[
+        "impair.died",
+        "impair.overloaded",
+        "wait.bind_failed",
+        "wait.receive_failed",
+        "emulator.overloaded",
+    ];
     transport::is_local(problem) || OWN.contains(&problem.code.as_str())
 }
 

@@ -149,7 +149,7 @@ keys! {
     /// How a broker is spoken to.
     struct MqttSession with trust: Trust {
         /// The broker's port.
-        port: u64 => required().within(1, 65_535).fresh(|| 1883.into()),
+        port: u64 => or(1883).within(1, 65_535),
         /// Whether the connection uses TLS, as it also does with `ca`.
         tls: bool => or(false).written_out(false),
         /// The version of the protocol: 4 for MQTT 3.1.1, or 5.
@@ -165,9 +165,9 @@ keys! {
         /// The message, as text.
         payload: StepText => required().fresh(|| "on".into()),
         /// The quality of service.
-        qos: u64 => required().within(0, 2).fresh(|| 0.into()),
+        qos: u64 => or(0).within(0, 2),
         /// Whether the broker keeps the message for later subscribers.
-        retain: bool => required().fresh(|| false.into()),
+        retain: bool => or(false),
         /// The name to log in with.
         username: StepText,
         /// The password to log in with, best as `{{secret.NAME}}`.

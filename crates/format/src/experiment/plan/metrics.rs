@@ -11,13 +11,14 @@ impl ExperimentPlan {
     pub fn metric_names(&self) -> Vec<(String, Unit)> {
         let of_nodes = self.nodes.iter().flat_map(|node| {
             let step = Subject::Step { is_timed: node.step.patience().is_some() };
-            let emulator = match &node.step {
+            let own = match &node.step {
                 Step::Emulator(plan) => {
                     Some(Subject::Emulator { rules: plan.service.rule_count() })
                 }
+                Step::Impairment(_) => Some(Subject::Relay),
                 _ => None,
             };
-            let names = [step].into_iter().chain(emulator).flat_map(catalogue::names);
+            let names = [step].into_iter().chain(own).flat_map(catalogue::names);
             names.map(|(name, unit)| (format!("{}.{name}", node.id), unit))
         });
         catalogue::names(Subject::Experiment).into_iter().chain(of_nodes).collect()

@@ -8,6 +8,7 @@ mod load;
 mod metrics;
 mod pattern;
 mod relay;
+mod ring;
 mod step;
 mod values;
 
@@ -15,6 +16,7 @@ pub use emulator::*;
 pub use load::*;
 pub use pattern::*;
 pub use relay::*;
+pub use ring::*;
 pub use step::*;
 pub use values::*;
 use wiretrial_base::{Place, RetryPolicy, Seed, Time};

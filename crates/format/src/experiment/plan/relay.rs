@@ -29,6 +29,8 @@ pub struct RelayProfile {
     /// One way, plus a uniform draw up to `jitter`.
     pub latency: Time,
     pub jitter: Time,
+    /// Whether jitter lets no datagram overtake another. A stream always keeps its order.
+    pub keeps_order: bool,
     pub rate: Option<BitRate>,
 
     /// UDP, for each datagram.

@@ -1,13 +1,13 @@
 //! The sockets that a run opens must not take each other's ports, nor relay in a ring.
 
 use std::collections::BTreeMap;
-use std::net::{IpAddr, Ipv4Addr, SocketAddr};
+use std::net::{Ipv4Addr, SocketAddr};
 
 use super::{Mark, Planner};
 use crate::experiment::codes;
 use crate::experiment::document::Node;
 use crate::experiment::fields::shown;
-use crate::experiment::plan::{Destination, Transport};
+use crate::experiment::plan::{Destination, Hop, Transport, rings};
 use crate::findings::Findings;
 use crate::section::Field;
 
@@ -60,15 +60,6 @@ impl Socket {
                 _ => false,
             }
     }
-
-    /// Whether what is sent to `ip`, on its port, is sure to arrive at it.
-    fn gets(&self, ip: IpAddr) -> bool {
-        let own = self.address.ip();
-        let is_local = |ip: IpAddr| ip.is_loopback() || ip.is_unspecified();
-        own == ip
-            || (own.is_unspecified() && is_local(ip))
-            || (ip.is_unspecified() && is_local(own))
-    }
 }
 
 pub(super) fn check(sockets: &[Socket], nodes: &[Field<Node>], findings: &mut Findings) {
@@ -90,28 +81,18 @@ pub(super) fn check(sockets: &[Socket], nodes: &[Field<Node>], findings: &mut Fi
         }
     }
 
-    let next_relay = |index: usize| {
-        let Owner::Relay { target, .. } = &sockets[index].owner else { return None };
-        let ip = match target.socket_address() {
-            Some(address) => address.ip(),
-            None if target.host.eq_ignore_ascii_case("localhost") => Ipv4Addr::LOCALHOST.into(),
-            None => return None,
-        };
-        let mut there = on_port.get(&(sockets[index].transport, target.port))?.iter().copied();
-        there.find(|it| matches!(sockets[*it].owner, Owner::Relay { .. }) && sockets[*it].gets(ip))
-    };
-    // Each relay leads to at most one other, so a walk that meets its own trail has found a ring.
-    let mut walked_from = vec![None; sockets.len()];
-    for first in 0..sockets.len() {
-        let mut next = Some(first);
-        while let Some(index) = next.filter(|index| walked_from[*index].is_none()) {
-            walked_from[index] = Some(first);
-            next = next_relay(index);
-            if next.is_some_and(|next| walked_from[next] == Some(first))
-                && let Owner::Relay { target, written } = &sockets[index].owner
-            {
-                written.report(codes::impair_loop(target), nodes, findings);
-            }
-        }
+    let relays = sockets.iter().filter_map(|socket| {
+        let Owner::Relay { target, written } = &socket.owner else { return None };
+        let is_localhost = target.host.eq_ignore_ascii_case("localhost");
+        let named = is_localhost.then(|| (Ipv4Addr::LOCALHOST, target.port).into());
+        let targets = target.socket_address().or(named).into_iter().collect();
+        Some((
+            Hop { transport: socket.transport, listen: socket.address, targets },
+            (target, written),
+        ))
+    });
+    let (hops, targets): (Vec<_>, Vec<_>) = relays.unzip();
+    for (target, written) in rings(&hops, |_| false).into_iter().map(|closer| targets[closer]) {
+        written.report(codes::impair_loop(target), nodes, findings);
     }
 }

@@ -60,6 +60,7 @@ impl Planner<'_> {
             down: it.down.copied().or((it.offline.copied() == Some(true)).then_some(offline)),
             latency: delay(&it.latency_ms),
             jitter: delay(&it.jitter_ms),
+            keeps_order: false,
             rate: (rate > 0.0).then(|| BitRate((rate * 1000.0).round() as u64)),
             loss: chance(&it.loss),
             duplicate: chance(&it.duplicate),

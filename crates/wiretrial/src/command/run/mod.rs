@@ -84,6 +84,9 @@ impl Run {
         (self.shaping().chain(self.set.of_the_work()).chain(frames_flag))
             .try_for_each(|flag| flag.check(contents))?;
         let reports = Reports::new(junit.as_deref(), report.as_deref(), contents.entries)?;
+        if contents.is_valid {
+            reports.check_writable()?;
+        }
         let frames = frames.as_deref().filter(|_| contents.is_valid);
         let frames = frames.map(FrameLog::create).transpose()?;
 

@@ -6,7 +6,7 @@ use wiretrial_base::Diagnostic;
 use wiretrial_record::experiment::Timeline;
 use wiretrial_record::tree::Node;
 use wiretrial_report::github;
-use wiretrial_runner::{Entry, Error, StoredReport, Turn, write_atomically};
+use wiretrial_runner::{Entry, Error, StoredReport, Turn, check_writable, write_atomically};
 
 use crate::command::report::{self, Format};
 use crate::console::Console;
@@ -36,6 +36,15 @@ impl<'a> Reports<'a> {
             report: report.map(|path| Target::new(path, entries)).transpose()?,
             is_on_github: std::env::var_os("GITHUB_ACTIONS").is_some_and(|value| value == "true"),
         })
+    }
+
+    /// So that no run is made for a report that cannot be kept.
+    pub(super) fn check_writable(&self) -> Result<(), Error> {
+        let report = match self.report {
+            Some(Target::File(path, _)) => Some(path),
+            _ => None,
+        };
+        self.junit.into_iter().chain(report).try_for_each(check_writable)
     }
 
     pub(super) fn needs_timeline(&self) -> bool {

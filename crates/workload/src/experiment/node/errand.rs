@@ -4,7 +4,9 @@ use std::rc::Rc;
 
 use wiretrial_base::{Place, Time};
 use wiretrial_expr::Filling;
-use wiretrial_format::experiment::plan::{Fault, MqttPublish, Node, NodeIndex, Payload, Step};
+use wiretrial_format::experiment::plan::{
+    Fault, MqttPublish, Node, NodeIndex, Payload, RelayProfile, Step,
+};
 use wiretrial_protocol::http::{Request, RequestParts};
 use wiretrial_protocol::mqtt::{self, Broker};
 use wiretrial_protocol::websocket::{self, Handshake};
@@ -16,7 +18,7 @@ use super::tcp::TcpMessage;
 use super::wait::Wait;
 use crate::experiment::branch::Since;
 use crate::experiment::stage::Stage;
-use crate::experiment::{Result, codes, excerpt};
+use crate::experiment::{Result, codes, excerpt, relays};
 
 /// A node with its fields filled in. A failure is blamed on the `Place` that it has.
 pub(in crate::experiment) enum Errand<'p> {
@@ -30,6 +32,7 @@ pub(in crate::experiment) enum Errand<'p> {
     WsClose { connection: NodeIndex, code: u16, reason: String },
     Wait(Wait<'p>),
     EmulatorState { emulator: NodeIndex, down: Option<Fault>, delay: Time },
+    RelayChange { relay: NodeIndex, profile: &'p RelayProfile },
 }
 
 impl<'p> Errand<'p> {
@@ -71,6 +74,9 @@ impl<'p> Errand<'p> {
             &Step::EmulatorState { emulator, down, delay } => {
                 Self::EmulatorState { emulator, down, delay }
             }
+            Step::ImpairmentChange { relay, profile } => {
+                Self::RelayChange { relay: *relay, profile }
+            }
             _ => match Wait::fill(index, node, filling)? {
                 Some(wait) => Self::Wait(wait),
                 None => {
@@ -84,7 +90,11 @@ impl<'p> Errand<'p> {
     pub(in crate::experiment) fn is_action(&self) -> bool {
         !matches!(
             self,
-            Self::Delay(_) | Self::WsClose { .. } | Self::Wait(_) | Self::EmulatorState { .. }
+            Self::Delay(_)
+                | Self::WsClose { .. }
+                | Self::Wait(_)
+                | Self::EmulatorState { .. }
+                | Self::RelayChange { .. }
         )
     }
 
@@ -122,6 +132,13 @@ impl<'p> Errand<'p> {
                 Ok(Done::new(message::ws_closed(closed.by.to_string(), closed.code)))
             }
             Self::Wait(wait) => wait.attempt(stage, since).await,
+            Self::RelayChange { relay, profile } => {
+                // What was sent before the change is to meet the profile before it.
+                stage.sequence.give_turns().await;
+                let relay = &stage.sources.relays[relay];
+                relay.set_profile(profile.clone()).map_err(|cause| relays::died(relay, &cause))?;
+                Ok(Done::new(message::impaired(profile.label(relay.transport()))))
+            }
             Self::EmulatorState { emulator, down, delay } => {
                 let (plan, emulator) = &stage.sources.emulators[emulator];
                 emulator.hold_down(*down);

@@ -68,6 +68,10 @@ pub(super) fn fill<'p>(
             Step::Emulator(plan) => {
                 Done::new(message::emulating(&*plan.name, plan.bind.to_string()))
             }
+            Step::Impairment(plan) => {
+                let (listen, target) = (plan.listen.to_string(), plan.target.to_string());
+                Done::new(message::impairing(listen, target, plan.profile.label(plan.transport)))
+            }
             Step::BranchStatus(status) => checker.branch_on_status(*status)?,
             Step::BranchValue(test) => checker.branch_on_value(test, filling)?,
             Step::AssertStatus(status) => checker.status(*status)?,

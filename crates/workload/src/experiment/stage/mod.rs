@@ -5,17 +5,18 @@ mod sources;
 mod websockets;
 
 use std::cell::OnceCell;
+use std::future::pending;
 use std::io;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::rc::Rc;
 use std::sync::Arc;
 
-use wiretrial_base::Seed;
+use wiretrial_base::{Diagnostic, Seed, Time};
 use wiretrial_expr::{Filling, Found, Secrets, Step, Values};
 use wiretrial_format::experiment::plan::{ExperimentPlan, Node, NodeIndex};
 use wiretrial_host::{Host, UdpSocket, Vigil};
 use wiretrial_protocol::{Context, http};
-use wiretrial_record::experiment::EmulatorRecord;
+use wiretrial_record::experiment::{EmulatorRecord, ImpairmentRecord};
 
 pub(super) use self::listener::capture_datagram;
 use self::sources::Sources;
@@ -23,6 +24,8 @@ use self::websockets::{WebSocket, WebSockets};
 use super::branch::Branch;
 use super::inbox::Sequence;
 use super::{Result, Setup};
+
+const RELAY_WATCH: Time = Time::from_millis(250);
 
 pub(super) struct Stage {
     pub plan: Arc<ExperimentPlan>,
@@ -35,6 +38,13 @@ pub(super) struct Stage {
     pub sources: Sources,
     /// For datagrams that await no reply: one of IPv4 and one of IPv6.
     senders: [OnceCell<UdpSocket>; 2],
+}
+
+/// What the emulators and relays did, in the plan's order.
+pub(super) struct Closed {
+    pub emulators: Vec<(NodeIndex, EmulatorRecord)>,
+    pub relays: Vec<ImpairmentRecord>,
+    pub relay_fault: Option<Diagnostic>,
 }
 
 impl Stage {
@@ -102,16 +112,31 @@ impl Stage {
         self.websockets.get(node).ok_or_else(missing)
     }
 
-    /// Frees every port, and gives each emulator's node and record.
-    pub(super) async fn close(self) -> Vec<(NodeIndex, EmulatorRecord)> {
+    /// From then on the run could show nothing about its peers.
+    pub(super) async fn until_a_relay_fails(&self) {
+        if self.sources.relays.is_empty() {
+            pending().await
+        }
+        while self.sources.relay_fault(&self.plan).is_none() {
+            self.host().sleep(RELAY_WATCH).await;
+        }
+    }
+
+    /// Frees every port.
+    pub(super) async fn close(self) -> Closed {
         let Self { plan, context, sequence, http, websockets, sources, senders, .. } = self;
         drop((http, senders));
         websockets.close(&context.host).await;
         // The last sends may not have reached the emulators yet.
         sequence.give_turns().await;
-        let records = sources.emulator_records(&plan);
+        let relays = sources.relays.iter().map(|(&index, it)| it.record(&plan.nodes[index].id));
+        let closed = Closed {
+            emulators: sources.emulator_records(&plan),
+            relays: relays.collect(),
+            relay_fault: sources.relay_fault(&plan),
+        };
         sources.close().await;
-        records
+        closed
     }
 }
 

@@ -1,4 +1,4 @@
-//! All that is opened before the first step: emulators, and what waits listen to.
+//! All that is opened before the first step: emulators, relays, and what waits listen to.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::net::{IpAddr, SocketAddr};
@@ -12,6 +12,7 @@ use wiretrial_format::experiment::plan::{
 };
 use wiretrial_host::{Host, Task, UdpSocket};
 use wiretrial_protocol::mqtt::{self, Broker, Subscription};
+use wiretrial_protocol::relay::Relay;
 use wiretrial_protocol::{Context, Emulator};
 use wiretrial_record::experiment::EmulatorRecord;
 
@@ -20,11 +21,12 @@ use super::listener::Ear;
 use crate::experiment::branch::Branch;
 use crate::experiment::inbox::Inbox;
 use crate::experiment::message::{Content, Message, Sender};
-use crate::experiment::{Result, codes, is_local};
+use crate::experiment::{Result, codes, is_local, relays};
 
 #[derive(Default)]
 pub(in crate::experiment) struct Sources {
     pub emulators: BTreeMap<NodeIndex, (Arc<EmulatorPlan>, Emulator)>,
+    pub relays: BTreeMap<NodeIndex, Relay>,
     /// Of every node that waits, but for those on a connection.
     pub inboxes: BTreeMap<NodeIndex, Rc<Inbox>>,
     /// The address and socket that a datagram with a `reply` leaves from.
@@ -69,11 +71,18 @@ impl Sources {
                     let emulator = Emulator::open(&context, plan, stage.seed)?;
                     self.emulators.insert(index, (plan.clone(), emulator));
                 }
-                Step::Impairment(_) => return unsupported("a relay"),
                 Step::Load(_) => return unsupported("a request with `load`"),
                 _ => {}
             }
         }
+        let (indices, plans): (Vec<_>, Vec<_>) = nodes()
+            .filter_map(|(index, node)| match &node.step {
+                Step::Impairment(plan) => Some((index, (node.id.as_str(), &**plan))),
+                _ => None,
+            })
+            .unzip();
+        let relays = relays::open(&stage.context, &plans, stage.seed).await?;
+        self.relays = indices.into_iter().zip(relays).collect();
         let mut opening = Opening {
             sources: self,
             stage,
@@ -114,9 +123,15 @@ impl Sources {
         records.collect()
     }
 
+    pub(super) fn relay_fault(&self, plan: &ExperimentPlan) -> Option<Diagnostic> {
+        let mut all = self.relays.iter();
+        all.find_map(|(&index, relay)| Some(plan.nodes[index].place.blame(relays::fault(relay)?)))
+    }
+
     pub(super) async fn close(self) {
         join_all(self.subscriptions.into_iter().map(Subscription::close)).await;
         join_all(self.readers.into_iter().map(Task::cancel)).await;
+        join_all(self.relays.into_values().map(Relay::close)).await;
         let emulators = self.emulators.into_values().map(|(_, emulator)| emulator);
         join_all(emulators.chain(self.http_listeners).map(Emulator::close)).await;
     }

@@ -272,13 +272,10 @@ fn a_port_that_is_taken_means_no_run_and_leaves_nothing_open() {
 }
 
 #[test]
-fn relays_and_load_are_refused_before_anything_is_sent() {
-    let relay = "- { id: it, type: impairment, listen: '127.0.0.1:9010', target: 'b:9000' }";
+fn load_is_refused_before_anything_is_sent() {
     let load = get("it", "load: { profile: { shape: constant, rate: 10, duration_ms: 1000 } }");
-    for nodes in [relay, &load] {
-        let error = steps(nodes).try_run().err().unwrap();
-        assert_eq!((&*error.code, error.node.as_deref()), ("run.unsupported", Some("it")));
-    }
+    let error = steps(&load).try_run().err().unwrap();
+    assert_eq!((&*error.code, error.node.as_deref()), ("run.unsupported", Some("it")));
 }
 
 #[test]
