@@ -1,5 +1,6 @@
 //! Leads a run in real time through its stages: getting ready, the phase, settling, shutdown.
 
+use std::net::SocketAddr;
 use std::path::Path;
 use std::sync::mpsc::{Receiver, RecvTimeoutError, channel};
 use std::thread;
@@ -65,10 +66,8 @@ impl Conductor<'_> {
                 let _close = Finally(|| traffic.close());
                 // If the workloads cannot listen they hang up, and their error is the run's.
                 addresses.recv().ok().map(|addresses| {
-                    (self.venue.opened)(&Vec::from_iter(
-                        self.plan.doors.iter().map(|door| door.id.clone()).zip(addresses),
-                    ));
-                    self.lead(&traffic)
+                    let ids = self.plan.doors.iter().map(|door| door.id.clone());
+                    self.lead(&traffic, &Vec::from_iter(ids.zip(addresses)))
                 })
             };
             let (tcp, doors) = join(running).map_err(Error::Machine)?;
@@ -77,7 +76,11 @@ impl Conductor<'_> {
         })
     }
 
-    fn lead(&self, traffic: &Traffic) -> Result<(Timing, Vec<ProgramOutcome>), Error> {
+    fn lead(
+        &self,
+        traffic: &Traffic,
+        doors: &[(String, SocketAddr)],
+    ) -> Result<(Timing, Vec<ProgramOutcome>), Error> {
         let (plan, site) = (self.plan, self.site);
         let surroundings = Surroundings {
             directory: self.venue.directory,
@@ -87,6 +90,12 @@ impl Conductor<'_> {
         };
         let mut programs = Programs::new(&site.lab, plan, |node| site.position(node), surroundings);
         let must_stop = || (self.is_stopped)() || traffic.has_failed();
+        // What comes through a door before the phase is not counted, so the doors are announced
+        // that early only if a program may need them to get ready.
+        let has_prelude = plan.programs.iter().any(|program| program.ready.is_some());
+        if has_prelude {
+            (self.venue.opened)(doors);
+        }
         programs.start_ready(&must_stop).map_err(program_error)?;
 
         // A link that is down from the start must be so for a program that starts then.
@@ -96,6 +105,9 @@ impl Conductor<'_> {
         }
         let origin = self.remote.begin();
         traffic.begin(origin);
+        if !has_prelude {
+            (self.venue.opened)(doors);
+        }
         // With nothing but TCP, the rest of the phase could change no figure.
         let only_tcp = plan.flows.is_empty() && plan.programs.is_empty() && plan.doors.is_empty();
         let (end, settle_ns) = self.following_links(origin, changes, || {
