@@ -2,14 +2,11 @@
 
 use std::cell::Cell;
 
-use tokio::sync::Notify;
-
-const MOST_BYTES: usize = 256 << 20;
+pub(super) const MOST_BYTES: usize = 256 << 20;
 
 #[derive(Default)]
 pub(super) struct Budget {
     held: Cell<usize>,
-    room: Notify,
 }
 
 impl Budget {
@@ -18,11 +15,8 @@ impl Budget {
         self.held.get() < MOST_BYTES
     }
 
-    /// Returns when it has room.
-    pub(super) async fn room(&self) {
-        while !self.has_room() {
-            self.room.notified().await;
-        }
+    pub(super) fn free(&self) -> usize {
+        MOST_BYTES.saturating_sub(self.held.get())
     }
 
     pub(super) fn take(&self, bytes: usize) {
@@ -30,10 +24,6 @@ impl Budget {
     }
 
     pub(super) fn give_back(&self, bytes: usize) {
-        let was_full = !self.has_room();
         self.held.update(|held| held - bytes);
-        if was_full && self.has_room() {
-            self.room.notify_waiters();
-        }
     }
 }

@@ -9,6 +9,7 @@ mod budget;
 mod core;
 mod passage;
 mod phases;
+mod tcp;
 mod verdict;
 
 use std::io;
@@ -16,8 +17,8 @@ use std::net::SocketAddr;
 use std::rc::Rc;
 
 use wiretrial_base::{Diagnostic, Seed};
-use wiretrial_format::experiment::plan::{RelayPlan, RelayProfile};
-use wiretrial_host::{Host, Task};
+use wiretrial_format::experiment::plan::{RelayPlan, RelayProfile, Transport};
+use wiretrial_host::{Host, Task, TcpGate};
 use wiretrial_record::experiment::{ImpairmentRecord, RelayCounts};
 
 use self::core::Core;
@@ -27,6 +28,7 @@ use crate::{Context, transport};
 pub struct Relay {
     core: Rc<Core>,
     server: Option<Task<()>>,
+    tcp: Option<Rc<tcp::Server>>,
 }
 
 impl Relay {
@@ -51,10 +53,20 @@ impl Relay {
     }
 
     fn start(
-        _host: &Host,
-        _plan: &RelayPlan,
-        _core: impl FnOnce(SocketAddr) -> Rc<Core>,
+        host: &Host,
+        plan: &RelayPlan,
+        core: impl FnOnce(SocketAddr) -> Rc<Core>,
     ) -> io::Result<Self> {
+        if plan.transport == Transport::Tcp {
+            let gate = TcpGate::open(host, plan.listen)?;
+            let core = core(gate.address());
+            let tcp = tcp::Server::new(core.clone(), gate)?;
+            return Ok(Self {
+                core,
+                server: Some(host.spawn(tcp.clone().serve())),
+                tcp: Some(tcp),
+            });
+        }
         Err(io::ErrorKind::Unsupported.into())
     }
 
@@ -70,7 +82,10 @@ impl Relay {
     pub fn set_profile(&self, profile: RelayProfile) -> Result<(), Diagnostic> {
         self.error().map_or(Ok(()), Err)?;
         self.core.set_profile(profile);
-        Ok(())
+        self.tcp.as_ref().map_or(Ok(()), |tcp| tcp.follow_profile()).map_err(|error| {
+            let problem = transport::problem(&error, self.address());
+            self.core.error.get_or_init(|| self.core.plan.listen_place.blame(problem)).clone()
+        })
     }
 
     /// `failed` above 0 means that this machine, not the profile or the target, lost traffic.
