@@ -44,6 +44,16 @@ impl Host {
         Self(Real(Machine { clock: clock.clone(), node }))
     }
 
+    /// Whether both are one place, so that an address means the same on either.
+    pub fn is(&self, other: &Self) -> bool {
+        let node = |machine: &Machine| machine.node.as_ref().map(std::rc::Rc::as_ptr);
+        match (&self.0, &other.0) {
+            (Real(one), Real(other)) => node(one) == node(other),
+            (Sim(one), Sim(other)) => one.is(other),
+            _ => false,
+        }
+    }
+
     /// Whether it runs in virtual time.
     pub fn is_simulated(&self) -> bool {
         matches!(self.0, Sim(_))

@@ -29,5 +29,5 @@ pub use signal::Signal;
 pub use socket::{SocketKind, is_shortage};
 pub use task::Task;
 pub use tcp::{TcpGate, TcpInfo, TcpListener, TcpOptions, TcpStream};
-pub use udp::UdpSocket;
+pub use udp::{BATCH, Batch, UdpSocket};
 pub use vigil::Vigil;

@@ -28,6 +28,11 @@ impl Node {
         self.executor.now()
     }
 
+    /// Whether both are one node of a simulation.
+    pub fn is(&self, other: &Self) -> bool {
+        self.id == other.id
+    }
+
     pub fn sleep_until(&self, time: Time) -> Sleep {
         self.executor.sleep_until(time)
     }
@@ -200,6 +205,17 @@ impl UdpSocket {
             Poll::Ready(udp.send(self.node.now(), self.key, datagram, peer, ip))
         };
         self.node.call(send).await
+    }
+
+    /// As [`send`](Self::send), but never ends the task's turn.
+    pub fn send_now(&self, datagram: &[u8], peer: Option<SocketAddr>) -> io::Result<()> {
+        let Stacks { udp, ip, .. } = &mut *self.node.stacks.borrow_mut();
+        udp.send(self.node.now(), self.key, datagram, peer, ip)
+    }
+
+    /// How many datagrams have found it full since this was last asked.
+    pub fn take_overflowed(&self) -> u64 {
+        self.node.stacks.borrow_mut().udp.take_overflowed(self.key)
     }
 
     /// The next datagram, and its sender.

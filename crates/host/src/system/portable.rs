@@ -57,3 +57,34 @@ impl UnsentLimit {
         Ok(wanted)
     }
 }
+
+/// Takes one datagram, and cannot tell whether more wait.
+pub(crate) fn receive_datagrams<'a>(
+    socket: &tokio::net::UdpSocket,
+    slots: &'a mut [u8],
+    datagrams: &mut [&'a [u8]],
+    senders: &mut [std::net::SocketAddr],
+) -> io::Result<(usize, bool)> {
+    let (length, sender) = socket.try_recv_from(slots)?;
+    (datagrams[0], senders[0]) = (&slots[..length], sender);
+    Ok((1, false))
+}
+
+/// Each datagram goes alone, and what overflows is not told.
+#[derive(Default)]
+pub(crate) struct Offload {}
+
+impl Offload {
+    pub(crate) fn send(
+        &self,
+        _: &Socket,
+        _: &[&[u8]],
+        _: Option<&socket2::SockAddr>,
+    ) -> Option<io::Result<usize>> {
+        None
+    }
+
+    pub(crate) fn overflowed(&self, _: &tokio::net::UdpSocket) -> u64 {
+        0
+    }
+}

@@ -3,13 +3,12 @@
 //! Each transport has a module that moves the traffic and decides its fate with the network's
 //! stages. Both share a `Core`, which knows the profile, counts, and tells the Inspector.
 
-#![allow(dead_code)]
-
 mod budget;
 mod core;
 mod passage;
 mod phases;
 mod tcp;
+mod udp;
 mod verdict;
 
 use std::io;
@@ -67,7 +66,9 @@ impl Relay {
                 tcp: Some(tcp),
             });
         }
-        Err(io::ErrorKind::Unsupported.into())
+        let socket = host.bind_udp(plan.listen)?;
+        let core = core(socket.address()?);
+        Ok(Self { server: Some(host.spawn(udp::serve(core.clone(), socket))), core, tcp: None })
     }
 
     pub fn address(&self) -> SocketAddr {

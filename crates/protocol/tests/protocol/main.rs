@@ -9,4 +9,5 @@ mod osc;
 mod peers;
 mod rig;
 mod transport;
+mod udp_relay;
 mod websocket;

@@ -47,6 +47,8 @@ struct Socket {
     ends: Option<[SocketAddr; 2]>,
     received: VecDeque<(Rc<[u8]>, SocketAddr)>,
     held_bytes: usize,
+    /// Datagrams that found it full, since that was last asked.
+    overflowed: u64,
     /// For the next call.
     error: Option<io::ErrorKind>,
     waiters: Waiters,
@@ -67,6 +69,7 @@ impl Sockets {
             ends: None,
             received: VecDeque::new(),
             held_bytes: 0,
+            overflowed: 0,
             error: None,
             waiters: Waiters::default(),
         }))
@@ -81,6 +84,10 @@ impl Sockets {
     pub(crate) fn address(&self, key: usize) -> SocketAddr {
         let socket = &self.sockets[key];
         socket.ends.map_or(socket.address, |[own, _]| own)
+    }
+
+    pub(crate) fn take_overflowed(&mut self, key: usize) -> u64 {
+        std::mem::take(&mut self.sockets[key].overflowed)
     }
 
     pub(crate) fn close(&mut self, key: usize) {
@@ -161,6 +168,8 @@ impl Sockets {
             socket.held_bytes += piece.payload.len() + BOOKKEEPING;
             socket.received.push_back((piece.payload, envelope.source));
             socket.waiters.wake();
+        } else {
+            socket.overflowed += 1;
         }
     }
 

@@ -1,5 +1,7 @@
 //! UDP sockets.
 
+pub(crate) mod batch;
+
 use std::io;
 use std::net::{IpAddr, SocketAddr};
 
@@ -7,9 +9,11 @@ use socket2::SockRef;
 use tokio::io::Interest;
 use wiretrial_sim as sim;
 
+pub use self::batch::{BATCH, Batch};
 use crate::Either::{self, Real, Sim};
 use crate::host::any_address;
 use crate::socket::{bind, with_scratch};
+use crate::system::Offload;
 use crate::{Host, SocketKind};
 
 /// Room for a burst while the thread is busy. The system may grant less.
@@ -21,7 +25,7 @@ impl Host {
     pub fn bind_udp(&self, address: SocketAddr) -> io::Result<UdpSocket> {
         let machine = match &self.0 {
             Real(machine) => machine,
-            Sim(node) => return Ok(UdpSocket(Sim(node.bind_udp(address)?))),
+            Sim(node) => return Ok(UdpSocket::new(Sim(node.bind_udp(address)?))),
         };
         let socket = machine.socket(SocketKind::udp(address))?;
         socket.set_recv_buffer_size(RECEIVE_BUFFER)?;
@@ -31,7 +35,7 @@ impl Host {
             // Refused for an address that is no interface's, which leaves the choice to the routes.
             let _ = socket.set_multicast_if_v4(&own);
         }
-        Ok(UdpSocket(Real(tokio::net::UdpSocket::from_std(socket.into())?)))
+        Ok(UdpSocket::new(Real(tokio::net::UdpSocket::from_std(socket.into())?)))
     }
 
     /// A socket that hears the multicast `group` at the port of `address`. If `address` names an
@@ -52,7 +56,7 @@ impl Host {
     /// fails with `ConnectionRefused` and does nothing else.
     pub fn connect_udp(&self, peer: SocketAddr) -> io::Result<UdpSocket> {
         let socket = self.bind_udp(any_address(peer, 0))?;
-        match &socket.0 {
+        match &socket.inner {
             Real(socket) => SockRef::from(socket).connect(&peer.into())?,
             Sim(socket) => socket.connect(peer)?,
         }
@@ -60,11 +64,18 @@ impl Host {
     }
 }
 
-pub struct UdpSocket(Either<tokio::net::UdpSocket, sim::UdpSocket>);
+pub struct UdpSocket {
+    inner: Either<tokio::net::UdpSocket, sim::UdpSocket>,
+    offload: Offload,
+}
 
 impl UdpSocket {
+    fn new(inner: Either<tokio::net::UdpSocket, sim::UdpSocket>) -> Self {
+        Self { inner, offload: Offload::default() }
+    }
+
     pub fn address(&self) -> io::Result<SocketAddr> {
-        match &self.0 {
+        match &self.inner {
             Real(socket) => socket.local_addr(),
             Sim(socket) => Ok(socket.address()),
         }
@@ -77,7 +88,7 @@ impl UdpSocket {
     }
 
     fn join_at(&self, group: IpAddr, interface: SocketAddr) -> io::Result<()> {
-        let Real(socket) = &self.0 else { return Err(sim::no_groups()) };
+        let Real(socket) = &self.inner else { return Err(sim::no_groups()) };
         match (group, interface) {
             (IpAddr::V4(group), SocketAddr::V4(at)) => socket.join_multicast_v4(group, *at.ip()),
             (IpAddr::V6(group), SocketAddr::V6(at)) => {
@@ -92,14 +103,14 @@ impl UdpSocket {
 
     /// Sends to the peer of a connected socket.
     pub async fn send(&self, datagram: &[u8]) -> io::Result<()> {
-        match &self.0 {
+        match &self.inner {
             Real(socket) => socket.send(datagram).await.map(drop),
             Sim(socket) => socket.send(datagram, None).await,
         }
     }
 
     pub async fn send_to(&self, datagram: &[u8], to: SocketAddr) -> io::Result<()> {
-        match &self.0 {
+        match &self.inner {
             Real(socket) => socket.send_to(datagram, to).await.map(drop),
             Sim(socket) => socket.send(datagram, Some(to)).await,
         }
@@ -116,28 +127,38 @@ impl UdpSocket {
         &self,
         mut take: impl FnMut(&[u8], SocketAddr) -> T,
     ) -> io::Result<T> {
-        let socket = match &self.0 {
+        let socket = match &self.inner {
             Real(socket) => socket,
             Sim(socket) => return socket.receive().await.map(|(bytes, from)| take(&bytes, from)),
         };
-        loop {
-            let readiness = socket.ready(Interest::READABLE | Interest::ERROR).await?;
-            // Waiting for readiness alone never yields to other tasks.
-            tokio::task::coop::consume_budget().await;
-            let outcome = if readiness.is_error() {
-                let pending =
-                    || Err(socket.take_error()?.unwrap_or(io::ErrorKind::WouldBlock.into()));
-                socket.try_io(Interest::ERROR, pending)
-            } else {
-                with_scratch(|scratch| {
-                    let (length, sender) = socket.try_recv_from(scratch)?;
-                    Ok(take(&scratch[..length], sender))
-                })
-            };
-            match outcome {
-                Err(error) if error.kind() == io::ErrorKind::WouldBlock => {}
-                outcome => return outcome,
-            }
+        let attempt = || {
+            with_scratch(|scratch| {
+                let (length, sender) = socket.try_recv_from(scratch)?;
+                Ok(take(&scratch[..length], sender))
+            })
+        };
+        readable(socket, attempt).await
+    }
+}
+
+/// Calls `attempt` each time that `socket` may have a datagram, until it does not say `WouldBlock`.
+async fn readable<T>(
+    socket: &tokio::net::UdpSocket,
+    mut attempt: impl FnMut() -> io::Result<T>,
+) -> io::Result<T> {
+    loop {
+        let readiness = socket.ready(Interest::READABLE | Interest::ERROR).await?;
+        // Waiting for readiness alone never yields to other tasks.
+        tokio::task::coop::consume_budget().await;
+        let outcome = if readiness.is_error() {
+            let pending = || Err(socket.take_error()?.unwrap_or(io::ErrorKind::WouldBlock.into()));
+            socket.try_io(Interest::ERROR, pending)
+        } else {
+            socket.try_io(Interest::READABLE, &mut attempt)
+        };
+        match outcome {
+            Err(error) if error.kind() == io::ErrorKind::WouldBlock => {}
+            outcome => return outcome,
         }
     }
 }
