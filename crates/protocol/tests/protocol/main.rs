@@ -8,6 +8,7 @@ mod mqtt;
 mod osc;
 mod peers;
 mod rig;
+mod tcp_relay;
 mod transport;
 mod udp_relay;
 mod websocket;
