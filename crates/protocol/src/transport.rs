@@ -75,18 +75,20 @@ pub async fn resolve(host: &Host, destination: &Destination) -> Result<SocketAdd
 /// Tries the addresses of `destination` in turn. If all fail, the problem is that of the first.
 /// The caller sets the time limit.
 pub async fn connect(host: &Host, destination: &Destination) -> Result<TcpStream, Diagnostic> {
-    connect_to(host, &resolve_all(host, destination).await?, destination).await
+    connect_to(host, &resolve_all(host, destination).await?, TcpOptions::default(), destination)
+        .await
 }
 
 /// [`connect`], for a destination whose `addresses` are known.
 pub(crate) async fn connect_to(
     host: &Host,
     addresses: &[SocketAddr],
+    options: TcpOptions<'_>,
     destination: &Destination,
 ) -> Result<TcpStream, Diagnostic> {
     let mut first_problem = None;
     for &address in addresses {
-        let error = match host.connect(address, TcpOptions::default()).await {
+        let error = match host.connect(address, options).await {
             Ok(stream) => return Ok(stream),
             Err(error) => error,
         };

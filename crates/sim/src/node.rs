@@ -63,11 +63,13 @@ impl Node {
         peer: SocketAddr,
         source_port: u16,
         congestion: Congestion,
+        abort_on_drop: bool,
     ) -> io::Result<TcpStream> {
         let start = |Stacks { tcp, ip, .. }: &mut Stacks, _: &Context| {
             Poll::Ready(tcp.connect(self.now(), (self.id, source_port), peer, congestion, ip))
         };
         let stream = TcpStream::new(self, self.call(start).await?);
+        stream.set_abort_on_drop(abort_on_drop);
         self.call(|stacks, context| stacks.tcp.poll_connected(stream.key, context)).await?;
         Ok(stream)
     }

@@ -29,6 +29,9 @@ pub struct TcpOptions<'a> {
     pub congestion: Option<&'a str>,
     /// 0 leaves the choice to the host. Connections to different peers may share a port.
     pub source_port: u16,
+    /// [Aborts on drop](TcpStream::set_abort_on_drop) from the start, since the peer may have
+    /// accepted a connection whose making is cancelled.
+    pub abort_on_drop: bool,
 }
 
 /// What the stack knows of one end of a connection.
@@ -58,7 +61,10 @@ impl Host {
             Real(machine) => Real(machine.connect(to, options).await?),
             Sim(node) => {
                 let congestion = simulated::congestion(options.congestion)?;
-                Sim(simulated::Stream(node.connect(to, options.source_port, congestion).await?))
+                let TcpOptions { source_port, abort_on_drop, .. } = options;
+                Sim(simulated::Stream(
+                    node.connect(to, source_port, congestion, abort_on_drop).await?,
+                ))
             }
         }))
     }

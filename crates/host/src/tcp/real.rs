@@ -48,6 +48,9 @@ impl Machine {
         options: TcpOptions<'_>,
     ) -> io::Result<Stream> {
         let socket = self.tcp_socket(to, options.congestion)?;
+        if options.abort_on_drop {
+            socket.set_linger(Some(Duration::ZERO))?;
+        }
         if options.source_port != 0 {
             socket.bind(&any_address(to, options.source_port).into())?;
         }

@@ -117,7 +117,7 @@ fn congestion_control_is_set_on_both_ends_or_refused() {
             ErrorKind::NotFound
         );
         let listener = host.listen(loopback(), Some("reno")).unwrap();
-        let options = TcpOptions { congestion: Some("reno"), source_port: 0 };
+        let options = TcpOptions { congestion: Some("reno"), ..TcpOptions::default() };
         let client = host.connect(listener.address().unwrap(), options).await.unwrap();
         let (server, _) = listener.accept().await.unwrap();
         assert_eq!([client.congestion().unwrap(), server.congestion().unwrap()], ["reno", "reno"]);

@@ -58,7 +58,8 @@ async fn carry(relay: &Relay, client: TcpStream) -> io::Result<()> {
 async fn connect(relay: &Relay) -> io::Result<TcpStream> {
     let mut first_error = None;
     for (position, target) in relay.targets_in_turn() {
-        match relay.far.connect(target, TcpOptions::default()).await {
+        let options = TcpOptions { abort_on_drop: true, ..TcpOptions::default() };
+        match relay.far.connect(target, options).await {
             Ok(server) => {
                 relay.preferred_target.set(position);
                 return Ok(server);

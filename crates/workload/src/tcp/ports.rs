@@ -75,7 +75,8 @@ pub(super) async fn connect(
     use io::ErrorKind::{AddrInUse, AddrNotAvailable};
 
     for (source_port, server_end) in CLIENT_PORTS.filter_map(|_| workload.pairing.reserve()) {
-        let options = TcpOptions { congestion: Some(&workload.spec.congestion), source_port };
+        let congestion = Some(&*workload.spec.congestion);
+        let options = TcpOptions { congestion, source_port, ..TcpOptions::default() };
         match workload.client.connect(workload.server, options).await {
             Err(error) if matches!(error.kind(), AddrInUse | AddrNotAvailable) => {}
             outcome => return Ok((outcome?, server_end)),

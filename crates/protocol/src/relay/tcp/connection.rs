@@ -7,7 +7,7 @@ use std::rc::Rc;
 use futures_util::future::join_all;
 use wiretrial_base::{Probability, Time};
 use wiretrial_format::experiment::plan::{Down, RelayProfile};
-use wiretrial_host::{Break, Progress, Stop, TcpStream, Toward};
+use wiretrial_host::{Break, Progress, Stop, TcpOptions, TcpStream, Toward};
 
 use super::line::Line;
 use super::memory::Claim;
@@ -63,7 +63,9 @@ pub(super) async fn serve(server: Rc<Server>, client: TcpStream, from: SocketAdd
 
 async fn reach_target(core: &Core) -> Option<TcpStream> {
     let phase = core.phase();
-    let outcome = transport::connect_to(&core.upstream, &core.targets, &core.plan.target).await;
+    let options = TcpOptions { abort_on_drop: true, ..TcpOptions::default() };
+    let outcome =
+        transport::connect_to(&core.upstream, &core.targets, options, &core.plan.target).await;
     match &outcome {
         Ok(_) => {}
         Err(problem) if transport::is_local(problem) => core.count(phase, |it| it.failed += 1),
