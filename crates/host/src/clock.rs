@@ -13,7 +13,7 @@ use std::time::{Duration, Instant};
 
 use wiretrial_base::Time;
 
-use crate::sharp::Vigil;
+use crate::sharp::Sharpness;
 use crate::system::Alarm;
 
 pub(crate) struct Clock {
@@ -25,7 +25,7 @@ pub(crate) struct Clock {
     /// not reached costs no system call.
     alarm_at: Cell<Option<Instant>>,
     alarm_keeper: Cell<Option<Waker>>,
-    pub vigil: Vigil,
+    pub sharpness: Sharpness,
 }
 
 impl Clock {
@@ -36,7 +36,7 @@ impl Clock {
             sleeps_made: Cell::new(0),
             alarm_at: Cell::new(None),
             alarm_keeper: Cell::new(None),
-            vigil: Vigil::default(),
+            sharpness: Sharpness::default(),
         }
     }
 

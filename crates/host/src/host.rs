@@ -2,6 +2,7 @@
 
 use std::io;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::thread;
 use std::time::{Duration, Instant, SystemTime};
 
 use wiretrial_base::Time;
@@ -130,6 +131,48 @@ impl Host {
         match &self.0 {
             Real(_) => Task::real(work),
             Sim(node) => Task(Sim(node.spawn(work))),
+        }
+    }
+
+    /// How many threads can work for this host at once. Only this machine itself has several.
+    pub fn cores(&self) -> usize {
+        match self.0 {
+            Real(Machine { node: None, .. }) => {
+                thread::available_parallelism().map_or(1, usize::from)
+            }
+            _ => 1,
+        }
+    }
+
+    /// Runs `work` on a new thread, with a host of this machine whose clock has the same zero.
+    /// Dropping the future does not end the work. It needs more than one of [`cores`](Self::cores).
+    pub async fn on_another_thread<T: Send + 'static>(
+        &self,
+        work: impl AsyncFnOnce(Self) -> T + Send + 'static,
+    ) -> io::Result<T> {
+        let Real(Machine { clock, node: None }) = &self.0 else {
+            return Err(io::ErrorKind::Unsupported.into());
+        };
+        let (zero, (sender, outcome)) = (clock.zero(), tokio::sync::oneshot::channel());
+        thread::Builder::new().spawn(move || {
+            let outcome = crate::run(async |host| {
+                host.set_zero(zero);
+                work(host).await
+            });
+            // It fails only if nobody waits any more.
+            let _ = sender.send(outcome);
+        })?;
+        outcome.await.map_err(io::Error::other)?
+    }
+
+    /// For how long this thread has had work to do, as of its last look at the sockets. Virtual
+    /// time passes only while there is none.
+    pub fn busy_time(&self) -> Time {
+        match self.0 {
+            Real(_) => {
+                tokio::runtime::Handle::current().metrics().worker_total_busy_duration(0).into()
+            }
+            Sim(_) => Time::ZERO,
         }
     }
 

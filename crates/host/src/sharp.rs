@@ -42,13 +42,13 @@ const CREDIT: Duration = Duration::from_millis(5);
 
 /// What the sharp sleeps of one thread have in common.
 #[derive(Default)]
-pub(crate) struct Vigil {
+pub(crate) struct Sharpness {
     lead: Cell<Lead>,
     /// When the time spent awake will be within its share again.
     repaid_at: Cell<Option<Instant>>,
 }
 
-impl Vigil {
+impl Sharpness {
     fn can_afford(&self, at: Instant) -> bool {
         self.repaid_at.get().is_none_or(|repaid| repaid.saturating_duration_since(at) < CREDIT)
     }
@@ -60,20 +60,21 @@ impl Vigil {
 }
 
 pub(crate) async fn sleep_until(clock: &Rc<Clock>, time: Time) {
-    let (vigil, zero) = (&clock.vigil, clock.zero());
-    let Some(deadline) = zero.checked_add(time.into()).filter(|&it| vigil.can_afford(it)) else {
+    let (sharpness, zero) = (&clock.sharpness, clock.zero());
+    let Some(deadline) = zero.checked_add(time.into()).filter(|&it| sharpness.can_afford(it))
+    else {
         return clock.sleep(zero, time.into()).await;
     };
-    let early = time - vigil.lead.get().span();
+    let early = time - sharpness.lead.get().span();
     if clock.now() < early {
         clock.sleep(zero, early.into()).await;
-        vigil.lead.update(|lead| lead.after(clock.now() - early));
+        sharpness.lead.update(|lead| lead.after(clock.now() - early));
     }
     let now = Instant::now();
-    if !vigil.can_afford(now) {
+    if !sharpness.can_afford(now) {
         return clock.sleep(zero, time.into()).await;
     }
-    vigil.spend(now, deadline.saturating_duration_since(now));
+    sharpness.spend(now, deadline.saturating_duration_since(now));
     while Instant::now() < deadline {
         tokio::task::yield_now().await;
     }
@@ -94,9 +95,11 @@ mod tests {
 
     #[test]
     fn waiting_awake_is_held_to_its_share() {
-        let (vigil, start, step) = (Vigil::default(), Instant::now(), Duration::from_micros(100));
+        let (sharpness, start, step) =
+            (Sharpness::default(), Instant::now(), Duration::from_micros(100));
         let steps = (0..30_000).map(|n| start + step * n);
-        let awake = steps.filter(|&at| vigil.can_afford(at)).map(|at| vigil.spend(at, step));
+        let awake =
+            steps.filter(|&at| sharpness.can_afford(at)).map(|at| sharpness.spend(at, step));
         assert_eq!(awake.count() / 100, 100);
     }
 }

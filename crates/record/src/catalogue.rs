@@ -11,9 +11,11 @@ use crate::experiment::EmulatorCounts;
 use crate::{DoorRecord, Requests, TcpMeasures};
 
 mod experiment;
+mod load;
 mod program;
 
 pub use experiment::{StepMeasures, emulator, experiment, relay, step};
+pub use load::{LoadCounts, load};
 pub use program::{checks_count_failures, printed, program};
 
 /// Something that has metrics.
@@ -35,6 +37,8 @@ pub enum Subject {
     Step {
         is_timed: bool,
     },
+    /// What a step with `load` has besides.
+    Load,
     Emulator {
         rules: usize,
     },
@@ -59,6 +63,7 @@ pub fn names(subject: Subject) -> Vec<(String, Unit)> {
         Subject::Experiment => experiment(false, Time::ZERO, &mut list.sink()),
         Subject::Step { is_timed } => step(None, is_timed, &mut list.sink()),
         Subject::Relay => relay(&Default::default(), &mut list.sink()),
+        Subject::Load => load(None, &mut list.sink()),
         Subject::Emulator { rules } => {
             let counts = EmulatorCounts { hits: vec![0; rules], ..EmulatorCounts::default() };
             emulator(&counts, &mut list.sink())

@@ -5,12 +5,13 @@
 
 pub mod door;
 pub mod experiment;
+pub mod load;
 pub mod tcp;
 
 use wiretrial_base::{Code, Time};
 
 /// The error codes of experiments at run time.
-pub const CODE_LISTS: &[&[Code]] = &[experiment::codes::CODES];
+pub const CODE_LISTS: &[&[Code]] = &[experiment::codes::CODES, load::codes::CODES];
 
 /// The wait before another try at something that may fail again at once.
 const RETRY_PAUSE: Time = Time::from_millis(100);

@@ -124,6 +124,14 @@ impl Template {
         })
     }
 
+    /// Whether it reads the time, `counter` or a generator.
+    pub fn varies(&self) -> bool {
+        use Source::{Counter, Generator, Now, NowIso};
+        let varies =
+            |part| matches!(part, &Part::Expression(Now | NowIso | Counter | Generator(_), _));
+        self.parts.iter().any(varies)
+    }
+
     fn push_text(&mut self, text: &str) {
         match self.parts.last_mut() {
             Some(Part::Text(last)) => last.push_str(text),

@@ -8,8 +8,8 @@ use std::rc::Rc;
 use wiretrial_base::{Diagnostic, Time};
 use wiretrial_record::experiment::Protocol;
 
-use super::cookies::Jar;
 use super::digest::{Challenge, codes};
+use super::memory::Memory;
 use super::pool::Pool;
 use super::request::{Auth, Extras, Origin, Request};
 use super::response::{Answer, Figures, Response};
@@ -29,23 +29,25 @@ const SHOWN_BODY_CHARACTERS: usize = 2000;
 /// the connections.
 pub struct Client {
     context: Context,
-    sites: RefCell<BTreeMap<Origin, Rc<Site>>>,
-    jar: Option<RefCell<Jar>>,
+    pools: RefCell<BTreeMap<Origin, Rc<Pool>>>,
+    memory: Memory,
     measured_frames: Sampler,
-}
-
-/// What is kept of one origin.
-struct Site {
-    pool: Pool,
-    /// The latest, which later requests answer without being asked.
-    challenge: RefCell<Option<Challenge>>,
 }
 
 impl Client {
     /// With `cookies` it has a jar.
     pub fn new(context: Context, cookies: bool) -> Self {
-        let (sites, jar) = (RefCell::default(), cookies.then(RefCell::default));
-        Self { context, sites, jar, measured_frames: Sampler::new(1, Time::from_millis(100)) }
+        Self::remembering(context, Memory::new(cookies))
+    }
+
+    /// A client with connections of its own, and the [`memory`](Self::memory) of another.
+    pub fn remembering(context: Context, memory: Memory) -> Self {
+        let measured_frames = Sampler::new(1, Time::from_millis(100));
+        Self { context, pools: RefCell::default(), memory, measured_frames }
+    }
+
+    pub fn memory(&self) -> &Memory {
+        &self.memory
     }
 
     /// Any complete response is a success, whatever its status.
@@ -123,23 +125,24 @@ impl Client {
 
     /// Sends `request`, and again for each challenge that it should answer.
     async fn ask(&self, request: &Request, answer: &mut Answer) -> Result<(), Box<Diagnostic>> {
-        let site = self.site(&request.origin)?;
+        let pool = self.pool(&request.origin)?;
         let login = if let Auth::Digest(login) = &request.parts.auth { Some(login) } else { None };
         let mut rounds = 0;
         loop {
-            let authorization =
-                login.and_then(|login| site.challenge.borrow().as_ref()?.answer(login, request));
+            let authorization = login.and_then(|login| {
+                self.memory.challenges().get(&request.origin)?.answer(login, request)
+            });
             let extras = Extras { authorization, cookie: self.cookies_for(request) };
-            site.pool.exchange(&self.context, request, &extras, answer).await?;
-            if let Some(jar) = &self.jar
-                && answer.headers.fields().get("set-cookie").is_some()
+            pool.exchange(&self.context, request, &extras, answer).await?;
+            if answer.headers.fields().get("set-cookie").is_some()
+                && let Some(mut jar) = self.memory.jar()
             {
-                jar.borrow_mut().store(request.url(), answer.headers.fields(), self.date_ms());
+                jar.store(request.url(), answer.headers.fields(), self.date_ms());
             }
             if login.is_none() || answer.status != 401 || rounds == MOST_DIGEST_ROUNDS {
                 return Ok(());
             }
-            match self.learn_challenge(&site, answer) {
+            match self.learn_challenge(&request.origin, answer) {
                 // Refused with a fresh nonce, the login is wrong, and insisting may lock it.
                 Ok(is_stale) if rounds == 0 || is_stale => rounds += 1,
                 outcome => {
@@ -152,32 +155,35 @@ impl Client {
     }
 
     /// Says whether the last answer was refused only for its nonce.
-    fn learn_challenge(&self, site: &Site, answer: &Answer) -> Result<bool, Diagnostic> {
+    fn learn_challenge(&self, origin: &Origin, answer: &Answer) -> Result<bool, Diagnostic> {
         let client_nonce = |theirs: &str| hex::encode(nonce(&self.context.host, theirs.as_bytes()));
         let challenge = Challenge::choose(answer.headers.fields(), client_nonce)?;
         let is_stale = challenge.is_stale;
-        let mut known = site.challenge.borrow_mut();
-        if !known.as_ref().is_some_and(|known| known.is_same(&challenge)) {
-            *known = Some(challenge);
+        let mut known = self.memory.challenges();
+        if !known.get(origin).is_some_and(|known| known.is_same(&challenge)) {
+            if known.len() > MOST_ORIGINS {
+                known.pop_first();
+            }
+            known.insert(origin.clone(), challenge);
         }
         Ok(is_stale)
     }
 
-    fn site(&self, origin: &Origin) -> Result<Rc<Site>, Diagnostic> {
-        let mut sites = self.sites.borrow_mut();
-        if let Some(site) = sites.get(origin) {
-            return Ok(site.clone());
+    fn pool(&self, origin: &Origin) -> Result<Rc<Pool>, Diagnostic> {
+        let mut pools = self.pools.borrow_mut();
+        if let Some(pool) = pools.get(origin) {
+            return Ok(pool.clone());
         }
-        if !sites.is_empty() && sites.len().is_multiple_of(MOST_ORIGINS) {
-            sites.retain(|_, site| Rc::strong_count(site) > 1);
+        if !pools.is_empty() && pools.len().is_multiple_of(MOST_ORIGINS) {
+            pools.retain(|_, pool| Rc::strong_count(pool) > 1);
         }
-        let site = Rc::new(Site { pool: Pool::new(origin)?, challenge: RefCell::default() });
-        sites.insert(origin.clone(), site.clone());
-        Ok(site)
+        let pool = Rc::new(Pool::new(origin)?);
+        pools.insert(origin.clone(), pool.clone());
+        Ok(pool)
     }
 
     fn cookies_for(&self, request: &Request) -> Option<::http::HeaderValue> {
-        let jar = self.jar.as_ref().map(RefCell::borrow).filter(|jar| !jar.is_empty())?;
+        let jar = self.memory.jar().filter(|jar| !jar.is_empty())?;
         jar.header(request.url(), request.typed_cookies(), self.date_ms())
     }
 

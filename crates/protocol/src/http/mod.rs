@@ -8,6 +8,7 @@ mod cookies;
 mod digest;
 mod http1;
 mod http2;
+mod memory;
 mod nonce;
 mod pool;
 mod redirect;
@@ -17,6 +18,7 @@ pub mod wire;
 
 pub use client::Client;
 pub use digest::codes;
+pub use memory::Memory;
 pub(crate) use nonce::nonce;
 pub use request::{Auth, Field, Login, Request, RequestParts, fill_headers};
 pub use response::{BODY_LIMIT, Figures, Response, Version};

@@ -7,6 +7,7 @@ use serde_json::Value as Json;
 use wiretrial_protocol::http::Response;
 
 use super::inbox::Moment;
+use crate::load::Variables;
 
 /// Its copies share all that neither changes.
 #[derive(Clone)]
@@ -40,6 +41,10 @@ impl<'p> Branch<'p> {
 
     pub(super) fn variable(&self, name: &str) -> Option<&Json> {
         self.variables.get(name).map(Rc::as_ref)
+    }
+
+    pub(super) fn variables(&self) -> Variables {
+        self.variables.iter().map(|(&name, value)| (name.to_owned(), Json::clone(value))).collect()
     }
 
     pub(super) fn set(&mut self, name: &'p str, value: Rc<Json>) {

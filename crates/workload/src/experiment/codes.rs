@@ -13,9 +13,6 @@ wiretrial_base::codes! {
     run_no_end() = "run.no_end",
         "every branch has finished, and none reached End",
         "lead the last step to the `end` node";
-    run_unsupported(feature) = "run.unsupported",
-        "this version cannot run {feature}",
-        "remove it from the experiment";
     loop_limit(max) = "loop.limit",
         "the condition still does not hold after iteration {max}",
         "raise `max`, or wire the loop's `limit` output";

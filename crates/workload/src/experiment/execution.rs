@@ -2,7 +2,7 @@
 
 use wiretrial_base::Time;
 use wiretrial_expr::{Draws, Purpose};
-use wiretrial_format::experiment::plan::{Node, NodeIndex, Repeat, RepeatLimit};
+use wiretrial_format::experiment::plan::{Node, NodeIndex, Repeat, RepeatLimit, Step};
 use wiretrial_record::experiment::{StepState, message};
 
 use super::branch::{Branch, Since};
@@ -23,6 +23,9 @@ pub(super) struct Execution<'r> {
 impl<'r> Execution<'r> {
     /// Leaves in `branch` what the step gave.
     pub(super) async fn run(&self, branch: &mut Branch<'r>) -> Result<Done<'r>> {
+        if let Step::Load(plan) = &self.node.step {
+            return Box::pin(self.load(plan, branch)).await;
+        }
         let host = self.stage.host();
         let began = self.node.repeat.map_or(Time::ZERO, |_| host.now());
         let (mut sends, mut last_told) = (0, Time::ZERO);

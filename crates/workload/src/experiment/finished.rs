@@ -5,9 +5,9 @@ use std::sync::Arc;
 use wiretrial_base::{Diagnostic, Time};
 use wiretrial_format::experiment::plan::{ExperimentPlan, Step};
 use wiretrial_network::udp::spread;
-use wiretrial_record::catalogue::{self, Sink, StepMeasures};
+use wiretrial_record::catalogue::{self, LoadCounts, Sink, StepMeasures};
 use wiretrial_record::experiment::{
-    EmulatorRecord, ImpairmentRecord, Latency, NodeRecord, RunOutcome,
+    EmulatorRecord, ImpairmentRecord, Latency, LoadRecord, NodeRecord, RunOutcome,
 };
 use wiretrial_stats::{Histogram, Metric, Metrics};
 
@@ -43,6 +43,17 @@ pub struct NodeTally {
     pub latency: Histogram,
     /// Steps that have begun and not ended.
     pub(super) under_way: u64,
+    pub(super) load: Loads,
+}
+
+/// The loads of one node, taken together.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Loads {
+    pub counts: LoadCounts,
+    /// The last value of `counter` that a request has been given or promised.
+    pub counter: u64,
+    pub is_cut_short: bool,
+    pub last: Option<Box<LoadRecord>>,
 }
 
 impl NodeTally {
@@ -64,7 +75,7 @@ impl Finished {
             attempts: tally.attempts,
             failures: tally.failures,
             latency_ns: Latency::of(&mut tally.latency.clone()),
-            load: None,
+            load: tally.load.last.clone(),
         });
         records.collect()
     }
@@ -89,11 +100,15 @@ impl Finished {
                 sink(&[&node.id, &parts.join(".")], metric);
             };
             let &NodeTally { executions, attempts, failures, under_way, .. } = tally;
-            let measures = (has_passed || executions > 0 && under_way == 0).then(|| {
+            let is_done = executions > 0 && under_way == 0 && !tally.load.is_cut_short;
+            let measures = (has_passed || is_done).then(|| {
                 let latency = spread(&mut tally.latency.clone());
                 StepMeasures { executions, attempts, failures, latency }
             });
             catalogue::step(measures, node.step.patience().is_some(), sink);
+            if let Step::Load(_) = node.step {
+                catalogue::load(measures.map(|_| tally.load.counts), sink);
+            }
             if let Step::Impairment(_) = node.step
                 && let Some(relay) = relays.next()
             {

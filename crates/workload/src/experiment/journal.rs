@@ -64,6 +64,7 @@ impl Journal {
         self.tally(node, |tally| tally.under_way -= 1);
         let mut event = self.event(node, StepState::Passed, done.message);
         event.frame = done.frame;
+        event.load = self.tally(node, |tally| tally.load.last.clone());
         event.vars = (done.variable)
             .map(|(name, value)| Map::from_iter([(name.to_owned(), Rc::unwrap_or_clone(value))]));
         self.emit(event);
@@ -86,7 +87,8 @@ impl Journal {
         self.first_failure.borrow_mut().get_or_insert_with(|| error.clone());
         self.failed.raise();
         let event = self.event(node, StepState::Failed, Message::default());
-        self.emit(StepEvent { error: Some(error.into()), ..event });
+        let load = self.tally(node, |tally| tally.load.last.clone());
+        self.emit(StepEvent { error: Some(error.into()), load, ..event });
     }
 
     pub(super) fn stop(&self) {

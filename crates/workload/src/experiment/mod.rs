@@ -4,6 +4,7 @@
 //! The branches are futures inside that one call, so to drop it is to end them all.
 //!
 //! - `walk` leads branches along edges, and `execution` adds Retry and Repeat to one node.
+//! - `loading` is the step that hands its request to [`load`](crate::load).
 //! - `node` fills in and performs a node, and knows nothing of the graph.
 //! - `stage` holds what the nodes act on; what arrives there waits in an `inbox`.
 //! - `journal` is the gate by which everything leaves, masked.
@@ -14,6 +15,7 @@ mod execution;
 mod finished;
 mod inbox;
 mod journal;
+mod loading;
 mod message;
 mod node;
 pub mod relays;
@@ -96,7 +98,10 @@ pub fn is_local(problem: &Diagnostic) -> bool {
         "wait.receive_failed",
         "emulator.overloaded",
     ];
-    transport::is_local(problem) || OWN.contains(&problem.code.as_str())
+    const OF_LOAD: [&str; 2] = ["load.behind", "load.too_many_in_flight"];
+    transport::is_local(problem)
+        || OF_LOAD.contains(&problem.code.as_str())
+        || OWN.contains(&problem.code.as_str())
 }
 
 /// A user's or a peer's text as a message shows it: masked first, and then cut.

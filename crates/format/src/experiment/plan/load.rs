@@ -1,8 +1,10 @@
 //! An HTTP request that is sent at a set rate.
 
 use wiretrial_base::{Place, Time};
+use wiretrial_stats::{Bound, Comparison};
 
 use super::HttpRequest;
+use crate::section::Choice;
 
 #[derive(Clone, Debug)]
 pub struct LoadPlan {
@@ -84,6 +86,22 @@ pub struct Threshold {
     pub place: Place,
 }
 
+impl Threshold {
+    pub fn bound(&self) -> Bound {
+        let comparison = match self.op {
+            ThresholdOp::Lt => Comparison::Below,
+            ThresholdOp::Le => Comparison::AtMost,
+            ThresholdOp::Gt => Comparison::Above,
+            ThresholdOp::Ge => Comparison::AtLeast,
+        };
+        Bound {
+            comparison,
+            threshold: self.value,
+            text: format!("{} {}", self.op.name(), self.value),
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum LoadMetric {
     P50Ms,
@@ -98,10 +116,24 @@ pub enum LoadMetric {
     Missed,
 }
 
+impl LoadMetric {
+    /// As it is written.
+    pub fn name(self) -> &'static str {
+        self.word()
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ThresholdOp {
     Lt,
     Le,
     Gt,
     Ge,
+}
+
+impl ThresholdOp {
+    /// As it is written.
+    pub fn name(self) -> &'static str {
+        self.word()
+    }
 }

@@ -16,6 +16,7 @@ impl ExperimentPlan {
                     Some(Subject::Emulator { rules: plan.service.rule_count() })
                 }
                 Step::Impairment(_) => Some(Subject::Relay),
+                Step::Load(_) => Some(Subject::Load),
                 _ => None,
             };
             let names = [step].into_iter().chain(own).flat_map(catalogue::names);
@@ -31,6 +32,7 @@ impl Step {
     pub fn patience(&self) -> Option<Time> {
         let until: &Until = match self {
             Self::Http(request) => return Some(request.timeout),
+            Self::Load(load) => return Some(load.request.timeout),
             Self::WsConnect(connect) => return Some(connect.timeout),
             Self::Tcp(send) => &send.reply.as_ref()?.until,
             Self::Udp(send) => &send.reply.as_ref()?.wait.until,

@@ -116,6 +116,20 @@ pub struct HttpRequest {
     pub tls: Tls,
 }
 
+impl HttpRequest {
+    /// Whether it may differ from one filling to the next, though the variables stay the same.
+    pub fn varies(&self) -> bool {
+        let login = match &self.auth {
+            Auth::None => vec![],
+            Auth::Basic(login) | Auth::Digest(login) => vec![&login.username, &login.password],
+            Auth::Bearer(token) => vec![token],
+        };
+        let texts = login.into_iter().chain(&self.body).map(Late::template);
+        let headers = self.headers.iter().flat_map(|it| [it.name.template(), it.value.template()]);
+        texts.chain(headers).chain([self.url.template()]).any(|template| template.varies())
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Header {
     /// `None` if it is blank: the row is skipped.

@@ -18,7 +18,7 @@ use super::tcp::TcpMessage;
 use super::wait::Wait;
 use crate::experiment::branch::Since;
 use crate::experiment::stage::Stage;
-use crate::experiment::{Result, codes, excerpt, relays};
+use crate::experiment::{Result, excerpt, relays};
 
 /// A node with its fields filled in. A failure is blamed on the `Place` that it has.
 pub(in crate::experiment) enum Errand<'p> {
@@ -77,12 +77,9 @@ impl<'p> Errand<'p> {
             Step::ImpairmentChange { relay, profile } => {
                 Self::RelayChange { relay: *relay, profile }
             }
-            _ => match Wait::fill(index, node, filling)? {
-                Some(wait) => Self::Wait(wait),
-                None => {
-                    return Err(codes::run_unsupported(format_args!("`{}` alone", node.type_name)));
-                }
-            },
+            _ => {
+                Self::Wait(Wait::fill(index, node, filling)?.expect("all other errands are waits"))
+            }
         })
     }
 

@@ -65,14 +65,9 @@ impl Sources {
         let context = Context { host: emulator_host, ..stage.context.clone() };
         // These come first, since a wait may listen on one or subscribe to one.
         for (index, node) in nodes() {
-            let unsupported = |feature| Err(node.place.blame(codes::run_unsupported(feature)));
-            match &node.step {
-                Step::Emulator(plan) => {
-                    let emulator = Emulator::open(&context, plan, stage.seed)?;
-                    self.emulators.insert(index, (plan.clone(), emulator));
-                }
-                Step::Load(_) => return unsupported("a request with `load`"),
-                _ => {}
+            if let Step::Emulator(plan) = &node.step {
+                let emulator = Emulator::open(&context, plan, stage.seed)?;
+                self.emulators.insert(index, (plan.clone(), emulator));
             }
         }
         let (indices, plans): (Vec<_>, Vec<_>) = nodes()

@@ -272,13 +272,6 @@ fn a_port_that_is_taken_means_no_run_and_leaves_nothing_open() {
 }
 
 #[test]
-fn load_is_refused_before_anything_is_sent() {
-    let load = get("it", "load: { profile: { shape: constant, rate: 10, duration_ms: 1000 } }");
-    let error = steps(&load).try_run().err().unwrap();
-    assert_eq!((&*error.code, error.node.as_deref()), ("run.unsupported", Some("it")));
-}
-
-#[test]
 fn one_seed_gives_one_run() {
     let run = |seed| {
         let nodes = api("{ jitter_ms: 40, body: '{{uuid}}' }")

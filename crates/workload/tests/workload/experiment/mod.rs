@@ -5,6 +5,7 @@ mod checks;
 mod counting;
 mod examples;
 mod flow;
+mod load;
 mod measures;
 mod retry;
 mod rig;
