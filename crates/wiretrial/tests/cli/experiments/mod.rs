@@ -2,6 +2,8 @@
 
 mod batches;
 mod endings;
+#[cfg(unix)]
+mod load;
 mod outputs;
 mod secrets;
 mod sets;
