@@ -53,7 +53,7 @@ impl Run {
     }
 }
 
-fn context() -> Context {
+pub(crate) fn context() -> Context {
     Context {
         variant: None,
         width: 100,

@@ -3,6 +3,7 @@
 mod documents;
 mod experiments;
 mod junit;
+mod loads;
 mod real_time;
 mod records;
 mod terminal;

@@ -94,3 +94,17 @@ fn the_version_is_that_of_the_flag() {
     assert_eq!(rig.call("version", 0).stdout, rig.call("--version", 0).stdout);
     assert_eq!(rig.call("version --json", 0).json()["version"], env!("CARGO_PKG_VERSION"));
 }
+
+#[test]
+fn a_time_with_a_unit_is_told_how_to_be_written_and_mqtt_has_defaults() {
+    let rig = Rig::new();
+    let write = |node| {
+        let nodes =
+            format!("[{{ id: a, type: start }}, {{ id: b, {node} }}, {{ id: c, type: end }}]");
+        rig.write("it.yaml", &format!("version: 9\nname: it\nnodes: {nodes}"));
+    };
+    write("type: delay, ms: 1s");
+    assert_contains(&rig.call("validate it.yaml", 2).stderr, "milliseconds as a bare number");
+    write("type: mqtt, host: 127.0.0.1, topic: lamp, payload: on");
+    rig.call("validate it.yaml", 0);
+}

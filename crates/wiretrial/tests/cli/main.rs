@@ -3,6 +3,7 @@
 mod captures;
 mod cases;
 mod commands;
+mod compare;
 mod docs;
 #[cfg(target_os = "linux")]
 mod doctor;
@@ -13,6 +14,7 @@ mod experiment_pages;
 mod experiments;
 mod needs;
 mod references;
+mod relay;
 mod replay;
 mod results;
 mod rig;

@@ -20,6 +20,8 @@ pub(super) struct Fates {
     reorder: Chance,
     reorder_stream: Stream,
     hold: Time,
+    /// If order is kept: when the last datagram was due, before any holding back.
+    last_due: Option<Time>,
 }
 
 /// Of one copy of a datagram.
@@ -40,6 +42,7 @@ impl Fates {
             reorder: Chance::new(Probability::NEVER),
             reorder_stream: seed.stream(&["hold"]),
             hold: Time::ZERO,
+            last_due: None,
         };
         fates.apply(profile);
         fates
@@ -55,6 +58,7 @@ impl Fates {
         self.passage.apply(profile);
         self.reorder = Chance::new(profile.reorder);
         self.hold = profile.latency.max(SHORTEST_HOLD);
+        self.last_due = profile.keeps_order.then_some(self.last_due.unwrap_or_default());
     }
 
     /// When the rate will have sent a datagram, and whether it becomes two; or why it is lost.
@@ -76,7 +80,9 @@ impl Fates {
     pub(super) fn draw(&mut self, sent: Time, length: usize) -> Fate {
         let flipped_bit = if length > 0 { self.hazards.corrupts(length as u32) } else { None };
         let is_reordered = self.reorder.hits(&mut self.reorder_stream);
-        let due = sent + self.passage.delay() + if is_reordered { self.hold } else { Time::ZERO };
+        let in_turn = (sent + self.passage.delay()).max(self.last_due.unwrap_or_default());
+        self.last_due = self.last_due.and(Some(in_turn));
+        let due = in_turn + if is_reordered { self.hold } else { Time::ZERO };
         Fate { due, flipped_bit, is_reordered }
     }
 }

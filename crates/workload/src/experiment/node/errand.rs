@@ -20,6 +20,9 @@ use crate::experiment::branch::Since;
 use crate::experiment::stage::Stage;
 use crate::experiment::{Result, excerpt, relays};
 
+/// Longer than a send takes to reach a relay on the same simulated host.
+const ON_THE_WAY: Time = Time::from_micros(20);
+
 /// A node with its fields filled in. A failure is blamed on the `Place` that it has.
 pub(in crate::experiment) enum Errand<'p> {
     Delay(Time),
@@ -131,6 +134,7 @@ impl<'p> Errand<'p> {
             Self::Wait(wait) => wait.attempt(stage, since).await,
             Self::RelayChange { relay, profile } => {
                 // What was sent before the change is to meet the profile before it.
+                stage.host().sleep_until(since.last_send.time + ON_THE_WAY).await;
                 stage.sequence.give_turns().await;
                 let relay = &stage.sources.relays[relay];
                 relay.set_profile(profile.clone()).map_err(|cause| relays::died(relay, &cause))?;

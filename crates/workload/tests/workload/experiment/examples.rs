@@ -44,10 +44,7 @@ fn run(text: &str, peer: Option<String>) -> Run {
 
 #[test]
 fn each_template_passes_with_its_peer_and_fails_with_a_silent_one() {
-    let needs_no_relay = |template: &&BundledTemplate| !template.text.contains("\"impairment\"");
-    for BundledTemplate { name, text, is_self_contained, .. } in
-        TEMPLATES.iter().filter(needs_no_relay)
-    {
+    for BundledTemplate { name, text, is_self_contained, .. } in TEMPLATES.iter() {
         assert_eq!(peer_of(name, true).is_none(), *is_self_contained, "{name}");
         run(text, peer_of(name, true)).passes();
         if !is_self_contained {
@@ -119,4 +116,25 @@ fn the_origins_examples_that_need_nothing_else_pass() {
     let outage = run(&from_corpus("dependency-outage").unwrap(), None).passes().lasts(2550);
     let counts = &outage.finished.emulators[0].counts;
     assert_eq!((counts.down, &*counts.hits), (6, &[1][..]));
+}
+
+/// A tick every 50 ms for 8 s, through four phases of 2 s.
+#[test]
+fn each_of_the_fault_phases_gets_its_share_of_the_ticks() {
+    let ours = TEMPLATES.iter().find(|it| it.name == "fault-phases").map(|it| it.text.to_owned());
+    for text in ours.into_iter().chain(from_corpus("fault-phases")) {
+        let Run { finished, .. } = run(&text, None).passes();
+        let relay = &finished.relays[0];
+        let phases = relay.phases.iter().map(|it| (&*it.profile, it.from_ms, it.counts.received));
+        // The run ends as the last tick is sent, so that one never reaches the relay.
+        assert_eq!(
+            Vec::from_iter(phases),
+            [("lan", 0, 40), ("wifi", 2000, 40), ("offline", 4000, 40), ("lan", 6000, 39)]
+        );
+        let [lan, wifi, offline, last] = [0, 1, 2, 3].map(|phase| relay.phases[phase].counts);
+        assert_eq!((lan.forwarded, offline.forwarded, offline.dropped), (40, 0, 40));
+        assert_eq!(wifi.forwarded, 40 - wifi.dropped + wifi.duplicated);
+        assert_eq!(last.forwarded, 39);
+        assert_eq!(finished.emulators[0].counts.total, relay.counts.forwarded);
+    }
 }

@@ -7,6 +7,7 @@ mod examples;
 mod flow;
 mod load;
 mod measures;
+mod relays;
 mod retry;
 mod rig;
 mod secrets;
