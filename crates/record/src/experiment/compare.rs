@@ -127,6 +127,16 @@ mod tests {
     }
 
     #[test]
+    fn a_load_that_failed_without_a_threshold_has_not_held() {
+        let report = json!({
+            "experiment": "x", "error": { "code": "load.none_succeeded", "node": "bad" },
+            "nodes": [{ "id": "good", "load": {} }, { "id": "bad", "load": {} }],
+        });
+        let loads = read_report(report.to_string().as_bytes(), drop).unwrap().summary("").loads;
+        assert_eq!([loads[0].held, loads[1].held], [true, false]);
+    }
+
+    #[test]
     fn loads_are_matched_by_id_and_another_tools_are_found_in_its_steps() {
         let read = |report: Json| read_report(report.to_string().as_bytes(), drop).unwrap();
         let load = |sent: u64, p95: f64| json!({ "sent": sent, "p95_ms": p95 });

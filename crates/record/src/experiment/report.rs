@@ -62,6 +62,13 @@ impl ExperimentRecord {
         own.chain(&self.loads_of_steps).map(|(id, load)| (id.as_str(), load))
     }
 
+    fn load_summary(&self, node: &str, load: &LoadRecord) -> LoadSummary {
+        let LoadRecord { sent, rps, p95_ms, error_rate, .. } = *load;
+        let is_blamed = self.error.as_ref().is_some_and(|it| it.node.as_deref() == Some(node));
+        let held = !is_blamed && load.thresholds.iter().all(|threshold| threshold.held);
+        LoadSummary { node: node.to_owned(), sent, rps, p95_ms, error_rate, held }
+    }
+
     /// `name` is that of the report's file.
     pub fn summary(&self, name: impl Into<String>) -> Summary {
         Summary {
@@ -72,7 +79,7 @@ impl ExperimentRecord {
             outcome: self.outcome,
             seed: self.seed,
             profile: self.profile.clone(),
-            loads: self.loads().map(LoadSummary::of).collect(),
+            loads: self.loads().map(|(node, load)| self.load_summary(node, load)).collect(),
         }
     }
 }
@@ -188,14 +195,6 @@ pub struct LoadSummary {
     pub rps: Option<f64>,
     pub p95_ms: Option<f64>,
     pub error_rate: Option<f64>,
-    /// Whether every threshold did.
+    /// Whether every threshold did, and the run did not fail at this node for another reason.
     pub held: bool,
-}
-
-impl LoadSummary {
-    fn of((node, load): (&str, &LoadRecord)) -> Self {
-        let LoadRecord { sent, rps, p95_ms, error_rate, .. } = *load;
-        let held = load.thresholds.iter().all(|threshold| threshold.held);
-        Self { node: node.to_owned(), sent, rps, p95_ms, error_rate, held }
-    }
 }

@@ -75,7 +75,8 @@ fn lines(log: &Log) -> Vec<String> {
 
 fn load_lines(load: &LoadRecord) -> Vec<String> {
     let LoadRecord { planned, sent, ok, failed, local, .. } = load;
-    let figure = |metric: &str| Some(format!("{metric} {:.3}", load.figure(metric)?));
+    let figure =
+        |metric: &str| Some(format!("{metric} {}", (load.figure(metric)? * 1e3).round() / 1e3));
     let statuses = load.statuses.iter().map(|(status, count)| format!("{status} × {count}"));
     let mut lines = vec![
         format!("planned {planned}, sent {sent}, ok {ok}, failed {failed}, local {local}"),

@@ -79,13 +79,12 @@ pub(crate) fn status_table(load: &LoadRecord, limit: usize) -> Table {
 }
 
 pub(crate) fn thresholds(thresholds: &[ThresholdRecord]) -> Table {
-    let mut table = Table::new(["", "threshold", "value", "bound"]).numeric([2]);
+    let mut table = Table::new(["threshold", "value", "bound"]).numeric([1]);
     for threshold @ ThresholdRecord { metric, value, actual, held, .. } in thresholds {
         let (sign, _, tone) = checks::look(if *held { Outcome::Passed } else { Outcome::Failed });
         let actual = actual.map(|actual| figure_beside(metric, actual, Some(*value)));
         table.row([
-            tone.cell(sign),
-            metric.into(),
+            tone.cell(format!("{sign} {metric}")),
             Tone::Strong.cell(actual.as_deref().unwrap_or("no data")),
             format!("{} {}", threshold.sign(), figure_beside(metric, *value, threshold.actual))
                 .into(),

@@ -1,6 +1,6 @@
 //! A load's part of a report.
 
-use wiretrial_record::experiment::{LoadBin, LoadRecord};
+use wiretrial_record::experiment::{LatencyBand, LoadBin, LoadRecord};
 use wiretrial_stats::Unit;
 
 use super::{Block, ROWS};
@@ -20,7 +20,12 @@ pub(super) fn blocks(load: &LoadRecord) -> [Block; 7] {
         Block::table(content::thresholds(&load.thresholds), "thresholds"),
         Block::Table(content::counts(load), None),
         Block::Table(content::latency(load), None),
-        Block::Charts([rates(load), latency(load), statuses(load)].into_iter().flatten().collect()),
+        Block::Charts(
+            [rates(load), latency(load), statuses(load), bands(load)]
+                .into_iter()
+                .flatten()
+                .collect(),
+        ),
         Block::table(content::status_table(load, ROWS), "statuses"),
     ]
 }
@@ -75,13 +80,31 @@ fn latency(load: &LoadRecord) -> Option<Chart> {
 }
 
 fn statuses(load: &LoadRecord) -> Option<Chart> {
-    let bars: Vec<_> = content::statuses(load).take(STATUS_BARS).collect();
-    let y = Axis::from_zero([bars.first()?.1 as f64], Unit::Number);
-    let x = Axis::named(bars.iter().map(|(status, _)| *status));
+    let ink = |status| if content::is_success(status) { Ink::Throughput } else { Ink::Loss };
+    let all =
+        content::statuses(load).map(|(status, count)| (ink(status), status.to_owned(), count));
     let figure = format!("error rate {}", content::figure("error_rate", load.error_rate));
-    let bar = |chart: Chart, (at, &(status, requests)): (usize, &(&str, u64))| {
-        let ink = if content::is_success(status) { Ink::Throughput } else { Ink::Loss };
-        chart.area(ink, &[(at as f64 + 0.2..at as f64 + 0.8, requests as f64)])
+    bars("Statuses", &figure, &Vec::from_iter(all.take(STATUS_BARS)))
+}
+
+fn bands(load: &LoadRecord) -> Option<Chart> {
+    let is_used = |band: &LatencyBand| band.count > 0;
+    let used =
+        load.histogram.iter().position(is_used)?..=load.histogram.iter().rposition(is_used)?;
+    let name = |band: &LatencyBand| match band.upto_ms {
+        Some(ms @ 1000..) => format!("{}k", ms / 1000),
+        Some(ms) => ms.to_string(),
+        None => "∞".to_owned(),
     };
-    Some(bars.iter().enumerate().fold(Chart::new("Statuses", &figure, x, y), bar))
+    let all = load.histogram[used].iter().map(|band| (Ink::Delay, name(band), band.count));
+    bars("Requests by latency", "in bands of up to so many ms", &Vec::from_iter(all))
+}
+
+/// Unless there are none.
+fn bars(title: &str, figure: &str, bars: &[(Ink, String, u64)]) -> Option<Chart> {
+    let y = Axis::from_zero([bars.iter().map(|(_, _, count)| *count).max()? as f64], Unit::Number);
+    let x = Axis::named(bars.iter().map(|(_, name, _)| name.as_str()));
+    Some((0..).zip(bars).fold(Chart::new(title, figure, x, y), |chart, (at, (ink, _, count))| {
+        chart.area(*ink, &[(f64::from(at) + 0.2..f64::from(at) + 0.8, *count as f64)])
+    }))
 }

@@ -153,7 +153,7 @@ impl Relay {
         console.tell(&(Tone::Faint.paint(&hint) + "\n"));
         if let (Some(network), [_, ..]) = (&self.link.network, departures) {
             let note = format!(
-                "A relay is not all of `{network}`: {}. `wiretrial link` is.",
+                "This relay differs from `{network}`: {}. `wiretrial link` does not.",
                 departures.join("; ")
             );
             console.tell(&(Tone::Doubtful.paint(&note) + "\n"));
