@@ -24,6 +24,8 @@ use crate::relay::verdict::{Verdict, Way};
 /// A rate sends a chunk in slices of what it carries in this time, but no smaller than a segment.
 const SLICE_TIME: Time = Time::from_millis(1);
 const SEGMENT: usize = 1460;
+/// Bulk at a high rate goes out several slices at a time, since waking costs more than a slice.
+const SHORTEST_REST: Time = Time::from_micros(500);
 /// The most that is written before other streams have their turn.
 const LONGEST_WRITE: usize = 1 << 20;
 /// A stream that holds more than this is not worth staying awake for.
@@ -218,7 +220,8 @@ impl<'a> Line<'a> {
                         (self.passage.transmit(due.max(self.resumed), length), length)
                     });
                     if sent > now {
-                        return sent;
+                        let is_small = self.store.len() <= MOST_TIMED_SHARPLY;
+                        return if is_small { sent } else { sent.max(now + SHORTEST_REST) };
                     }
                     self.slice = None;
                     length
