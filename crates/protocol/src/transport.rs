@@ -9,6 +9,10 @@ use wiretrial_format::experiment::plan::Destination;
 use wiretrial_host::{Host, TcpOptions, TcpStream, is_shortage};
 
 const LOOK_UP_LIMIT: Time = Time::from_secs(5);
+/// To one emulator or relay.
+pub(crate) const MOST_CONNECTIONS: usize = 50_000;
+/// A socket that fails may fail again at once, for as long as the cause lasts.
+pub(crate) const PAUSE_AFTER_ERROR: Time = Time::from_millis(10);
 
 pub mod codes {
     wiretrial_base::codes! {

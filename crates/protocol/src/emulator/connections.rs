@@ -3,16 +3,11 @@
 use std::convert::Infallible;
 use std::net::SocketAddr;
 
-use wiretrial_base::Time;
 use wiretrial_host::{TcpListener, TcpStream, is_shortage};
 
 use super::core::Core;
 use super::note::Note;
-
-const MOST_CONNECTIONS: usize = 50_000;
-
-/// A socket that fails may fail again at once, for as long as the cause lasts.
-pub(super) const PAUSE_AFTER_ERROR: Time = Time::from_millis(10);
+use crate::transport::{MOST_CONNECTIONS, PAUSE_AFTER_ERROR};
 
 /// Runs `serve` for each connection, as a task that ends with the emulator at the latest.
 pub(super) async fn accept<F: Future<Output = ()> + 'static>(

@@ -8,12 +8,12 @@ use wiretrial_base::{Diagnostic, Time};
 use wiretrial_format::experiment::plan::{OscRule, Service, UdpRule};
 use wiretrial_host::UdpSocket;
 
-use super::connections::PAUSE_AFTER_ERROR;
 use super::core::Core;
 use super::note::Note;
 use super::{MessageView, PayloadView, summary};
 use crate::osc::{self, Message};
 use crate::transport;
+use crate::transport::PAUSE_AFTER_ERROR;
 
 pub(super) async fn serve(core: Rc<Core>, socket: Rc<UdpSocket>, service: Service) {
     let server = Server { core, socket };

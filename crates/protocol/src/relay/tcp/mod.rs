@@ -11,18 +11,15 @@ mod store;
 use std::io;
 use std::rc::Rc;
 
-use wiretrial_base::Time;
 use wiretrial_format::experiment::plan::Down;
 use wiretrial_host::{TcpGate, is_shortage};
 
 use self::memory::Memory;
 use super::core::Core;
+use crate::transport::{MOST_CONNECTIONS, PAUSE_AFTER_ERROR};
 
-const MOST_CONNECTIONS: usize = 50_000;
 /// Chance and counts go by pieces of this size, however much one read takes.
 const CHUNK: usize = 16 << 10;
-/// A listener that fails may fail again at once, for as long as the cause lasts.
-const PAUSE_AFTER_ERROR: Time = Time::from_millis(10);
 
 pub(super) struct Server {
     core: Rc<Core>,

@@ -13,7 +13,6 @@ use std::io::{self, ErrorKind};
 use std::net::SocketAddr;
 use std::rc::Rc;
 
-use wiretrial_base::Time;
 use wiretrial_format::experiment::codes;
 use wiretrial_host::UdpSocket;
 use wiretrial_record::experiment::RelayCounts;
@@ -23,9 +22,7 @@ use self::lane::Lane;
 use super::core::Core;
 use super::verdict::Way;
 use crate::transport;
-
-/// A socket that fails may fail again at once, for as long as the cause lasts.
-const PAUSE_AFTER_ERROR: Time = Time::from_millis(10);
+use crate::transport::PAUSE_AFTER_ERROR;
 
 /// Returns only if the relay dies.
 pub(super) async fn serve(core: Rc<Core>, socket: UdpSocket) {

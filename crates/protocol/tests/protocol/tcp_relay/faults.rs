@@ -210,19 +210,19 @@ fn a_stall_is_silence_both_ways_and_the_inspector_sees_each_fate() {
 }
 
 #[test]
-fn connections_beyond_the_ports_or_the_limit_are_our_failure_and_the_rest_work() {
+fn connections_beyond_the_ports_are_our_failure_and_the_rest_work() {
     Rig { link: "delay: 1us", ..Rig::default() }.run(async |a, b| {
         let target = b.host.listen(at("127.0.0.1:80"), None).unwrap();
         let relay = open(&b, "10.200.0.2:81", target.address().unwrap(), clean());
         let (mut clients, mut servers) = (Vec::new(), Vec::new());
-        for source_port in 1..=50_001 {
+        // Linux's range has 28,232 ports to reach the target from.
+        for source_port in 1..=28_240 {
             let options = TcpOptions { source_port, ..TcpOptions::default() };
             clients.push(a.host.connect(relay.address(), options).await.unwrap());
             servers.extend(b.host.timeout(ms(1), target.accept()).await.map(|it| it.unwrap().0));
         }
         let counts = relay.counts();
-        assert!(servers.len() > 16_000 && counts.failed > 0, "{counts:?}");
-        assert_eq!([counts.refused, counts.failed], [0, 50_001 - servers.len() as u64]);
+        assert_eq!((servers.len(), counts.failed, counts.refused), (28_232, 8, 0));
         clients[0].write_u8(7).await.unwrap();
         assert_eq!(servers[0].read_u8().await.unwrap(), 7);
     });
