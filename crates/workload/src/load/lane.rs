@@ -15,7 +15,7 @@ use futures_util::future::select;
 use tokio::sync::Notify;
 use wiretrial_base::Time;
 use wiretrial_expr::{Draws, Purpose};
-use wiretrial_host::{Host, Task};
+use wiretrial_host::{Host, Task, Vigil};
 use wiretrial_protocol::http::{Client, Request};
 use wiretrial_protocol::{Context, transport};
 
@@ -26,6 +26,8 @@ use super::{GRACE, MOST_IN_FLIGHT, Result, Shared, codes, requests};
 
 /// Above this many requests a second, a thread no longer wakes for each.
 const DENSE_RATE: f64 = 4000.0;
+/// Up to this many, it can afford to stay awake for an answer that is about to come.
+const SPARSE_RATE: f64 = 2000.0;
 /// When it is this far behind by its own fault, the machine gives up.
 const LONGEST_OWN_LAG: Time = Time::from_secs(2);
 /// How often the dispatcher looks at a backlog that only answers can shorten.
@@ -39,6 +41,7 @@ struct Lane {
     shared: Arc<Shared>,
     host: Host,
     client: Client,
+    vigil: Vigil,
     fixed: Option<Rc<Request>>,
     most_workers: usize,
     schedule: RefCell<Peekable<Schedule>>,
@@ -81,6 +84,7 @@ impl Lane {
         let start = Turn { busy: host.busy_time(), ..Turn::default() };
         Ok(Self {
             client: Client::remembering(context, order.memory.clone()),
+            vigil: Vigil::default(),
             fixed: requests::fixed(order, &host)?,
             most_workers: (slots + index) / lanes,
             schedule: Schedule::new(curve, draws, index as u64, *lanes as u64).peekable().into(),
@@ -112,6 +116,10 @@ impl Lane {
             self.host.timeout(LAST_CALL, self.close()).await;
         }
         self.hand_in();
+        if let Some(pace) = &self.pace {
+            let mut tally = self.shared.tally();
+            tally.strain = tally.strain.max(pace.borrow().strain);
+        }
     }
 
     /// Waits for the requests in flight.
@@ -185,7 +193,10 @@ impl Lane {
                     self.shared.stop.raise();
                     Fate::Overdue
                 }
-                Some(_) => Fate::Missed,
+                Some(_) => {
+                    self.pace.iter().for_each(|pace| pace.borrow_mut().blame_the_server());
+                    Fate::Missed
+                }
                 None => {
                     self.shared.break_off(codes::load_too_many_in_flight(MOST_IN_FLIGHT));
                     Fate::Local
@@ -243,7 +254,11 @@ impl Lane {
         let wait = began - ticket.due;
         let waited_for_room = self.has_backlog.get() && self.workers.get() == self.most_workers;
         let own_delay = if waited_for_room { wait.min(self.own_lag()) } else { wait };
-        let fate = match self.client.measure(&request).await {
+        let answer = pin!(self.client.measure(&request));
+        let is_sparse = ticket.rate <= SPARSE_RATE && self.pace.is_some();
+        let answer =
+            if is_sparse { self.vigil.keep(&self.host, answer).await } else { answer.await };
+        let fate = match answer {
             Ok(figures) => Fate::Answered(figures),
             Err(problem) if transport::is_local(&problem) => {
                 self.shared.break_off(problem);

@@ -37,6 +37,8 @@ pub(super) struct Pace {
     is_draining: bool,
     /// The part of the lag that is this machine's doing.
     pub own_lag: Time,
+    /// For how long in all the thread was held up, or could do no more.
+    pub strain: Time,
 }
 
 impl Pace {
@@ -48,6 +50,7 @@ impl Pace {
             is_saturated: false,
             is_draining: false,
             own_lag: Time::ZERO,
+            strain: Time::ZERO,
         }
     }
 
@@ -64,13 +67,19 @@ impl Pace {
             (self.is_draining, self.window_start) = (true, turn);
         }
         self.since_last = turn.now - self.last.now;
-        if self.is_saturated {
-            self.own_lag += self.since_last;
-        } else if was_held_up {
-            self.own_lag += turn.lateness;
-        }
-        self.own_lag = self.own_lag.min(turn.lag);
+        let lost = match (self.is_saturated, was_held_up) {
+            (true, _) => self.since_last,
+            (false, true) => turn.lateness,
+            (false, false) => Time::ZERO,
+        };
+        self.strain += lost;
+        self.own_lag = (self.own_lag + lost).min(turn.lag);
         self.last = turn;
+    }
+
+    /// The backlog has outgrown our part in it, so an old hiccup no longer explains it.
+    pub(super) fn blame_the_server(&mut self) {
+        self.own_lag = Time::ZERO;
     }
 
     /// How many workers may join `workers` in this turn. Before a server that stands still, their

@@ -60,6 +60,8 @@ pub(super) struct Tally {
     pub delayed: u64,
     pub late: u64,
     pub overdue: u64,
+    /// For how long the worst placed lane was held up, or could do no more.
+    pub strain: Time,
     /// One more than the highest number of a request.
     pub numbers_used: u64,
     pub last_dispatch: Time,
@@ -89,6 +91,7 @@ impl Tally {
             delayed: 0,
             late: 0,
             overdue: 0,
+            strain: Time::ZERO,
             numbers_used: 0,
             last_dispatch: Time::ZERO,
             statuses: BTreeMap::new(),

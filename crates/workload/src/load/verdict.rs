@@ -22,9 +22,12 @@ pub(super) fn judge(threshold: &Threshold, record: &LoadRecord) -> ThresholdReco
 
 /// The fault of a machine that was late with more than one hiccup explains.
 pub(super) fn fell_behind(plan: &LoadPlan, tally: &Tally) -> Option<Diagnostic> {
-    let (late, total) = (tally.late + tally.overdue, tally.counts.sent() + tally.counts.missed);
     let duration = plan.shape.duration();
     let hiccup = Time(duration.0 / 2).clamp(HICCUP[0], HICCUP[1]);
+    // A thread that is slow to read answers keeps `concurrency` full by itself.
+    let is_strained = tally.strain > hiccup.max(Time(duration.0 / 2));
+    let late = tally.late + tally.overdue + if is_strained { tally.counts.missed } else { 0 };
+    let total = tally.counts.sent() + tally.counts.missed;
     let late_seconds = duration.as_secs_f64() * late as f64 / total.max(1) as f64;
     let is_lasting = late * LATE_SHARE > total && late_seconds > hiccup.as_secs_f64();
     (tally.overdue > 0 || is_lasting).then(|| {

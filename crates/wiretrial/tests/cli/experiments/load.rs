@@ -128,11 +128,11 @@ fn sockets_that_run_out_are_our_fault_and_not_the_servers() {
 }
 
 /// Runs a load of 3.5 s, and holds the whole process still for `pause_ms` after the first second.
-fn paused(pause_ms: u64, thresholds: Value) -> Ended {
+fn paused(pause_ms: u64, response: Value, thresholds: Value) -> Ended {
     use std::io::{BufRead, BufReader, Read};
 
     let rig = Rig::new();
-    let (_serving, request) = server(&rig, json!({}));
+    let (_serving, request) = server(&rig, response);
     let load =
         json!({ "profile": constant(200, 3500), "concurrency": 32, "thresholds": thresholds });
     write_load(&rig, request, load);
@@ -153,22 +153,28 @@ fn paused(pause_ms: u64, thresholds: Value) -> Ended {
 
 #[test]
 fn one_hiccup_of_this_machine_misses_nothing_and_fails_no_run() {
-    let load = &last_event(&paused(300, json!([])).with_code(0))["load"];
+    let load = &last_event(&paused(300, json!({}), json!([])).with_code(0))["load"];
     assert_eq!([&load["ok"], &load["missed"]], [700, 0]);
     assert!(load["max_ms"].as_f64() > Some(290.0), "{load}");
 }
 
 #[test]
+fn a_hiccup_does_not_excuse_a_server_that_is_too_slow() {
+    let event = last_event(&paused(200, json!({ "delay_ms": 400 }), json!([])).with_code(1));
+    assert_eq!(event["error"]["code"], "load.missed");
+}
+
+#[test]
 fn a_threshold_that_only_our_own_lateness_breaks_does_not_blame_the_server() {
     let thresholds = json!([{ "metric": "p99_ms", "op": "lt", "value": 500 }]);
-    let error = &last_event(&paused(700, thresholds).with_code(3))["error"];
+    let error = &last_event(&paused(700, json!({}), thresholds).with_code(3))["error"];
     assert_eq!(error["code"], "load.behind");
     assert_contains(error["detail"].as_str().unwrap(), "p99_ms");
 }
 
 #[test]
 fn a_machine_that_cannot_keep_the_rate_says_so() {
-    let event = last_event(&paused(2200, json!([])).with_code(3));
+    let event = last_event(&paused(2200, json!({}), json!([])).with_code(3));
     assert_eq!(event["error"]["code"], "load.behind");
     assert_eq!([&event["load"]["failed"], &event["load"]["missed"]], [0, 0]);
 }
