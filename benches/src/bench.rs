@@ -23,6 +23,8 @@ pub(crate) struct Bench {
 
 pub(crate) struct Timed {
     pub seconds: f64,
+    /// On a core, in the kernel and out of it.
+    pub busy_seconds: f64,
     pub megabytes: f64,
     pub output: String,
     failure: Option<String>,
@@ -106,6 +108,7 @@ pub(crate) fn time(command: &mut Command) -> Result<Timed> {
         (!ended.status.success()).then(|| format!("{command:?} ended with {}", ended.status));
     Ok(Timed {
         seconds: start.elapsed().as_secs_f64(),
+        busy_seconds: (ended.rusage.utime + ended.rusage.stime).as_secs_f64(),
         megabytes: ended.rusage.maxrss as f64 / 1e6,
         output,
         failure,

@@ -6,9 +6,11 @@ mod experiments;
 mod figure;
 mod kernel;
 mod labs;
+mod load;
 mod mqtt;
 mod plot;
 mod probe;
+mod relays;
 mod server;
 mod sim;
 mod wrk;
@@ -24,19 +26,22 @@ fn main() -> Result<()> {
     match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         [] => {
             let bench = Bench::new()?;
-            let tables = [sim::run, kernel::run, experiments::run];
+            let tables = [sim::run, kernel::run, experiments::run, load::run, relays::run];
             tables.iter().try_for_each(|table| table(&bench).map(|()| println!()))
         }
         ["sim"] => sim::run(&Bench::new()?),
         ["kernel"] => kernel::run(&Bench::new()?),
         ["experiments"] => experiments::run(&Bench::new()?),
+        ["load"] => load::run(&Bench::new()?),
+        ["soak"] => load::soak(&Bench::new()?),
+        ["relays"] => relays::run(&Bench::new()?),
         ["agreement"] => agreement::run(&Bench::new()?, None),
         ["agreement", folder] => agreement::run(&Bench::new()?, Some(folder)),
         ["echo"] => probe::echo(),
         ["probe", host] => probe::time(host),
+        ["round-trips", from, to] => probe::time_stream(from.parse()?, to.parse()?),
+        ["flood", from, to] => probe::flood(from.parse()?, to.parse()?),
         ["mqtt", port] => mqtt::press(port.parse()?),
-        _ => {
-            Err("give `sim`, `kernel`, `experiments`, nothing for all three, or `agreement`".into())
-        }
+        _ => Err("name a table, as docs/benchmarks.md does".into()),
     }
 }

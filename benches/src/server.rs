@@ -2,7 +2,7 @@
 
 use std::ffi::OsStr;
 use std::fs;
-use std::net::{TcpListener, TcpStream};
+use std::net::TcpListener;
 use std::process::{Child, Command, Stdio};
 use std::thread::sleep;
 use std::time::{Duration, Instant};
@@ -39,12 +39,21 @@ pub(crate) fn free_port() -> Result<u16> {
     Ok(TcpListener::bind("127.0.0.1:0")?.local_addr()?.port())
 }
 
+/// Asks the kernel, since a connection would be work for the server.
+fn is_bound(port: u16) -> bool {
+    let tables = ["tcp", "tcp6", "udp"].map(|name| fs::read_to_string(format!("/proc/net/{name}")));
+    let tables = tables.into_iter().flatten().collect::<String>();
+    let (own, unconnected) = (format!(":{port:04X}"), ":0000");
+    let mut rows = tables.lines().map(|row| Vec::from_iter(row.split_whitespace()));
+    rows.any(|row| row[1].ends_with(&own) && row[2].ends_with(unconnected))
+}
+
 impl Server {
-    /// Returns once `port` takes connections.
+    /// Returns once `port` is bound, for TCP or UDP.
     pub(crate) fn start(command: &mut Command, port: u16) -> Result<Self> {
         let process = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn()?;
         let (mut server, start) = (Self { process, port }, Instant::now());
-        while TcpStream::connect(("127.0.0.1", port)).is_err() {
+        while !is_bound(port) {
             if server.process.try_wait()?.is_some() || start.elapsed() > PATIENCE {
                 return Err(format!("{command:?} did not start").into());
             }
