@@ -64,11 +64,13 @@ fn press(
     seconds: u32,
     concurrency: Option<u32>,
 ) -> Result<(Value, Timed)> {
-    let load = json!({
+    let mut load = json!({
         "profile": { "shape": "constant", "rate": rate, "duration_ms": seconds * 1000 },
-        "concurrency": concurrency,
         "thresholds": [{ "metric": "error_rate", "op": "lt", "value": 1 }],
     });
+    if let Some(concurrency) = concurrency {
+        load["concurrency"] = concurrency.into();
+    }
     let request = json!({ "method": "GET", "url": url });
     let step = json!({ "id": "press", "type": "http", "request": request, "load": load });
     let mut command = experiment(bench, &in_order([step]))?;

@@ -4,6 +4,8 @@ use std::io::{Read, Write};
 use std::net::{TcpListener, TcpStream, UdpSocket};
 use std::time::{Duration, Instant};
 
+use nix::sys::socket::{setsockopt, sockopt};
+
 use crate::Result;
 
 const PORT: u16 = 7007;
@@ -28,15 +30,21 @@ pub(crate) fn time(host: &str) -> Result<()> {
 }
 
 /// As [`time`], over a connection to `entry` that comes back to this process at `exit`.
+/// It never sleeps, so its own wake-ups are not in the figure.
 pub(crate) fn time_stream(entry: u16, exit: u16) -> Result<()> {
     let listener = TcpListener::bind(("127.0.0.1", exit))?;
     let mut near = TcpStream::connect(("127.0.0.1", entry))?;
     near.write_all(&[0])?;
     let (mut far, _) = listener.accept()?;
     far.read_exact(&mut [0])?;
-    [&near, &far].into_iter().try_for_each(|stream| stream.set_nodelay(true))?;
+    for stream in [&near, &far] {
+        stream.set_nodelay(true).and_then(|()| stream.set_nonblocking(true))?;
+    }
     let pass = |mut from: &TcpStream, mut to: &TcpStream| {
-        from.write_all(&[0; 64]).and_then(|()| to.read_exact(&mut [0; 64]))
+        from.write_all(&[0; 64])?;
+        let start = Instant::now();
+        while to.peek(&mut [0]).is_err() && start.elapsed().as_secs() < 1 {}
+        to.read_exact(&mut [0; 64])
     };
     time_round_trips(|| pass(&near, &far).and_then(|()| pass(&far, &near)))
 }
@@ -58,9 +66,11 @@ pub(crate) fn flood(entry: u16, exit: u16) -> Result<()> {
     const SECONDS: f64 = 2.0;
     let (sink, source) = (UdpSocket::bind(("127.0.0.1", exit))?, UdpSocket::bind("127.0.0.1:0")?);
     source.connect(("127.0.0.1", entry))?;
+    // One datagram a call would be slower than a relay. The relay still gets them one by one.
+    setsockopt(&source, sockopt::UdpGsoSegment, &64)?;
     let start = Instant::now();
     while start.elapsed().as_secs_f64() < SECONDS {
-        (0..64).try_for_each(|_| source.send(&[0; 64]).map(drop))?;
+        source.send(&[0; 64 * 32])?;
     }
     let (sockets, address) = (std::fs::read_to_string("/proc/net/udp")?, format!(":{exit:04X}"));
     let mut rows = sockets.lines().map(|row| Vec::from_iter(row.split_whitespace()));

@@ -53,9 +53,9 @@ fn socat(exit: u16) -> Result<Server> {
     Server::start(server("socat").args([from, format!("UDP4:127.0.0.1:{exit}")]), port)
 }
 
-/// Gbit/s. Both ends of iperf3 share the clients' core, so they copy as little as they can.
+/// Gbit/s. Both ends of iperf3 share the clients' core.
 fn throughput(relay: &Server, exit: u16) -> Result<f64> {
-    median(3, || {
+    median(5, || {
         let mut sink = client("iperf3");
         let _sink =
             Server::start(sink.args(["-s", "-B", "127.0.0.1", "-p", &exit.to_string()]), exit)?;
@@ -69,7 +69,6 @@ fn throughput(relay: &Server, exit: u16) -> Result<f64> {
             "2",
             "-l",
             "1M",
-            "-Z",
             "-J",
         ]);
         let printed: Value = serde_json::from_str(&time(&mut source)?.succeeded()?.output)?;
