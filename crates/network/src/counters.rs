@@ -5,7 +5,8 @@ use std::ops::Sub;
 use serde::{Deserialize, Serialize};
 
 /// Every reason for which the network loses a frame.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum DropCause {
     Listed,
     Loss,

@@ -8,6 +8,7 @@ mod event;
 pub mod experiment;
 mod lab;
 mod layout;
+mod network;
 mod program;
 mod replay;
 mod run;
@@ -18,6 +19,7 @@ pub mod tree;
 pub use event::Event;
 pub use lab::{LabHealth, Lateness};
 pub use layout::{AddressRecord, Layout, NodeRecord, PathRecord, RouteRecord};
+pub use network::{DelayRange, DirectionHistory, FrameKind, FramePoint, LostFrame, NetworkRecord};
 pub use program::{Ending, PrintedMetric, ProgramOutput, ProgramRecord};
 pub use replay::{
     LossDifference, ProvenanceDifference, ReplayComparison, ReplayRecord, ReplayVerdict,

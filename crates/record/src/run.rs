@@ -9,7 +9,8 @@ use wiretrial_network::udp::{Measures, Overview, Recovery, SlowestRecovery, Step
 use wiretrial_network::{Counters, QueueSample, Side};
 use wiretrial_stats::Verdict;
 
-use crate::{DoorRecord, LabHealth, Layout, PathRecord, ProgramRecord, TcpRecord};
+use crate::experiment::{EmulatorRecord, ExperimentRecord};
+use crate::{DoorRecord, LabHealth, Layout, NetworkRecord, PathRecord, ProgramRecord, TcpRecord};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct RunRecord {
@@ -42,6 +43,14 @@ pub struct RunRecord {
     pub tcp: Vec<TcpRecord>,
     pub programs: Vec<ProgramRecord>,
     pub doors: Vec<DoorRecord>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub experiments: Vec<HostedExperiment>,
+    /// The `node` of each is its workload's id.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub emulators: Vec<EmulatorRecord>,
+    /// Of a run with experiments.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub network: Option<NetworkRecord>,
     /// The first ten thousand steps.
     pub events: Vec<StepRecord>,
     pub events_omitted: u64,
@@ -141,6 +150,18 @@ pub struct Timing {
     pub interrupted_ns: Option<Time>,
     /// When the phase ended before `duration`: at `until`, at a failure, or with all TCP done.
     pub ended_early_ns: Option<Time>,
+}
+
+/// An experiment that ran on one of the scenario's nodes.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct HostedExperiment {
+    pub id: String,
+    pub node: String,
+    /// When its own clock, which its steps are timed on, read zero.
+    pub start_ns: Time,
+    /// Its report with every step: a file in the run's folder.
+    pub steps: Option<String>,
+    pub record: ExperimentRecord,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

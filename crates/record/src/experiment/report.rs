@@ -5,8 +5,8 @@ use serde::{Deserialize, Serialize};
 use wiretrial_base::{Diagnostic, Seed, Time};
 use wiretrial_stats::{Histogram, Quantile};
 
-use super::LoadRecord;
-use super::{EmulatorRecord, ImpairmentRecord};
+use super::{EmulatorRecord, ImpairmentRecord, LoadRecord};
+use crate::NetworkRecord;
 
 /// Every key of a report but `steps`, which may be millions and are therefore streamed.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -37,6 +37,9 @@ pub struct ExperimentRecord {
     pub emulators: Vec<EmulatorRecord>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub impairments: Vec<ImpairmentRecord>,
+    /// Of a run behind a link.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub network: Option<NetworkRecord>,
     /// In the order of the file, reached or not.
     pub nodes: Vec<NodeRecord>,
     /// Of another tool's report, which has no `nodes`: each node's last load among the steps.
@@ -103,6 +106,7 @@ impl Default for ExperimentRecord {
             error: None,
             emulators: Vec::new(),
             impairments: Vec::new(),
+            network: None,
             nodes: Vec::new(),
             loads_of_steps: IndexMap::new(),
         }

@@ -210,6 +210,9 @@ pub(crate) fn run(checks: &[Check]) -> RunRecord {
         captures: Vec::new(),
         tcp: Vec::new(),
         programs: Vec::new(),
+        experiments: Vec::new(),
+        emulators: Vec::new(),
+        network: None,
         doors: Vec::new(),
         lab: None,
     }
