@@ -2,6 +2,7 @@
 
 use wiretrial_base::{BitRate, Seed, Time};
 
+use crate::ledger::{Ledger, Passage};
 use crate::queue::{Queue, Waiting};
 use crate::stage::{Delay, DelayLine, Hazards, Shaper};
 use crate::{
@@ -38,7 +39,7 @@ pub struct Direction<P> {
     queue: Queue<P>,
     /// Frames that have started transmission, and their bytes.
     transmitted: (u64, u64),
-    counters: Counters,
+    ledger: Ledger<P>,
     /// Absent on a link that has never had any.
     hazards: Option<Box<Hazards>>,
     /// The number of the last frame that they know of.
@@ -68,7 +69,7 @@ impl<P: Packet> Direction<P> {
             outage: false,
             down: false,
             transmitted: (0, 0),
-            counters: Counters::default(),
+            ledger: Ledger::new(),
             impairments: impairments.clone(),
             seed,
         }
@@ -85,8 +86,8 @@ impl<P: Packet> Direction<P> {
 
     #[inline(always)]
     fn offer(&mut self, now: Time, packet: P) {
-        self.counters.sent += packet.frames();
-        if self.counters.sent <= self.calm_until && packet.ip_length() <= self.mtu.into() {
+        self.ledger.counters.sent += packet.frames();
+        if self.ledger.counters.sent <= self.calm_until && packet.ip_length() <= self.mtu.into() {
             self.admit(now, packet);
         } else {
             self.face_hazards(now, packet);
@@ -99,12 +100,11 @@ impl<P: Packet> Direction<P> {
         loop {
             let packet = self.line.pop(now)?;
             if self.outage {
-                self.counters.count_drops(DropCause::Outage, packet.frames());
+                self.ledger.leave_line(now, &packet, Some(DropCause::Outage));
             } else if packet.is_ruined() {
-                self.counters.count_drops(DropCause::Corrupted, 1);
+                self.ledger.leave_line(now, &packet, Some(DropCause::Corrupted));
             } else {
-                self.counters.delivered += packet.frames();
-                self.counters.delivered_bytes += u64::from(packet.frame_length());
+                self.ledger.leave_line(now, &packet, None);
                 return Some(packet);
             }
         }
@@ -118,7 +118,7 @@ impl<P: Packet> Direction<P> {
 
     pub fn handle_action(&mut self, now: Time, action: &Action) {
         self.catch_up(now);
-        self.end_calm(self.counters.sent);
+        self.end_calm(self.ledger.counters.sent);
         let finish = self.sending.as_ref().map(|_| self.finish);
         match action {
             Action::Set(_, settings) => settings.iter().for_each(|setting| self.set(now, setting)),
@@ -143,28 +143,36 @@ impl<P: Packet> Direction<P> {
     /// Takes back a delivery that the far node could not pass on.
     #[inline]
     pub fn revoke_delivery(&mut self, packet: &P, cause: DropCause) {
-        self.counters.delivered -= packet.frames();
-        self.counters.delivered_bytes -= u64::from(packet.frame_length());
-        self.counters.count_drops(cause, packet.frames());
+        self.ledger.revoke_delivery(packet, cause);
     }
 
     /// Loses every frame that the direction holds.
     pub fn discard_all(&mut self, now: Time, cause: DropCause) {
         self.catch_up(now);
-        let frames = self.queue.clear(now) + self.line.items().map(P::frames).sum::<u64>();
-        self.line = DelayLine::default();
-        (self.sending, self.finish) = (None, Time::NEVER);
-        self.counters.count_drops(cause, frames);
+        let staged = self.sending.take().map(|frame| frame.ticket());
+        self.ledger.lose_line(std::mem::take(&mut self.line), staged, cause);
+        self.queue.visit(&mut |frame| self.ledger.lose(frame, cause));
+        self.queue.clear(now);
+        self.finish = Time::NEVER;
+    }
+
+    /// Keeps each frame's fate until it is taken. This comes before the first frame.
+    pub(crate) fn watch(&mut self) {
+        self.ledger.watch();
+    }
+
+    pub(crate) fn take_passages(&mut self) -> impl Iterator<Item = Passage<P>> {
+        self.ledger.take_passages()
     }
 
     /// Shows every frame that the direction holds.
     pub fn visit(&self, visitor: &mut impl FnMut(&P)) {
-        self.queue.visit(visitor);
+        self.queue.visit(&mut |frame| visitor(&frame.packet));
         self.line.items().for_each(visitor);
     }
 
     pub fn is_empty(&self) -> bool {
-        let Counters { sent, duplicated, delivered, dropped, .. } = self.counters;
+        let Counters { sent, duplicated, delivered, dropped, .. } = self.ledger.counters;
         sent + duplicated == delivered + dropped
     }
 
@@ -185,7 +193,7 @@ impl<P: Packet> Direction<P> {
 
     pub fn counters(&mut self, now: Time) -> Counters {
         self.catch_up(now);
-        self.counters
+        self.ledger.counters
     }
 
     pub fn sample_queue(&mut self, now: Time) -> QueueSample {
@@ -227,7 +235,7 @@ impl<P: Packet> Direction<P> {
     /// Whether all the frames of a super-packet would fare alike, and leave almost together.
     fn can_carry_whole(&mut self, now: Time, packet: &P) -> bool {
         self.catch_up(now);
-        self.counters.sent + packet.frames() <= self.calm_until
+        self.ledger.counters.sent + packet.frames() <= self.calm_until
             && packet.ip_length() <= self.mtu.into()
             && self.delay.is_fixed()
             && self.shaper.sends_within(packet.frame_length(), WHOLE_WITHIN)
@@ -244,27 +252,28 @@ impl<P: Packet> Direction<P> {
 
     #[inline(never)]
     fn face_hazards(&mut self, now: Time, packet: P) {
-        let number = self.counters.sent;
+        let number = self.ledger.counters.sent;
         self.end_calm(number - 1);
         if self.down || packet.ip_length() > self.mtu.into() {
-            return self
-                .counters
-                .count_drops(if self.down { DropCause::Down } else { DropCause::TooBig }, 1);
+            let cause = if self.down { DropCause::Down } else { DropCause::TooBig };
+            return self.ledger.refuse(now, &packet, cause);
         }
         let Some(mut hazards) = self.hazards.take() else {
             self.calm_until = u64::MAX;
             return self.admit(now, packet);
         };
         let copies = if hazards.lists(number) { 0 } else { 1 + usize::from(hazards.duplicates()) };
-        self.counters.count_drops(DropCause::Listed, u64::from(copies == 0));
-        self.counters.duplicated += u64::from(copies == 2);
+        if copies == 0 {
+            self.ledger.refuse(now, &packet, DropCause::Listed);
+        }
+        self.ledger.counters.duplicated += u64::from(copies == 2);
         for packet in std::iter::repeat_n(packet, copies) {
             if hazards.loses() {
-                self.counters.count_drops(DropCause::Loss, 1);
+                self.ledger.refuse(now, &packet, DropCause::Loss);
                 continue;
             }
             let bit = hazards.corrupts(packet.frame_length());
-            self.counters.corrupted += u64::from(bit.is_some());
+            self.ledger.counters.corrupted += u64::from(bit.is_some());
             self.admit(now, bit.into_iter().fold(packet, P::corrupted));
         }
         (self.hazards_at, self.calm_until) =
@@ -275,14 +284,15 @@ impl<P: Packet> Direction<P> {
     #[inline(always)]
     fn admit(&mut self, now: Time, packet: P) {
         let (delay, keep_order) = self.delay.draw();
-        let frame = Waiting { packet, since: now, delay, keep_order };
+        let number = self.ledger.counters.sent as u32;
+        let frame = Waiting { packet, since: now, number, delay, keep_order };
         self.catch_up(now);
         let idle = self.sending.is_none();
         self.shortest_delay = if idle { delay } else { self.shortest_delay.min(delay) };
         if idle && self.queue.is_plain() {
             return self.start_sending(now, frame);
         }
-        self.queue.enqueue(frame, idle, &mut self.counters);
+        self.queue.enqueue(frame, idle, &mut self.ledger);
         if idle {
             self.send_next(now);
         }
@@ -294,8 +304,9 @@ impl<P: Packet> Direction<P> {
         while self.finish <= now {
             let finish = std::mem::replace(&mut self.finish, Time::NEVER);
             let Some(frame) = self.sending.take() else { return };
+            self.ledger.enter_line(&frame, finish + frame.delay);
             if self.line.release(finish + frame.delay, frame.keep_order) {
-                self.counters.overtook += frame.packet;
+                self.ledger.counters.overtook += frame.packet;
             }
             if !self.queue.is_plain() || self.queue.backlog().0 > 0 {
                 self.send_next(finish);
@@ -305,7 +316,7 @@ impl<P: Packet> Direction<P> {
 
     #[inline(never)]
     fn send_next(&mut self, now: Time) {
-        if let Some(frame) = self.queue.dequeue(now, &mut self.counters) {
+        if let Some(frame) = self.queue.dequeue(now, &mut self.ledger) {
             self.start_sending(now, frame);
         }
     }
@@ -314,12 +325,12 @@ impl<P: Packet> Direction<P> {
     fn start_sending(
         &mut self,
         now: Time,
-        Waiting { packet, since, delay, keep_order }: Waiting<P>,
+        Waiting { packet, since, number, delay, keep_order }: Waiting<P>,
     ) {
         self.transmitted.0 += packet.frames();
         self.transmitted.1 += u64::from(packet.frame_length());
         self.finish = self.shaper.transmit(now, packet.frame_length(), since < now);
-        self.sending = Some(Waiting { packet: packet.frames(), since, delay, keep_order });
+        self.sending = Some(Waiting { packet: packet.frames(), since, number, delay, keep_order });
         self.line.stage(packet);
     }
 }

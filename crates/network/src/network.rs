@@ -190,6 +190,11 @@ impl<'a, P: Packet> Network<'a, P> {
         &mut lane.direction
     }
 
+    /// The direction as it was last left, since catching up could deliver frames out of turn.
+    pub(crate) fn untouched(&mut self, id: DirectionId) -> &mut Direction<P> {
+        &mut self.lanes[id.index()].direction
+    }
+
     pub fn directions(&self) -> impl Iterator<Item = &Direction<P>> {
         self.lanes.iter().map(|lane| &lane.direction)
     }

@@ -10,6 +10,7 @@ use std::ops::Range;
 
 use wiretrial_base::{Seed, Time};
 
+use crate::ledger::{Fate, Passage};
 use crate::probe::Probes;
 use crate::udp::{
     Bin, Disturbances, Flow, FlowFindings, FlowSpec, Frame, PacketFate, RecoveryRule, SeriesPlan,
@@ -43,6 +44,8 @@ pub struct Setup<'a> {
     pub packets: bool,
     /// Tell the observer of every frame on these links.
     pub captures: &'a [LinkId],
+    /// Tell the observer of each frame's fate in these directions.
+    pub watched: &'a [DirectionId],
     /// The driver sends frames of its own, and wants each back on time.
     pub driver_sends: bool,
 }
@@ -64,6 +67,7 @@ impl<'a> Setup<'a> {
             detailed: false,
             packets: false,
             captures: &[],
+            watched: &[],
             driver_sends: false,
         }
     }
@@ -71,22 +75,30 @@ impl<'a> Setup<'a> {
 
 /// Takes what is too long to keep in memory. Flows are named by position.
 pub trait Observer {
-    fn bin(&mut self, flow: usize, bin: &Bin);
-    fn packet(&mut self, flow: usize, fate: &PacketFate);
+    fn bin(&mut self, _flow: usize, _bin: &Bin) {}
+    fn packet(&mut self, _flow: usize, _fate: &PacketFate) {}
     /// An Ethernet frame that reached the end of a link.
-    fn frame(&mut self, link: LinkId, at: Time, bytes: &[u8]);
+    fn frame(&mut self, _link: LinkId, _at: Time, _bytes: &[u8]) {}
+    /// Frames that entered a watched direction at `since`, and left it `delay` later.
+    fn crossed(&mut self, _via: DirectionId, _since: Time, _frames: u64, _delay: Time) {}
+    /// A frame that a watched direction lost.
+    fn lost(&mut self, _via: DirectionId, _frame: &LostPacket) {}
+}
+
+pub struct LostPacket<'a> {
+    /// When it entered the direction.
+    pub since: Time,
+    /// Among the direction's frames, from 1.
+    pub number: u64,
+    pub cause: DropCause,
+    /// From the Ethernet header on. Absent if it is of a generated flow.
+    pub bytes: Option<&'a [u8]>,
 }
 
 /// For a run that keeps only its findings.
 pub struct NoObserver;
 
-impl Observer for NoObserver {
-    fn bin(&mut self, _: usize, _: &Bin) {}
-
-    fn packet(&mut self, _: usize, _: &PacketFate) {}
-
-    fn frame(&mut self, _: LinkId, _: Time, _: &[u8]) {}
-}
+impl Observer for NoObserver {}
 
 /// All that a run found.
 pub struct Findings {
@@ -159,6 +171,7 @@ impl<'a, P: Cargo> World<'a, P> {
             setup.flows.iter().map(|flow| flow.id.as_str()),
             is_urgent,
         );
+        setup.watched.iter().for_each(|&id| network.untouched(id).watch());
         let mut first_flows = vec![None; 2 * topology.links().len()];
         let mut flows = Vec::with_capacity(setup.flows.len());
         for (index, (spec, directions)) in setup.flows.iter().zip(setup.flow_directions).enumerate()
@@ -237,6 +250,7 @@ impl<'a, P: Cargo> World<'a, P> {
             }
             if probe_at.min(step_at) >= end {
                 self.take_noted(end);
+                self.tell_passages(observer);
                 return true;
             }
             self.until_sweep -= 1;
@@ -377,8 +391,18 @@ impl<'a, P: Cargo> World<'a, P> {
         }
     }
 
+    #[inline]
+    fn tell_passages(&mut self, observer: &mut dyn Observer) {
+        for &via in self.setup.watched {
+            for passage in self.network.untouched(via).take_passages() {
+                tell_passage(passage, via, &mut self.frame_bytes, observer);
+            }
+        }
+    }
+
     /// Nothing will be sent or arrive before `now` any more.
     fn sweep(&mut self, now: Time, observer: &mut dyn Observer) {
+        self.tell_passages(observer);
         let mut oldest = vec![u64::MAX; self.flows.len()];
         let mut held = 0;
         let may_hold_any = !self.flows.is_empty() || self.setup.driver_sends;
@@ -405,6 +429,26 @@ impl<'a, P: Cargo> World<'a, P> {
             + (4 * held_frames).min(4_000_000)
             + 8 * self.first_flows.len() as u64
             + 64 * self.flows.len() as u64;
+    }
+}
+
+#[cold]
+fn tell_passage(
+    Passage { since, number, fate }: Passage<impl Cargo>,
+    via: DirectionId,
+    bytes: &mut Vec<u8>,
+    observer: &mut dyn Observer,
+) {
+    match fate {
+        Fate::Delivered { frames, delay } => observer.crossed(via, since, frames, delay),
+        Fate::Lost(cause, packet) => {
+            for (frame, number) in packet.split().zip(number..) {
+                bytes.clear();
+                frame.write(bytes);
+                let bytes = frame.as_generated().is_none().then_some(&bytes[..]);
+                observer.lost(via, &LostPacket { since, number, cause, bytes });
+            }
+        }
     }
 }
 

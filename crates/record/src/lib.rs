@@ -15,6 +15,7 @@ mod run;
 mod set;
 mod tcp;
 pub mod tree;
+mod underlay;
 
 pub use event::Event;
 pub use lab::{LabHealth, Lateness};
@@ -27,4 +28,5 @@ pub use replay::{
 pub use run::*;
 pub use set::{RunEntry, SetRecord};
 pub use tcp::{DoorRecord, Goodput, Requests, TcpMeasures, TcpRecord, Transfer};
+pub use underlay::{Loss, Underlay};
 pub use wiretrial_network::{Counters, DropCause, Family, QueueSample, Role, Side, udp};

@@ -33,9 +33,9 @@ pub struct DirectionHistory {
     pub grain_ns: Time,
     /// In order of time. Every frame is in one.
     pub points: Vec<FramePoint>,
-    /// The first that were lost, in order of time, without those of generated UDP.
+    /// The first that were lost, in order of time, without those of built-in UDP and TCP workloads.
     pub lost: Vec<LostFrame>,
-    /// The others.
+    /// Those that came too late for that list.
     pub lost_omitted: u64,
 }
 

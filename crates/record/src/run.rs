@@ -9,7 +9,7 @@ use wiretrial_network::udp::{Measures, Overview, Recovery, SlowestRecovery, Step
 use wiretrial_network::{Counters, QueueSample, Side};
 use wiretrial_stats::Verdict;
 
-use crate::experiment::{EmulatorRecord, ExperimentRecord};
+use crate::experiment::{EmulatorRecord, ExperimentRecord, LaneRecord, Timeline};
 use crate::{DoorRecord, LabHealth, Layout, NetworkRecord, PathRecord, ProgramRecord, TcpRecord};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -162,6 +162,16 @@ pub struct HostedExperiment {
     /// Its report with every step: a file in the run's folder.
     pub steps: Option<String>,
     pub record: ExperimentRecord,
+    /// When each node was at work. It is read from `steps` as the run's folder is finished.
+    #[serde(default)]
+    pub lanes: Vec<LaneRecord>,
+}
+
+impl HostedExperiment {
+    /// Without a log.
+    pub fn timeline(&self) -> Timeline {
+        self.lanes.as_slice().into()
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

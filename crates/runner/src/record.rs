@@ -189,7 +189,10 @@ fn of_flow(bench: &Bench, index: usize, flow: FlowFindings, path: PathRecord) ->
     }
 }
 
-fn of_step(topology: &Topology, AppliedStep { step, packet }: &AppliedStep) -> StepRecord {
+pub(crate) fn of_step(
+    topology: &Topology,
+    AppliedStep { step, packet }: &AppliedStep,
+) -> StepRecord {
     let changes = match &step.action {
         Action::Set(_, settings) => settings.iter().map(ToString::to_string).collect(),
         Action::StartOpportunities(..) => vec!["the trace begins".to_owned()],

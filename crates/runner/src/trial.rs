@@ -15,7 +15,7 @@ use wiretrial_record::{Backend, Event, LabHealth, Provenance, RunRecord};
 use wiretrial_stats::Metrics;
 
 use crate::backend::Ran;
-use crate::evidence::{Evidence, FileNames};
+use crate::evidence::{Evidence, FileNames, Witness, read_lanes};
 use crate::gate::Gate;
 use crate::live::{self, Venue};
 use crate::staging::write_json;
@@ -40,6 +40,8 @@ pub(crate) struct Bench<'a> {
     pub directions: BTreeSet<DirectionId>,
     pub direction_spans: Vec<(DirectionId, Range<Time>)>,
     pub files: FileNames,
+    /// The directions whose frames a kept run follows, for the time axis.
+    pub watched: Vec<DirectionId>,
     flow_directions: Vec<Vec<DirectionId>>,
     flow_spans: Vec<(usize, Range<Time>)>,
 }
@@ -126,6 +128,7 @@ impl<'a> Bench<'a> {
             directions,
             direction_spans,
             files: FileNames::new(plan),
+            watched: Vec::new(),
             flow_directions,
             flow_spans,
         }
@@ -177,7 +180,13 @@ impl<'a> Bench<'a> {
                 ..self.venue()
             };
             let failure = OnceCell::new();
-            let mut evidence = Evidence::new(self.plan, &self.files, folder, &failure);
+            let mut evidence = Evidence::new(
+                self.plan,
+                &self.files,
+                folder,
+                Witness::new(self.watched.clone()),
+                &failure,
+            );
             let mut progress = reporting(self.plan.duration, events);
             let mut watch = |now| {
                 progress(now);
@@ -191,7 +200,7 @@ impl<'a> Bench<'a> {
                 control,
                 &mut watch,
             )?;
-            let captures = evidence.finish();
+            let (captures, network) = evidence.finish(&trial.ran.findings);
             failure.into_inner().map_or(Ok(()), Err)?;
 
             if let Some(lab) = &mut trial.ran.live.lab {
@@ -206,8 +215,10 @@ impl<'a> Bench<'a> {
                 }
                 lab.earlier_tries = earlier_tries;
             }
-            let record =
+            let mut record =
                 record::of_run(self, &as_run.plan().hash, seed, &mut trial, metrics, captures);
+            record.network = network;
+            read_lanes(&mut record.experiments, folder)?;
             write_json(&folder.join(RUN_FILE), &record, true)?;
             return Ok(Some((trial, record)));
         }
@@ -239,6 +250,7 @@ impl<'a> Bench<'a> {
             driver_sends: false,
             packets: detailed && plan.measure.packets,
             captures: if detailed { &plan.measure.capture } else { &[] },
+            watched: if detailed { &self.watched } else { &[] },
         };
         let (observer, folder): (&mut dyn Observer, _) = match evidence {
             Some((observer, folder)) => (observer, Some(folder)),

@@ -125,6 +125,7 @@ impl<'a> Pump<'a> {
             flow_spans: &[],
             direction_spans: &[],
             captures: &[],
+            watched: &[],
             duration: Time::ZERO,
             detailed: false,
             seed: setup.seed.within(&["prelude"]),

@@ -3,7 +3,8 @@
 use wiretrial_base::Time;
 
 use super::lane::{Lane, Waiting};
-use crate::{Counters, Packet};
+use crate::Packet;
+use crate::ledger::Ledger;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct CodelRules {
@@ -33,7 +34,7 @@ impl Codel {
         now: Time,
         lane: &mut Lane<P>,
         other_bytes: u64,
-        counters: &mut Counters,
+        ledger: &mut Ledger<P>,
     ) -> Option<Waiting<P>> {
         let mut frame = lane.pop();
         if !self.may_drop(rules, now, frame.as_ref(), lane.bytes() + other_bytes) {
@@ -41,7 +42,7 @@ impl Codel {
             return frame;
         }
         if !self.dropping {
-            if !frame.as_mut()?.survives_signal(rules.ecn, counters) {
+            if !frame.as_mut()?.survives_signal(rules.ecn, ledger) {
                 frame = lane.pop();
                 self.may_drop(rules, now, frame.as_ref(), lane.bytes() + other_bytes);
             }
@@ -50,7 +51,7 @@ impl Codel {
         }
         while self.dropping && now >= self.drop_next {
             self.count = self.count.saturating_add(1);
-            if frame.as_mut()?.survives_signal(rules.ecn, counters) {
+            if frame.as_mut()?.survives_signal(rules.ecn, ledger) {
                 self.drop_next += self.spacing(rules);
                 break;
             }

@@ -7,7 +7,8 @@ use wiretrial_base::Time;
 
 use super::codel::{Codel, CodelRules};
 use super::lane::{Lane, Waiting};
-use crate::{Counters, DropCause, Packet};
+use crate::ledger::Ledger;
+use crate::{DropCause, Packet};
 
 /// The most that one overflow takes from the fullest lane, so that the search for it is rare.
 const OVERFLOW_BATCH: u64 = 64;
@@ -60,7 +61,7 @@ impl<P: Packet> FqCodel<P> {
         &mut self,
         frame: Waiting<P>,
         fits: impl Fn(u64, u64) -> bool,
-        counters: &mut Counters,
+        ledger: &mut Ledger<P>,
     ) {
         let index = self.flow_of(frame.packet.flow());
         let flow = &mut self.flows[index as usize];
@@ -78,14 +79,15 @@ impl<P: Packet> FqCodel<P> {
                 return;
             };
             let batch = (lane.frames() / 2).clamp(1, OVERFLOW_BATCH);
-            self.bytes -=
-                (0..batch).filter_map(|_| lane.pop()).map(|frame| frame.bytes()).sum::<u64>();
+            for frame in (0..batch).filter_map(|_| lane.pop()) {
+                self.bytes -= frame.bytes();
+                ledger.lose(&frame, DropCause::Overflow);
+            }
             self.frames -= batch;
-            counters.count_drops(DropCause::Overflow, batch);
         }
     }
 
-    pub(super) fn dequeue(&mut self, now: Time, counters: &mut Counters) -> Option<Waiting<P>> {
+    pub(super) fn dequeue(&mut self, now: Time, ledger: &mut Ledger<P>) -> Option<Waiting<P>> {
         loop {
             let is_new = !self.new_flows.is_empty();
             let list = if is_new { &mut self.new_flows } else { &mut self.old_flows };
@@ -100,7 +102,7 @@ impl<P: Packet> FqCodel<P> {
 
             let (other_frames, other_bytes) =
                 (self.frames - flow.lane.frames(), self.bytes - flow.lane.bytes());
-            let frame = flow.codel.dequeue(&self.rules, now, &mut flow.lane, other_bytes, counters);
+            let frame = flow.codel.dequeue(&self.rules, now, &mut flow.lane, other_bytes, ledger);
             (self.frames, self.bytes) =
                 (other_frames + flow.lane.frames(), other_bytes + flow.lane.bytes());
             if let Some(frame) = frame {
@@ -116,7 +118,7 @@ impl<P: Packet> FqCodel<P> {
         }
     }
 
-    pub(super) fn visit(&self, visitor: &mut impl FnMut(&P)) {
+    pub(super) fn visit(&self, visitor: &mut impl FnMut(&Waiting<P>)) {
         self.flows.iter().for_each(|flow| flow.lane.visit(visitor));
     }
 

@@ -4,7 +4,8 @@ use std::collections::VecDeque;
 
 use wiretrial_base::Time;
 
-use crate::{Counters, DropCause, Packet};
+use crate::ledger::Ledger;
+use crate::{DropCause, Packet};
 
 /// A frame ahead of the rate. Its delay is drawn as it enters, so that a frame sent before a
 /// step keeps the old delay however long it waits.
@@ -12,6 +13,8 @@ use crate::{Counters, DropCause, Packet};
 pub(crate) struct Waiting<P> {
     pub packet: P,
     pub since: Time,
+    /// The low bits of its last frame's number.
+    pub number: u32,
     pub delay: Time,
     pub keep_order: bool,
 }
@@ -24,12 +27,12 @@ impl<P: Packet> Waiting<P> {
 
     /// Signals congestion by a mark if that is allowed and possible, else counts a drop. Says
     /// whether the frame goes on.
-    pub(super) fn survives_signal(&mut self, may_mark: bool, counters: &mut Counters) -> bool {
+    pub(super) fn survives_signal(&mut self, may_mark: bool, ledger: &mut Ledger<P>) -> bool {
         let marked = may_mark && self.packet.mark_congestion();
         if marked {
-            counters.marked += 1;
+            ledger.counters.marked += 1;
         } else {
-            counters.count_drops(DropCause::Aqm, 1);
+            ledger.lose(self, DropCause::Aqm);
         }
         marked
     }
@@ -79,7 +82,7 @@ impl<P: Packet> Lane<P> {
         Some(frame)
     }
 
-    pub(super) fn visit(&self, visitor: &mut impl FnMut(&P)) {
-        self.waiting.iter().for_each(|frame| visitor(&frame.packet));
+    pub(super) fn visit(&self, visitor: &mut impl FnMut(&Waiting<P>)) {
+        self.waiting.iter().for_each(visitor);
     }
 }

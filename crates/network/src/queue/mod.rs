@@ -12,7 +12,8 @@ use self::fq_codel::FqCodel;
 use self::lane::Lane;
 pub(crate) use self::lane::Waiting;
 use self::pie::Pie;
-use crate::{Counters, Discipline, DropCause, ETHERNET_HEADER, Packet, QueueLimit, QueueSettings};
+use crate::ledger::Ledger;
+use crate::{Discipline, DropCause, ETHERNET_HEADER, Packet, QueueLimit, QueueSettings};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Queue<P> {
@@ -101,27 +102,27 @@ impl<P: Packet> Queue<P> {
 
     /// A frame that finds the link `idle` will not wait, so no limit applies to it.
     #[inline(always)]
-    pub(crate) fn enqueue(&mut self, frame: Waiting<P>, idle: bool, counters: &mut Counters) {
+    pub(crate) fn enqueue(&mut self, frame: Waiting<P>, idle: bool, ledger: &mut Ledger<P>) {
         let (max_frames, max_bytes) = (self.max_frames, self.max_bytes);
         let fits = |frames, bytes| idle || (frames <= max_frames && bytes <= max_bytes);
         match self.manager.as_deref_mut() {
-            Some(Manager::FqCodel(fair)) => fair.enqueue(frame, fits, counters),
+            Some(Manager::FqCodel(fair)) => fair.enqueue(frame, fits, ledger),
             _ if !fits(self.lane.frames() + 1, self.lane.bytes() + frame.bytes()) => {
-                counters.count_drops(DropCause::Overflow, 1)
+                ledger.lose(&frame, DropCause::Overflow)
             }
-            Some(Manager::Pie(pie)) => pie.enqueue(frame, &mut self.lane, counters),
+            Some(Manager::Pie(pie)) => pie.enqueue(frame, &mut self.lane, ledger),
             _ => self.lane.push(frame),
         }
     }
 
     #[inline(always)]
-    pub(crate) fn dequeue(&mut self, now: Time, counters: &mut Counters) -> Option<Waiting<P>> {
+    pub(crate) fn dequeue(&mut self, now: Time, ledger: &mut Ledger<P>) -> Option<Waiting<P>> {
         match self.manager.as_deref_mut() {
             None => self.lane.pop(),
             Some(Manager::Codel(rules, codel)) => {
-                codel.dequeue(rules, now, &mut self.lane, 0, counters)
+                codel.dequeue(rules, now, &mut self.lane, 0, ledger)
             }
-            Some(Manager::FqCodel(fair)) => fair.dequeue(now, counters),
+            Some(Manager::FqCodel(fair)) => fair.dequeue(now, ledger),
             Some(Manager::Pie(pie)) => {
                 pie.catch_up(now, &self.lane);
                 self.lane.pop()
@@ -129,16 +130,14 @@ impl<P: Packet> Queue<P> {
         }
     }
 
-    pub(crate) fn visit(&self, visitor: &mut impl FnMut(&P)) {
+    pub(crate) fn visit(&self, visitor: &mut impl FnMut(&Waiting<P>)) {
         match self.manager.as_deref() {
             Some(Manager::FqCodel(fair)) => fair.visit(visitor),
             _ => self.lane.visit(visitor),
         }
     }
 
-    /// Discards everything, and says how many frames that was.
-    pub(crate) fn clear(&mut self, now: Time) -> u64 {
-        let (frames, _) = self.backlog();
+    pub(crate) fn clear(&mut self, now: Time) {
         match self.manager.as_deref_mut() {
             None => {}
             Some(Manager::Codel(_, codel)) => *codel = Codel::default(),
@@ -146,7 +145,6 @@ impl<P: Packet> Queue<P> {
             Some(Manager::Pie(pie)) => pie.catch_up(now, &self.lane),
         }
         self.lane = Lane::default();
-        frames
     }
 
     pub(crate) fn used_seed(&self) -> bool {

@@ -6,7 +6,8 @@
 use wiretrial_base::{Stream, Time};
 
 use super::lane::{Lane, Waiting};
-use crate::{Counters, Packet};
+use crate::Packet;
+use crate::ledger::Ledger;
 
 const ALPHA: f64 = 0.125;
 const BETA: f64 = 1.25;
@@ -56,7 +57,7 @@ impl Pie {
         &mut self,
         mut frame: Waiting<P>,
         lane: &mut Lane<P>,
-        counters: &mut Counters,
+        ledger: &mut Ledger<P>,
     ) {
         let now = frame.since;
         self.catch_up(now, lane);
@@ -71,7 +72,7 @@ impl Pie {
         let may_mark = self.ecn && self.probability < MARK_BELOW;
         if spared
             || self.stream.unit() > self.probability
-            || frame.survives_signal(may_mark, counters)
+            || frame.survives_signal(may_mark, ledger)
         {
             lane.push(frame);
         }

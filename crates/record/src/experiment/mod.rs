@@ -24,4 +24,4 @@ pub use read::read_report;
 pub use relay::{ImpairmentRecord, Phase, RelayCounts};
 pub use report::{ExperimentRecord, Latency, LoadSummary, NodeRecord, RunOutcome, Summary};
 pub use step::{StepEvent, StepState};
-pub use timeline::{Bar, Ending, Entry, Lane, Log, NodeRun, Timeline};
+pub use timeline::{Bar, Ending, Entry, Lane, LaneRecord, Log, NodeRun, Timeline};

@@ -5,6 +5,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
 use wiretrial_base::{Diagnostic, Time};
 
 use super::{ExperimentRecord, NodeRecord, StepEvent, StepState};
@@ -60,9 +61,18 @@ pub struct Lane {
     since: Option<Time>,
 }
 
+/// A lane without its log, as a scenario's result keeps it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct LaneRecord {
+    pub node: Arc<str>,
+    pub busy_ns: Time,
+    pub bars: Vec<Bar>,
+}
+
 /// One attempt, or several that are too close to be told apart.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Bar {
+    #[serde(rename = "span_ns")]
     pub span: Range<Time>,
     /// The worst among them.
     pub ending: Ending,
@@ -70,7 +80,8 @@ pub struct Bar {
 }
 
 /// From best to worst.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Ending {
     Passed,
     /// It failed, and was tried again.
@@ -100,7 +111,26 @@ impl Default for Timeline {
     }
 }
 
+impl From<&[LaneRecord]> for Timeline {
+    fn from(records: &[LaneRecord]) -> Self {
+        let lane =
+            |it: &LaneRecord| Lane { busy: it.busy_ns, bars: it.bars.clone(), ..Lane::new() };
+        let lanes = records.iter().map(|it| (it.node.clone(), lane(it))).collect();
+        Self { lanes, ..Self::default() }
+    }
+}
+
 impl Timeline {
+    /// `end` is that of the run.
+    pub fn lane_records(&self, end: Time) -> Vec<LaneRecord> {
+        let record = |(node, lane): (&Arc<str>, &Lane)| LaneRecord {
+            node: node.clone(),
+            busy_ns: lane.busy(end),
+            bars: lane.bars(end).collect(),
+        };
+        self.lanes.iter().map(record).collect()
+    }
+
     pub fn push(&mut self, event: &StepEvent) {
         let (at, node, state) = (event.at_ns, event.node_id.clone(), event.state);
         let entry = Arc::new(Entry { at, node, state, text: shortened(event) });

@@ -25,6 +25,7 @@ use wiretrial_record::TcpMeasures;
 
 use meter::Meter;
 use ports::Pairing;
+pub use ports::is_own_connection;
 
 /// Ends the workloads early. Both signals may be raised from any thread, at any time.
 #[derive(Clone, Debug, Default)]

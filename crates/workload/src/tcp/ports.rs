@@ -21,6 +21,12 @@ use crate::RETRY_PAUSE;
 const SERVER_PORTS: RangeInclusive<u16> = 61_000..=61_999;
 const CLIENT_PORTS: RangeInclusive<u16> = 62_000..=65_535;
 
+/// Whether a segment between these ends, in either order, is of a workload's connection.
+pub fn is_own_connection([one, other]: [SocketAddr; 2]) -> bool {
+    SERVER_PORTS.contains(&one.port().min(other.port()))
+        && CLIENT_PORTS.contains(&one.port().max(other.port()))
+}
+
 /// Counts round and round `ports`.
 fn nth(ports: RangeInclusive<u16>, place: u64) -> u16 {
     ports.start() + (place % ports.len() as u64) as u16

@@ -1,5 +1,7 @@
 //! Streams a run's series, packets and captures into its folder.
 
+mod witness;
+
 use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
@@ -13,10 +15,13 @@ use serde::Serialize;
 use wiretrial_base::Time;
 use wiretrial_format::Plan;
 use wiretrial_network::udp::{Bin, PacketFate};
-use wiretrial_network::{LinkId, Observer};
-use wiretrial_record::CaptureRecord;
+use wiretrial_network::{DirectionId, Findings, LinkId, LostPacket, Observer};
+use wiretrial_record::experiment::Timeline;
+use wiretrial_record::{CaptureRecord, HostedExperiment, NetworkRecord};
 
+pub(crate) use self::witness::Witness;
 use crate::Error;
+use crate::report::StoredReport;
 
 /// The names of the files of a run's folder. They differ even where letter case does not count.
 pub(crate) struct FileNames {
@@ -57,6 +62,7 @@ pub(crate) struct Evidence<'a> {
     series: Vec<BufWriter<Appender<'a>>>,
     packets: Vec<BufWriter<Appender<'a>>>,
     captures: BTreeMap<LinkId, Capture<'a>>,
+    witness: Witness,
 }
 
 /// Appends to some files. They are open only while it does, so that a thousand flows do not need
@@ -93,6 +99,7 @@ impl<'a> Evidence<'a> {
         plan: &'a Plan,
         names: &'a FileNames,
         folder: &'a Path,
+        witness: Witness,
         failure: &'a OnceCell<Error>,
     ) -> Self {
         let capacity =
@@ -112,6 +119,7 @@ impl<'a> Evidence<'a> {
         };
         Self {
             plan,
+            witness,
             series: names.series.chunks(1).map(open).collect(),
             packets: names.packets.chunks(1).map(open).collect(),
             captures: plan
@@ -124,8 +132,8 @@ impl<'a> Evidence<'a> {
         }
     }
 
-    /// Writes what is left, and describes the captures.
-    pub(crate) fn finish(self) -> Vec<CaptureRecord> {
+    /// Writes what is left, and describes the captures and what the witness saw, if it watched.
+    pub(crate) fn finish(self, findings: &Findings) -> (Vec<CaptureRecord>, Option<NetworkRecord>) {
         for file in self.series.into_iter().chain(self.packets) {
             close(file);
         }
@@ -143,7 +151,8 @@ impl<'a> Evidence<'a> {
                 last_ns: capture.last,
             }));
         }
-        records
+        let network = self.witness.finish(&self.plan.topology, findings);
+        (records, Some(network).filter(|it| !it.directions.is_empty()))
     }
 }
 
@@ -154,6 +163,14 @@ impl Observer for Evidence<'_> {
 
     fn packet(&mut self, flow: usize, fate: &PacketFate) {
         add_line(&mut self.packets[flow], &self.plan.flows[flow].id, fate);
+    }
+
+    fn crossed(&mut self, via: DirectionId, since: Time, frames: u64, delay: Time) {
+        self.witness.crossed(via, since, frames, delay);
+    }
+
+    fn lost(&mut self, via: DirectionId, frame: &LostPacket) {
+        self.witness.lost(via, frame);
     }
 
     /// Stamped with the run's own clock, as if it had begun in 1970.
@@ -168,6 +185,17 @@ impl Observer for Evidence<'_> {
         capture.bytes += bytes.len() as u64;
         (capture.first, capture.last) = (capture.first.or(Some(at)), Some(at));
     }
+}
+
+/// Reads from each experiment's report when its nodes were at work.
+pub(crate) fn read_lanes(experiments: &mut [HostedExperiment], folder: &Path) -> Result<(), Error> {
+    for hosted in experiments {
+        let Some(file) = &hosted.steps else { continue };
+        let mut timeline = Timeline::default();
+        StoredReport { path: folder.join(file) }.read(|step| timeline.push(&step))?;
+        hosted.lanes = timeline.lane_records(hosted.record.elapsed_ns);
+    }
+    Ok(())
 }
 
 fn add_line(file: &mut BufWriter<Appender>, workload: &str, fields: &impl Serialize) {
