@@ -2,6 +2,7 @@
 
 use std::net::SocketAddr;
 use std::ops::Range;
+use std::sync::Arc;
 
 use indexmap::IndexMap;
 use wiretrial_base::{Location, Seed, Size, Time};
@@ -9,6 +10,8 @@ use wiretrial_network::udp::{FlowSpec, RecoveryRule};
 use wiretrial_network::{DirectionId, Family, LinkId, NodeId, Step, Topology};
 use wiretrial_record::Backend;
 use wiretrial_stats::{Check, Statistic};
+
+use crate::experiment::plan::{EmulatorPlan, ExperimentPlan};
 
 #[derive(Clone, Debug)]
 pub struct Plan {
@@ -20,8 +23,7 @@ pub struct Plan {
     pub duration: Time,
     /// `None` is `auto`.
     pub backend: Option<Backend>,
-    /// The position in `programs` of the one whose end ends the run.
-    pub until: Option<usize>,
+    pub until: Option<Until>,
     /// The effective values, as text.
     pub params: IndexMap<String, String>,
     /// The profile of each link that names one.
@@ -36,8 +38,17 @@ pub struct Plan {
     pub tcp: Vec<TcpWorkload>,
     pub programs: Vec<Program>,
     pub doors: Vec<Door>,
+    pub experiments: Vec<ExperimentWorkload>,
+    pub emulators: Vec<EmulatorWorkload>,
     pub measure: Measure,
     pub expect: Expect,
+}
+
+/// The workload whose end ends the run, by its position in the plan's list of its kind.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Until {
+    Program(usize),
+    Experiment(usize),
 }
 
 #[derive(Clone, Debug)]
@@ -140,6 +151,32 @@ pub enum ReadySign {
     TcpPort(u16),
     StdoutLine(String),
     File(String),
+}
+
+#[derive(Clone, Debug)]
+pub struct ExperimentWorkload {
+    pub id: String,
+    /// Where its `kind` is written.
+    pub location: Option<Location>,
+    pub node: NodeId,
+    pub plan: Arc<ExperimentPlan>,
+    /// The `chain` of its problems: where its file is named, and the uses that led there.
+    pub chain: Vec<Location>,
+    pub start: Time,
+    /// Its failure does not fail the run: a check on it has `share`, or names its `passed`.
+    pub may_fail: bool,
+}
+
+/// It listens before anything starts, and until the run ends.
+#[derive(Clone, Debug)]
+pub struct EmulatorWorkload {
+    pub id: String,
+    /// Where its `kind` is written.
+    pub location: Option<Location>,
+    pub node: NodeId,
+    pub plan: Arc<EmulatorPlan>,
+    /// The `chain` of its problems: where its file is named, and the uses that led there.
+    pub chain: Vec<Location>,
 }
 
 /// A way for traffic to cross between the lab and this machine.

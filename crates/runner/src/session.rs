@@ -5,7 +5,7 @@ use std::path::Path;
 
 use wiretrial_base::{Seed, Time};
 use wiretrial_format::Scenario;
-use wiretrial_format::plan::Program;
+use wiretrial_format::plan::{Program, Until};
 use wiretrial_network::NodeId;
 use wiretrial_record::{Backend, RunRecord};
 use wiretrial_stats::Metrics;
@@ -28,7 +28,7 @@ impl Session<'_> {
         let mut plan = self.scenario.plan().clone();
         let guest = self.command.as_ref().map(|_| NodeId(0));
         if let Some((run, node)) = self.command.clone().zip(guest) {
-            plan.until = Some(plan.programs.len());
+            plan.until = Some(Until::Program(plan.programs.len()));
             plan.programs.push(Program {
                 id: "command".to_owned(),
                 location: None,

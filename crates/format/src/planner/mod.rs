@@ -82,6 +82,8 @@ pub(crate) fn plan(document: &Document, locate: Locate, findings: &mut Findings)
         tcp: all(workloads.tcp)?,
         programs: all(workloads.programs)?,
         doors: all(workloads.doors)?,
+        experiments: Vec::new(),
+        emulators: Vec::new(),
         measure,
         expect,
     };

@@ -13,7 +13,7 @@ use super::traffic::{self, Common};
 use super::{Locate, program};
 use crate::document::{Field, List, Name, Workload, WorkloadKind};
 use crate::findings::Findings;
-use crate::plan::{Door, Program, SpanSubject, TcpWorkload};
+use crate::plan::{Door, Program, SpanSubject, TcpWorkload, Until};
 
 /// What could be made of the workloads. One that is wrong keeps its place, as `None`.
 pub(super) struct Workloads<'a> {
@@ -86,11 +86,11 @@ impl<'a> Workloads<'a> {
     }
 
     /// The position among the programs of the one that `until` names.
-    pub(super) fn until(&self, name: &Field<Name>, findings: &mut Findings) -> Option<usize> {
+    pub(super) fn until(&self, name: &Field<Name>, findings: &mut Findings) -> Option<Until> {
         if let (_, Some(SpanSubject::Program(position))) =
             self.subjects[self.names.resolve(name, findings)?]?
         {
-            return Some(position);
+            return Some(Until::Program(position));
         }
         findings
             .add(name.span(), "until.kind", format!("`{}` is not a program", name.get()?))

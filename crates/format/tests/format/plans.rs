@@ -1,7 +1,7 @@
 //! What valid files mean.
 
 use wiretrial_base::{BitRate, Probability, Seed, Time};
-use wiretrial_format::plan::{Protocol, SpanSubject, Way};
+use wiretrial_format::plan::{Protocol, SpanSubject, Until, Way};
 use wiretrial_format::{Plan, features, profiles};
 use wiretrial_network::{
     Action, Discipline, Loss, ModelKind, QueueLimit, Role, Script, Setting, Side, TraceData,
@@ -185,7 +185,7 @@ fn a_program_gets_addresses_and_may_fail_if_a_check_names_its_exit() {
     ]);
     assert_eq!(plan.programs[0].run, ["x", "007", "10.200.0.2:80", "{\"a\": 10.200.0.1}"]);
     assert_eq!(plan.programs.iter().map(|it| it.may_fail).collect::<Vec<_>>(), [false, true, true]);
-    assert_eq!((plan.until, plan.programs[1].start), (Some(1), Some(ms(1000))));
+    assert_eq!((plan.until, plan.programs[1].start), (Some(Until::Program(1)), Some(ms(1000))));
 }
 
 #[test]

@@ -18,6 +18,7 @@ use std::time::{Duration, Instant};
 
 use wiretrial_base::{Diagnostic, Seed, Time};
 use wiretrial_format::Plan;
+use wiretrial_format::plan::Until;
 use wiretrial_network::NodeId;
 
 use self::launch::Launcher;
@@ -127,8 +128,8 @@ impl<'a> Programs<'a> {
                 return Ok(PhaseEnd::Stopped(since_origin(now)));
             }
             self.programs.iter_mut().for_each(Supervised::notice_end);
-            let until = self.plan.until.map(|position| &mut self.programs[position]);
-            if let Some(until) = until {
+            if let Some(Until::Program(position)) = self.plan.until {
+                let until = &mut self.programs[position];
                 match until.end.map(|(_, at)| at).filter(|ended| *ended <= end) {
                     Some(ended) => {
                         until.check_readiness()?;
