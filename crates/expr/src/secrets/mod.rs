@@ -1,8 +1,10 @@
 //! The values of a run's secrets, and how they are kept out of all that it shows or stores.
 
-mod disguises;
+mod digits;
+mod spellings;
 
 use std::borrow::Cow;
+use std::collections::BTreeSet;
 use std::fmt;
 use std::ops::Range;
 
@@ -11,23 +13,37 @@ use regex::bytes::Regex;
 use serde_json::Value as Json;
 use wiretrial_base::Diagnostic;
 
+use self::digits::Encoding;
+
 /// What is shown in place of a secret.
 pub const MASK: &str = "••••";
+
+/// No encoded secret is longer than the plain one by more than this factor.
+const MOST_GROWTH: usize = 16;
+/// Such as the hex dump of a Basic credential.
+const MOST_LAYERS: u8 = 2;
+/// Anything shorter would be found in the bytes of innocent words.
+const SHORTEST_IN_BASE64: usize = 3;
 
 #[derive(Clone, Default)]
 pub struct Secrets {
     values: IndexMap<String, String>,
-    /// Each finds one secret in one family of encodings. They are searched apart, so that two
-    /// which overlap are both found whole.
+    /// They are searched for apart, so that two which overlap are both found whole.
     finders: Vec<Regex>,
+    /// In bytes.
+    shortest: usize,
 }
 
 impl Secrets {
     /// Takes names and values.
     pub fn new(values: impl IntoIterator<Item = (String, String)>) -> Self {
         let values: IndexMap<_, _> = values.into_iter().collect();
-        let finders = values.values().flat_map(|value| disguises::finders(value)).collect();
-        Self { values, finders }
+        // A header's value loses the white space around it.
+        let forms = values.values().flat_map(|value| [value, value.trim()]);
+        let forms = BTreeSet::from_iter(forms.filter(|form| !form.is_empty()));
+        let finders = forms.iter().map(|form| spellings::finder(form)).collect();
+        let shortest = forms.iter().map(|form| form.len()).min().unwrap_or(0);
+        Self { values, finders, shortest }
     }
 
     pub fn get(&self, name: &str) -> Option<&str> {
@@ -99,9 +115,11 @@ impl Secrets {
 
     /// `text` masked, and then cut to `characters` with `…` for the rest.
     pub fn excerpt(&self, text: &str, characters: usize) -> String {
-        let masked = self.mask(text);
+        let enough = self.safe_cut(text.as_bytes(), characters.saturating_mul(4) + self.reach());
+        let masked = self.mask(&text[..text.floor_char_boundary(enough)]);
         match masked.char_indices().nth(characters) {
             Some((end, _)) => format!("{}…", &masked[..end]),
+            None if enough < text.len() => format!("{masked}…"),
             None => masked.into_owned(),
         }
     }
@@ -118,19 +136,32 @@ impl Secrets {
 
     /// How many bytes beyond its limit [`Self::safe_cut`] needs to see.
     pub fn reach(&self) -> usize {
-        self.values.values().map(String::len).max().unwrap_or(0) * disguises::MOST_GROWTH
+        self.values.values().map(String::len).max().unwrap_or(0) * MOST_GROWTH
     }
 
     /// In order, and apart. In UTF-8 they begin and end between characters.
     fn find(&self, bytes: &[u8]) -> Vec<Range<usize>> {
-        let all = self.finders.iter().flat_map(|finder| finder.find_iter(bytes));
-        let mut found: Vec<_> = all.map(|found| found.range()).collect();
+        let mut found = self.find_under(MOST_LAYERS, bytes);
         found.sort_unstable_by_key(|range| range.start);
         found.dedup_by(|next, kept| {
             let overlaps = next.start < kept.end;
             kept.end = if overlaps { kept.end.max(next.end) } else { kept.end };
             overlaps
         });
+        found
+    }
+
+    /// Also looks under so many layers of Base64 and hex.
+    fn find_under(&self, layers: u8, bytes: &[u8]) -> Vec<Range<usize>> {
+        let plain = self.finders.iter().flat_map(|finder| finder.find_iter(bytes));
+        let mut found = Vec::from_iter(plain.map(|found| found.range()));
+        if layers > 0 && !self.finders.is_empty() {
+            let inside = |decoded: &[u8]| self.find_under(layers - 1, decoded);
+            found.extend(Encoding::Hex.find(bytes, self.shortest, inside));
+            found.extend(Encoding::Base64.find(bytes, self.shortest, |decoded| {
+                inside(decoded).into_iter().filter(|it| it.len() >= SHORTEST_IN_BASE64).collect()
+            }));
+        }
         found
     }
 }
@@ -171,6 +202,8 @@ mod tests {
             "p@ss&#x2F;w&quot;rd1 &#233;&gt;&gt;&gt;",
             &STANDARD.encode(SECRET),
             &URL_SAFE_NO_PAD.encode(SECRET),
+            &STANDARD.encode(SECRET).replacen("cEBz", "cEBz\r\n", 1).replace('+', "%2B"),
+            &STANDARD.encode(hex::encode(SECRET)),
             &hex::encode_upper(SECRET),
             &show(SECRET.as_bytes()),
             &show(r#"p@ss/w\"rd1 é>>>"#.as_bytes()),
@@ -195,6 +228,7 @@ mod tests {
     fn masking_comes_before_cutting() {
         let secrets = secrets(&["hunter2"]);
         assert_eq!(secrets.excerpt("is hunter2 it", 5), "is ••…");
+        assert_eq!(secrets.excerpt(&"hunter2".repeat(99), 6), "••••••…");
         assert_eq!([2, 5, 10, 99].map(|at| secrets.safe_cut(b"is hunter2 it", at)), [2, 3, 10, 13]);
         let mut bytes = *b"\xffhunter2!";
         secrets.mask_bytes(&mut bytes);

@@ -8,7 +8,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Filter {
+pub(super) enum Filter {
     Json,
     Url,
     Base64,
@@ -26,7 +26,7 @@ impl Filter {
         }
     }
 
-    pub(crate) fn apply(self, text: &str) -> String {
+    pub(super) fn apply(self, text: &str) -> String {
         match self {
             Self::Json => serde_json::Value::from(text).to_string(),
             Self::Url => utf8_percent_encode(text, RESERVED).to_string(),

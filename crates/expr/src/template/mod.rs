@@ -10,7 +10,7 @@ mod tests;
 use indexmap::IndexMap;
 
 pub use self::fill::{Filling, Found, Values};
-pub(crate) use self::filter::Filter;
+use self::filter::Filter;
 use self::generator::Generator;
 use crate::{JsonPath, Result, codes, read_json};
 
