@@ -155,3 +155,115 @@ impl<P> Watch<P> {
         self.line.release(due, keep_order);
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+
+    use wiretrial_base::{BitRate, Seed};
+
+    use super::*;
+    use crate::{
+        Action, Direction, Discipline, Impairments, Jitter, JitterShape, Loss, NodeId, QueueLimit,
+        QueueSettings, Side,
+    };
+
+    /// Knows its own number, and whether it is ruined.
+    #[derive(Clone, Debug)]
+    struct Numbered(u64, bool);
+
+    impl Packet for Numbered {
+        fn ip_length(&self) -> u32 {
+            if self.0.is_multiple_of(97) { 2000 } else { 1000 }
+        }
+
+        fn flow(&self) -> u32 {
+            (self.0 % 3) as u32 * 0x5000_0000
+        }
+
+        fn destination(&self) -> NodeId {
+            NodeId(1)
+        }
+
+        fn spend_hop(&mut self) -> bool {
+            true
+        }
+
+        fn mark_congestion(&mut self) -> bool {
+            false
+        }
+
+        fn corrupted(self, _: u32) -> Self {
+            Self(self.0, true)
+        }
+
+        fn is_ruined(&self) -> bool {
+            self.1
+        }
+    }
+
+    /// Frame n is offered at n ms, faster than the rate.
+    #[test]
+    fn every_fate_names_its_own_frame() {
+        let ms = Time::from_millis;
+        let impairments = Impairments {
+            drop: [5].into(),
+            duplicate: "2%".parse().unwrap(),
+            loss: Some(Loss::Random("2%".parse().unwrap())),
+            corrupt: "2%".parse().unwrap(),
+            rate: Some(BitRate(5_000_000)),
+            delay: ms(20),
+            jitter: Some(Jitter { amount: ms(10), shape: JitterShape::Uniform, keep_order: false }),
+            reorder: None,
+        };
+        let (target, interval, ecn) = (ms(5), ms(100), false);
+        let mut causes = BTreeSet::new();
+        for discipline in [
+            Discipline::Fifo,
+            Discipline::Codel { target, interval, ecn },
+            Discipline::FqCodel { target, interval, ecn, flows: 16, quantum: 1514 },
+            Discipline::Pie { target, t_update: ms(15), ecn },
+        ] {
+            let queue = QueueSettings { discipline, limit: QueueLimit::Frames(40) };
+            let mut direction = Direction::<Numbered>::new(&impairments, queue, 1500, Seed(1));
+            direction.watch();
+            let mut deliveries = Vec::new();
+            for number in 1..=2000 {
+                let now = ms(number);
+                while direction.poll_timeout() <= now {
+                    let due = direction.poll_timeout();
+                    deliveries.extend(direction.poll_delivery(due).map(|it| (it.0, due)));
+                }
+                match number {
+                    500 => direction.handle_action(now, &Action::OutageStart(Side::Forward)),
+                    600 => direction.handle_action(now, &Action::OutageEnd(Side::Forward)),
+                    1000 => direction.handle_action(now, &Action::Down),
+                    1010 => direction.handle_action(now, &Action::Up),
+                    _ => {}
+                }
+                direction.handle_packet(now, Numbered(number, false));
+            }
+            direction.discard_all(ms(2000), DropCause::Unsettled);
+
+            let (mut told, mut losses) = (Vec::new(), Counters::default());
+            for Passage { since, number, fate } in direction.take_passages() {
+                assert_eq!(since, ms(number));
+                match fate {
+                    Fate::Delivered { delay, .. } => told.push((number, since + delay)),
+                    Fate::Lost(cause, packet) => {
+                        assert_eq!(packet.0, number, "{cause:?}");
+                        losses.count_drops(cause, 1);
+                        causes.insert(cause.explanation());
+                    }
+                }
+            }
+            assert_eq!(told, deliveries);
+            let counters = direction.counters(ms(2000));
+            for cause in DropCause::ALL {
+                assert_eq!(losses.dropped_by(cause), counters.dropped_by(cause), "{cause:?}");
+            }
+        }
+        // Only a router loses frames for want of a route or of time to live.
+        assert_eq!(causes.len(), DropCause::ALL.len() - 2);
+    }
+}

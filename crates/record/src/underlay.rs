@@ -54,16 +54,25 @@ impl<'a> Underlay<'a> {
         Self { network, span, losses }
     }
 
-    /// The frames that were sent during an attempt, and lost.
-    pub fn lost_in(&self, bar: &Bar) -> &[Loss<'a>] {
-        let before = |at| self.losses.partition_point(|loss| loss.at < self.span.start + at);
-        self.losses.get(before(bar.span.start)..before(bar.span.end)).unwrap_or_default()
+    /// A node's attempts, on the experiment's own clock.
+    pub fn bars(&self, node: &NodeRun) -> impl Iterator<Item = Bar> {
+        let end = self.span.end - self.span.start;
+        node.lane.into_iter().flat_map(move |lane| lane.bars(end))
     }
 
-    /// The same for all of a node's attempts.
+    /// Which of `losses` were sent during an attempt.
+    pub fn places_in(&self, bar: &Bar) -> Range<usize> {
+        let before = |at| self.losses.partition_point(|loss| loss.at < self.span.start + at);
+        before(bar.span.start)..before(bar.span.end.max(bar.span.start))
+    }
+
+    pub fn lost_in(&self, bar: &Bar) -> &[Loss<'a>] {
+        &self.losses[self.places_in(bar)]
+    }
+
+    /// Those of all of a node's attempts.
     pub fn lost_at(&self, node: &NodeRun) -> Vec<Loss<'a>> {
-        let bars = node.lane.iter().flat_map(|lane| lane.bars(self.span.end - self.span.start));
-        bars.flat_map(|bar| self.lost_in(&bar)).copied().collect()
+        self.bars(node).flat_map(|bar| self.lost_in(&bar)).copied().collect()
     }
 }
 

@@ -4,7 +4,7 @@
 //! the same bytes.
 //!
 //! `content` words and tabulates a record once. [`terminal`] shows the least that answers "did it
-//! pass, and why not"; `page` lays out everything, for [`markdown`] and [`html`] to write.
+//! pass, and why not"; `page` lays out everything, for [`markdown`], [`html`] and [`svg`].
 //! [`junit`] reads only the result tree.
 
 mod content;
@@ -16,6 +16,7 @@ pub mod number;
 mod page;
 mod plot;
 mod problem;
+pub mod svg;
 mod table;
 pub mod terminal;
 mod text;

@@ -118,7 +118,7 @@ pub(crate) enum Command {
     Emulate(Emulate),
     /// Make a kept run again, and say whether it went alike
     Replay(Replay),
-    /// Write a kept result as Markdown, HTML or JUnit XML
+    /// Write a kept result as Markdown, HTML, SVG or JUnit XML
     Report(Report),
     /// List the kept results, newest first
     Runs(Runs),

@@ -61,12 +61,19 @@ const DOOR_PROPERTIES: Properties = &[
     ("bytes_received", "bytes_received"),
 ];
 
+const EXPERIMENT_PROPERTIES: Properties = &[("passed", "passed"), ("elapsed", "elapsed_s")];
+
+const EMULATOR_PROPERTIES: Properties =
+    &[("total", "total"), ("unmatched", "unmatched"), ("failed", "failed"), ("down", "down")];
+
 pub(super) fn properties(run: &RunRecord) -> Vec<(String, String)> {
     let name = &run.scenario.name;
     let workloads = (run.workloads.iter().map(|it| (&it.id, UDP_PROPERTIES)))
         .chain(run.tcp.iter().map(|it| (&it.id, TCP_PROPERTIES)))
         .chain(run.programs.iter().map(|it| (&it.id, PROGRAM_PROPERTIES)))
-        .chain(run.doors.iter().map(|it| (&it.id, DOOR_PROPERTIES)));
+        .chain(run.doors.iter().map(|it| (&it.id, DOOR_PROPERTIES)))
+        .chain(run.experiments.iter().map(|it| (&it.id, EXPERIMENT_PROPERTIES)))
+        .chain(run.emulators.iter().map(|it| (&it.node, EMULATOR_PROPERTIES)));
     let measured = workloads.flat_map(|(id, properties)| {
         properties.iter().filter_map(move |(metric, key)| {
             let value = run.metrics.get(&format!("{id}.{metric}"))?;
@@ -112,5 +119,7 @@ pub(super) fn nodes(run: &RunRecord) -> impl Iterator<Item = Node> {
     let doors = run.doors.iter().map(move |it| {
         node(&it.id, broken(it.failed_connections, it.connections, &it.first_error), went_out)
     });
-    udp.chain(tcp).chain(programs).chain(doors)
+    let experiments = run.experiments.iter().map(|it| Node::of_hosted(run, it));
+    let emulators = run.emulators.iter().map(move |it| node(&it.node, None, true));
+    udp.chain(tcp).chain(programs).chain(doors).chain(experiments).chain(emulators)
 }

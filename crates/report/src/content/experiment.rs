@@ -3,6 +3,7 @@
 use wiretrial_record::experiment::{
     EmulatorRecord, Ending, ExperimentRecord, Latency, Log, NodeRun, RunOutcome, StepState,
 };
+use wiretrial_record::{HostedExperiment, RunRecord};
 
 use super::verdict::Conclusion;
 use super::{or_absent, worst_first};
@@ -20,6 +21,37 @@ impl Conclusion {
         };
         Self { word, tone, detail }
     }
+}
+
+/// How an experiment in a scenario came out: a word, and the rest.
+pub(crate) fn verdict(record: &ExperimentRecord) -> (Cell, String) {
+    let Conclusion { tone, detail, .. } = Conclusion::of_experiment(record);
+    let detail = match record.outcome {
+        RunOutcome::Stopped => format!("the run ended {} into it", time(record.elapsed_ns)),
+        _ => detail,
+    };
+    (tone.cell(record.outcome.name()), detail)
+}
+
+/// At most `limit` of a run's experiments: those that did not pass, then the slowest.
+pub(crate) fn hosted(run: &RunRecord, limit: usize) -> Vec<&HostedExperiment> {
+    super::worst(&run.experiments, limit, |it| {
+        (it.record.outcome != RunOutcome::Passed, it.record.elapsed_ns)
+    })
+}
+
+pub(crate) fn verdicts(run: &RunRecord, limit: usize) -> Table {
+    let mut table = Table::new(["experiment", "on", "result", ""]);
+    for it in hosted(run, limit) {
+        let (word, detail) = verdict(&it.record);
+        table.row([(&it.id).into(), (&it.node).into(), word, detail.into()]);
+    }
+    table.out_of(run.experiments.len(), "experiment")
+}
+
+/// The scenario's own, then those of its experiments.
+pub(crate) fn all_emulators(run: &RunRecord) -> impl Iterator<Item = &EmulatorRecord> + Clone {
+    run.emulators.iter().chain(run.experiments.iter().flat_map(|it| &it.record.emulators))
 }
 
 /// `12 steps in 41 ms, with 1 failed attempt`.
@@ -83,19 +115,23 @@ pub(crate) fn notable<'a>(nodes: &[NodeRun<'a>], limit: usize) -> Vec<NodeRun<'a
     chosen.into_iter().map(|at| nodes[at]).collect()
 }
 
+pub(crate) fn result(node: &NodeRun) -> Cell {
+    let (word, tone) = match node.ending() {
+        Some(Ending::Retried) => ("passed on a retry", Tone::Doubtful),
+        Some(ending) => ending_look(ending),
+        None => ("not reached", Tone::Faint),
+    };
+    tone.cell(word)
+}
+
 pub(crate) fn nodes(nodes: &[NodeRun], limit: usize) -> Table {
     let headings = ["node", "type", "result", "executions", "attempts", "busy for"];
     let mut table = Table::new(headings).numeric(3..6);
     for node in notable(nodes, limit) {
-        let (word, tone) = match node.ending() {
-            Some(Ending::Retried) => ("passed on a retry", Tone::Doubtful),
-            Some(ending) => ending_look(ending),
-            None => ("not reached", Tone::Faint),
-        };
         table.row([
             node.id.into(),
             or_absent(node.figures, |it| it.label.clone()).into(),
-            tone.cell(word),
+            result(&node),
             or_absent(node.figures, |it| count(it.executions)).into(),
             or_absent(node.figures, |it| count(it.attempts)).into(),
             or_absent(node.lane, |_| time(node.busy)).into(),
@@ -134,9 +170,14 @@ pub(crate) fn events(log: &Log) -> Table {
     table
 }
 
-pub(crate) fn emulators(emulators: &[EmulatorRecord], limit: usize) -> Table {
+pub(crate) fn emulators<'a>(
+    emulators: impl IntoIterator<Item = &'a EmulatorRecord> + Clone,
+    limit: usize,
+) -> Table {
     let mut table = Table::new(["emulator", "on", "received", "hits by rule", ""]).numeric([2]);
-    for EmulatorRecord { node, name, protocol, local, counts } in emulators.iter().take(limit) {
+    for EmulatorRecord { node, name, protocol, local, counts } in
+        emulators.clone().into_iter().take(limit)
+    {
         let hits: Vec<_> = counts.hits.iter().map(|&hits| count(hits)).collect();
         let others = [
             (counts.unmatched, "unmatched"),
@@ -155,7 +196,7 @@ pub(crate) fn emulators(emulators: &[EmulatorRecord], limit: usize) -> Table {
             Tone::Doubtful.cell(others.join(", ")),
         ]);
     }
-    table.out_of(emulators.len(), "emulator")
+    table.out_of(emulators.into_iter().count(), "emulator")
 }
 
 pub(crate) fn params(record: &ExperimentRecord) -> Table {

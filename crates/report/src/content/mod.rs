@@ -11,6 +11,7 @@ pub(crate) mod relay;
 pub(crate) mod set;
 pub(crate) mod tcp;
 pub(crate) mod udp;
+pub(crate) mod underlay;
 pub(crate) mod verdict;
 
 use std::cmp::Ordering;

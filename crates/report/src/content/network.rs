@@ -176,7 +176,11 @@ impl<'a> Disturbances<'a> {
     }
 
     fn among(run: &'a RunRecord, met: impl Fn(&StepRecord) -> bool) -> Self {
-        let steps: Vec<_> = run.events.iter().filter(|step| met(step)).collect();
+        Self::of(run.events.iter().filter(|step| met(step)).collect(), run.events_omitted)
+    }
+
+    /// `omitted` more steps came after these.
+    pub(crate) fn of(steps: Vec<&'a StepRecord>, omitted: u64) -> Self {
         let mut outages = Vec::new();
         let mut began = Time::ZERO;
         let mut broken = Vec::new();
@@ -194,7 +198,7 @@ impl<'a> Disturbances<'a> {
             }
         }
         // Where steps were left out, the one that ended it may be among them.
-        if !broken.is_empty() && run.events_omitted == 0 {
+        if !broken.is_empty() && omitted == 0 {
             outages.push(began..Time::NEVER);
         }
         let is_marked = |step: &&StepRecord| step.kind == StepKind::Set && !step.from_trace;

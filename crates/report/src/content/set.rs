@@ -12,7 +12,8 @@ use crate::{Table, Tone};
 
 /// A set does not name its workloads' kinds, so each list of headlines follows a metric that its
 /// kind always has and no later kind does.
-const HEADLINES: [(&str, &[&str]); 4] = [
+const HEADLINES: [(&str, &[&str]); 5] = [
+    ("unmatched", &["total"]),
     ("answered", &["latency.p50", "latency.p95", "latency.p99", "answered", "failed"]),
     ("sent_segments", &["goodput.mean", "completion", "rtt.p50", "retransmitted_segments"]),
     ("connections", &["connections", "bytes_sent", "bytes_received"]),
@@ -20,6 +21,7 @@ const HEADLINES: [(&str, &[&str]); 4] = [
 ];
 const UDP_HEADLINES: &[&str] =
     &["loss_ratio", "delay.p50", "delay.p95", "delay.p99", "throughput.mean"];
+const LOAD_HEADLINES: [&str; 3] = ["rps", "p95_ms", "error_rate"];
 /// Of the metrics that a program printed.
 const READINGS_HEADLINED: usize = 3;
 /// Stands in for a replay, which an experiment's runs do not have.
@@ -31,7 +33,7 @@ pub(crate) fn headlines(set: &SetRecord, limit: usize) -> Vec<&MetricSummary> {
     let by_name: BTreeMap<_, _> = set.metrics.iter().map(|it| (it.name.as_str(), it)).collect();
     let of = |id: &str, metric: &str| by_name.get(format!("{id}.{metric}").as_str()).copied();
     if set.is_of_experiment() {
-        return experiment_headlines(set, limit, &by_name);
+        return experiment_headlines("", &set.workloads, limit, &by_name);
     }
     let checks = checks::all(&set.expect);
     let suspects = checks::suspects(checks);
@@ -40,35 +42,62 @@ pub(crate) fn headlines(set: &SetRecord, limit: usize) -> Vec<&MetricSummary> {
         (suspects.contains(id.as_str()), mean("loss_ratio"), mean("delay.p99"))
     });
     let usual = workloads.into_iter().flat_map(|id| {
+        if of(id, "passed").is_some() {
+            return hosted_headlines(set, id, limit, &by_name);
+        }
         let kind = HEADLINES.iter().find(|(sign, _)| of(id, sign).is_some());
         let names = kind.map_or(UDP_HEADLINES, |(_, names)| names);
         let (prefix, is_program) = (format!("{id}."), of(id, "succeeded").is_some());
         let readings = (set.metrics.iter())
             .filter(move |it| it.name.starts_with(&prefix) && it.name.ends_with(".last"))
             .take(if is_program { READINGS_HEADLINED } else { 0 });
-        names.iter().map(move |metric| of(id, metric)).chain(readings.map(Some))
+        names.iter().filter_map(|metric| of(id, metric)).chain(readings).collect()
     });
     let checked = checks::shown(checks, 2 * limit).into_iter();
-    let checked = checked.map(|check| by_name.get(check.metric.as_str()).copied());
+    let checked = checked.filter_map(|check| by_name.get(check.metric.as_str()).copied());
     let mut seen = BTreeSet::new();
-    usual.chain(checked).flatten().filter(|it| seen.insert(&it.name)).collect()
+    usual.chain(checked).filter(|it| seen.insert(&it.name)).collect()
 }
 
-/// The pass rate and the time taken, then the latency of at most `limit` steps: the slowest.
-fn experiment_headlines<'a>(
+/// Those of the experiment `id` in a scenario. A load has a `rps`, and any other step a latency.
+fn hosted_headlines<'a>(
     set: &SetRecord,
+    id: &str,
     limit: usize,
     by_name: &BTreeMap<&str, &'a MetricSummary>,
 ) -> Vec<&'a MetricSummary> {
-    let latency = |id: &str, of: &str| by_name.get(format!("{id}.latency.{of}").as_str()).copied();
-    let steps = worst(&set.workloads, limit, |id| latency(id, "max").map(|it| it.mean));
+    let prefix = format!("{id}.");
+    let steps_with = |metric: &str| -> Vec<&str> {
+        let names = set.metrics.iter().filter_map(|it| it.name.strip_prefix(&prefix));
+        names.filter_map(|name| name.strip_suffix(metric)).collect()
+    };
+    let loads = steps_with(".rps").into_iter().take(limit).flat_map(|load| {
+        LOAD_HEADLINES.map(|metric| by_name.get(format!("{prefix}{load}.{metric}").as_str()))
+    });
+    let steps = steps_with(".latency.max");
+    let mut headlines = experiment_headlines(&prefix, &steps, 2 * limit, by_name);
+    headlines.extend(loads.flatten());
+    headlines
+}
+
+/// The pass rate and the time taken, then the latency of at most `limit` steps: the slowest. Their
+/// metrics' names begin with `prefix`.
+fn experiment_headlines<'a>(
+    prefix: &str,
+    steps: &[impl AsRef<str>],
+    limit: usize,
+    by_name: &BTreeMap<&str, &'a MetricSummary>,
+) -> Vec<&'a MetricSummary> {
+    let named = |name: &str| by_name.get(format!("{prefix}{name}").as_str()).copied();
+    let latency = |id: &str, of: &str| named(&format!("{id}.latency.{of}"));
+    let steps = steps.iter().map(AsRef::as_ref);
+    let steps = worst(steps, limit, |id| latency(id, "max").map(|it| it.mean));
     let latencies = steps.into_iter().flat_map(|id| {
         let (median, max) = (latency(id, "p50"), latency(id, "max"));
         // Of a step that executes once in a run, the two are the same.
         [median, max.filter(|max| median.is_none_or(|it| it.values != max.values))]
     });
-    let overall = ["passed", "elapsed"].map(|name| by_name.get(name).copied());
-    overall.into_iter().chain(latencies).flatten().collect()
+    ["passed", "elapsed"].map(named).into_iter().chain(latencies).flatten().collect()
 }
 
 /// `20 runs of 10 s on sim`.

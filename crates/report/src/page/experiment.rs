@@ -1,10 +1,12 @@
 //! The report of one run of an experiment.
 
+use wiretrial_record::Underlay;
 use wiretrial_record::experiment::{ExperimentRecord, NodeRun, Timeline};
 
-use super::{Block, Page, ROWS, load};
+use super::{Block, Page, ROWS, hosted, load};
 use crate::content::experiment as content;
 use crate::content::relay;
+use crate::content::underlay::at_work;
 use crate::content::verdict::Conclusion;
 use crate::number::{count, counted, time};
 use crate::plot::Waterfall;
@@ -12,7 +14,7 @@ use crate::problem::Problem;
 use crate::{Table, Tone, command_line};
 
 /// The most nodes in the waterfall.
-const LANES: usize = 100;
+pub(super) const LANES: usize = 100;
 /// The events are what a reader came for, so they are folded later than other tables.
 const EVENTS_UNFOLDED: usize = 80;
 
@@ -28,13 +30,20 @@ impl Page {
         let problems: Vec<_> =
             content::problem(record, repeat(record)).into_iter().chain(later).collect();
         page.judgement(None, &problems, &[]);
+        let underlay = Underlay::of_experiment(record);
+        if let Some(underlay) = &underlay {
+            let steps = at_work(&nodes, record.elapsed_ns);
+            page.section("Time axis", hosted::time_axis(&steps, underlay));
+        }
         for (node, measured) in record.loads() {
             page.section(&format!("Load {node}"), load::blocks(measured));
         }
         let relays = relay::relays(&record.impairments, ROWS);
         let phases = relay::phases(record.impairments.iter(), ROWS);
         page.section("Relays", [Block::table(relays, "relays"), Block::table(phases, "phases")]);
-        page.section("Timeline", waterfall(record, timeline, &nodes));
+        if underlay.is_none() {
+            page.section("Timeline", waterfall(record, timeline, &nodes));
+        }
         page.section("Events", events(timeline));
         let rule = Block::remark("An attempt without an answer counts as its full timeout.");
         page.section(
@@ -58,7 +67,7 @@ fn waterfall(record: &ExperimentRecord, timeline: &Timeline, nodes: &[NodeRun]) 
         Block::remark(&format!("Of {all}, the {LANES} that ended worst or took longest."))
     });
     let end = timeline.log.entries().map(|(_, entry)| entry.at).fold(record.elapsed_ns, Ord::max);
-    let chart = Waterfall::new(&content::notable(&reached, LANES), end);
+    let chart = Waterfall::new(&content::notable(&reached, LANES), end, None);
     choice.into_iter().chain((!reached.is_empty()).then_some(Block::Waterfall(chart))).collect()
 }
 

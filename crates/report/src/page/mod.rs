@@ -2,6 +2,7 @@
 
 mod charts;
 mod experiment;
+mod hosted;
 mod load;
 mod run;
 mod set;

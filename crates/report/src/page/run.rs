@@ -22,6 +22,7 @@ impl Page {
         let judged = verdict::if_valid(&run.expect, &run.lab);
         page.judgement(judged, &verdict::run_problems(run, REPLAY), &run.notes);
 
+        page.experiments(run);
         for flow in udp::shown(run, CHARTED) {
             let about = about(udp::description(flow), run.workloads.len());
             page.section(&flow.id, [about, Block::Charts(charts::udp(run, flow))]);

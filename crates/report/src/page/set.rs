@@ -35,7 +35,9 @@ impl Page {
         let why = Block::remark("Some runs lack these, so they have no interval.");
         page.section("Partial metrics", [why, Block::table(set::partial(set, ROWS), "metrics")]);
 
-        let replay = format!("`{REPLAY} --run N` repeats any one run.");
+        let replay = format!(
+            "`{REPLAY} --run N` repeats any one run, and `wiretrial report <result folder>/<folder> --out run.html` shows one that kept a folder."
+        );
         let failing = set::failing_count(set).map(|count| Block::remark(&format!("{count}:")));
         let blocks = [
             Block::Table(set::failing_runs(set, ROWS_UNFOLDED), None),

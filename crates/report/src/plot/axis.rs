@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use wiretrial_base::Time;
 use wiretrial_stats::Unit;
 
 use crate::number;
@@ -56,6 +57,10 @@ impl Axis {
     pub(super) fn place(&self, value: f64) -> f64 {
         let share = (value - self.range.start) / (self.range.end - self.range.start);
         if share.is_nan() { 0.0 } else { share.clamp(0.0, 1.0) * 100.0 }
+    }
+
+    pub(super) fn place_of(&self, time: Time) -> f64 {
+        self.place(time.as_secs_f64())
     }
 
     /// Each tick's place and label.

@@ -4,6 +4,7 @@
 //! their size.
 
 mod axis;
+mod links;
 mod waterfall;
 
 use std::ops::Range;
@@ -11,7 +12,7 @@ use std::ops::Range;
 use askama::Template;
 
 pub(crate) use self::axis::Axis;
-pub(crate) use self::waterfall::Waterfall;
+pub(crate) use self::waterfall::{Picture, Waterfall};
 use crate::printable;
 
 /// A value that holds over a stretch of the x axis.

@@ -8,16 +8,21 @@ use wiretrial_base::{Seed, Time};
 use wiretrial_record::experiment::{
     EmulatorRecord, Exchange, ExperimentRecord, LoadRecord, RelayCounts, StepEvent, StepState,
 };
+use wiretrial_record::{RunRecord, Underlay};
 
 use super::Context;
 use super::screen::Screen;
 use crate::content::experiment as content;
 use crate::content::verdict::Conclusion;
-use crate::content::{load, relay, worst};
+use crate::content::{load, relay, underlay, worst};
 use crate::table::more;
 use crate::text::push_printable;
 use crate::{Tone, printable};
 
+const EXPERIMENTS_SHOWN: usize = 3;
+const VERDICTS_SHOWN: usize = 8;
+const STEPS_SHOWN: usize = 12;
+const FRAMES_SHOWN: usize = 8;
 const EMULATORS_SHOWN: usize = 20;
 const RELAYS_SHOWN: usize = 20;
 const PHASES_SHOWN: usize = 20;
@@ -45,18 +50,51 @@ pub fn experiment_title(
 pub fn experiment(record: &ExperimentRecord, context: &Context) -> String {
     let mut screen = Screen::new(context.width);
     screen.table("Emulators", "", &content::emulators(&record.emulators, EMULATORS_SHOWN));
+    relays_and_loads(&mut screen, record);
+    if let Some(under) = Underlay::of_experiment(record) {
+        screen.table("Lost frames", "", &underlay::frames(&under, &[], FRAMES_SHOWN));
+    }
+    screen.problems(content::problem(record, context.repeat_with(record.seed)).as_slice());
+    let conclusion = Conclusion::of_experiment(record);
+    let label = context.label(&record.experiment);
+    format!("\n{}", screen.finish(context.folder.as_deref(), &label, &conclusion))
+}
+
+/// The experiments and emulators of a scenario's run.
+pub(super) fn hosted(screen: &mut Screen, run: &RunRecord) {
+    let is_crowd = run.experiments.len() > EXPERIMENTS_SHOWN;
+    if is_crowd {
+        screen.table("Experiments", "", &content::verdicts(run, VERDICTS_SHOWN));
+    }
+    for hosted in content::hosted(run, if is_crowd { 1 } else { EXPERIMENTS_SHOWN }) {
+        let (record, timeline) = (&hosted.record, hosted.timeline());
+        screen.heading(&hosted.id, &format!("{} on {}", record.experiment, hosted.node));
+        let (word, detail) = content::verdict(record);
+        screen.sentence("", &format!("{}: {detail}", word.text), word.tone);
+        let steps = underlay::at_work(&timeline.nodes(record), record.elapsed_ns);
+        let under = Underlay::of_hosted(run, hosted);
+        screen.subtable(&underlay::steps(&steps, under.as_ref(), STEPS_SHOWN));
+        for omission in under.iter().flat_map(underlay::omissions) {
+            screen.sentence("", &omission, Tone::Faint);
+        }
+        relays_and_loads(screen, record);
+    }
+    screen.table(
+        "Emulators",
+        "",
+        &content::emulators(content::all_emulators(run), EMULATORS_SHOWN),
+    );
+}
+
+fn relays_and_loads(screen: &mut Screen, record: &ExperimentRecord) {
     screen.table("Relays", "", &relay::relays(&record.impairments, RELAYS_SHOWN));
     let changed = record.impairments.iter().filter(|it| it.phases.len() > 1);
     screen.table("Phases", "", &relay::phases(changed, PHASES_SHOWN));
     let broke = |(_, it): &(_, &LoadRecord)| it.thresholds.iter().any(|threshold| !threshold.held);
     for (node, measured) in worst(record.loads(), LOADS_SHOWN, broke) {
-        show_load(&mut screen, node, measured);
+        show_load(screen, node, measured);
     }
     screen.rest(record.loads().count(), LOADS_SHOWN, "load");
-    screen.problems(content::problem(record, context.repeat_with(record.seed)).as_slice());
-    let conclusion = Conclusion::of_experiment(record);
-    let label = context.label(&record.experiment);
-    format!("\n{}", screen.finish(context.folder.as_deref(), &label, &conclusion))
 }
 
 fn show_load(screen: &mut Screen, node: &str, measured: &LoadRecord) {

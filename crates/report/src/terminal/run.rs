@@ -3,7 +3,7 @@
 use wiretrial_record::{DropCause, RunRecord};
 
 use super::screen::Screen;
-use super::{Context, workloads};
+use super::{Context, experiment, workloads};
 use crate::content::verdict::{self, Conclusion};
 use crate::content::{self, lab, network, programs, tcp, udp};
 use crate::number::{bytes, count, counted, percent};
@@ -24,6 +24,7 @@ pub fn run(run: &RunRecord, context: &Context) -> String {
     screen.title(&run.scenario, &format!("{length} on {backend}, seed {seed}"));
     screen.warn_if_invalid(&run.lab);
 
+    experiment::hosted(&mut screen, run);
     let plotted = |workloads: usize| if workloads > PLOTTED { 1 } else { PLOTTED };
     if run.workloads.len() > PLOTTED {
         ranked(&mut screen, "Workloads", &udp::rows(run, WORKLOADS_SHOWN));

@@ -67,7 +67,7 @@ fn step(ms: u64, node: &str, state: StepState, message: Message) -> StepEvent {
     StepEvent::new(1, STARTED_MS + ms, Time::from_millis(ms), node.into(), state, message)
 }
 
-fn node(id: &str, label: &str, executions: u64, latencies_ms: &[u64]) -> NodeRecord {
+pub(crate) fn node(id: &str, label: &str, executions: u64, latencies_ms: &[u64]) -> NodeRecord {
     let mut histogram = Histogram::default();
     latencies_ms.iter().for_each(|ms| histogram.record(ms * 1_000_000));
     NodeRecord {

@@ -2,6 +2,7 @@
 
 mod documents;
 mod experiments;
+mod hosted;
 mod junit;
 mod loads;
 mod real_time;

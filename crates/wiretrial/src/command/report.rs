@@ -9,7 +9,7 @@ use wiretrial_format::experiment::{Experiment, load_emulators};
 use wiretrial_format::{LoadOptions, Scenario};
 use wiretrial_record::experiment::Timeline;
 use wiretrial_record::tree::Node;
-use wiretrial_report::{html, markdown};
+use wiretrial_report::{html, markdown, svg};
 use wiretrial_runner::{Error, Record, Store, Stored, StoredReport, write_atomically};
 
 use super::Outcome;
@@ -36,6 +36,7 @@ pub(super) enum Format {
     #[value(alias = "markdown")]
     Md,
     Html,
+    Svg,
     Junit,
     Json,
 }
@@ -71,6 +72,7 @@ impl Format {
         match path.extension()?.to_ascii_lowercase().to_str()? {
             "md" | "markdown" => Some(Self::Md),
             "html" | "htm" => Some(Self::Html),
+            "svg" => Some(Self::Svg),
             "xml" => Some(Self::Junit),
             "json" => Some(Self::Json),
             _ => None,
@@ -83,6 +85,8 @@ impl Format {
             (Self::Md, Record::Set(set)) => Ok(markdown::set(set)),
             (Self::Html, Record::Run(run)) => html::run(run).map_err(not_rendered),
             (Self::Html, Record::Set(set)) => html::set(set).map_err(not_rendered),
+            (Self::Svg, Record::Run(run)) => picture(svg::run(run)),
+            (Self::Svg, Record::Set(_)) => Err(no_time_axis()),
             (Self::Junit, _) => junit(&[tree(record)]),
             (Self::Json, _) => {
                 serde_json::to_string(record).map(|json| json + "\n").map_err(not_rendered)
@@ -98,6 +102,7 @@ impl Format {
             Self::Json => return Ok(Box::new(report.open()?)),
             Self::Md => markdown::experiment(&read()?, &timeline),
             Self::Html => html::experiment(&read()?, &timeline).map_err(not_rendered)?,
+            Self::Svg => picture(svg::experiment(&read()?, &timeline))?,
             Self::Junit => {
                 let mut tree = Node::of_experiment(&read()?, &timeline);
                 tree.properties.push(("report".to_owned(), report.path.display().to_string()));
@@ -133,6 +138,16 @@ pub(super) fn tree(record: &Record) -> Node {
 
 pub(super) fn junit(trees: &[Node]) -> Result<String, Error> {
     wiretrial_report::junit::render(trees).map_err(not_rendered)
+}
+
+fn picture(rendered: Result<Option<String>, html::Error>) -> Result<String, Error> {
+    rendered.map_err(not_rendered)?.ok_or_else(no_time_axis)
+}
+
+fn no_time_axis() -> Error {
+    Diagnostic::new("option.report", "only one run of an experiment has a time axis to draw")
+        .with_help("name a run's folder, such as `run-001` within a set's, or ask for `html`")
+        .into()
 }
 
 fn not_rendered(error: impl std::fmt::Display) -> Error {
