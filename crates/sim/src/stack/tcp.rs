@@ -118,7 +118,7 @@ impl Sockets {
                 && envelope.source != peer
         };
         let envelope = match source_port {
-            0 => self.ports.pick(node, is_free).and_then(envelope_from),
+            0 => self.ports.pick((node, source, Some(peer)), is_free).and_then(envelope_from),
             port => is_free(&self.ports, port).then_some(asked),
         };
         let envelope = envelope.ok_or(io::ErrorKind::AddrNotAvailable)?;
@@ -391,6 +391,8 @@ impl Sockets {
         let hash = Tuple::of_sender(&end.envelope).hash();
         if let Ok(entry) = self.open.find_entry(hash, |&other| other == key) {
             entry.remove();
+            let Envelope { from, source, destination, .. } = end.envelope;
+            self.ports.give_back((from, source.ip(), Some(destination)), source.port());
         }
         if matches!(end.holder, Holder::Handshake | Holder::Nobody) {
             self.ends.remove(key);
