@@ -45,6 +45,8 @@ impl Blueprint {
             .iter()
             .map(|it| it.node)
             .chain(plan.doors.iter().map(|it| it.node))
+            .chain(plan.experiments.iter().map(|it| it.node))
+            .chain(plan.emulators.iter().map(|it| it.node))
             .chain(guest)
             .collect();
         let nodes = Vec::from_iter(tcp.chain(others.iter().copied()).collect::<BTreeSet<_>>());

@@ -4,11 +4,13 @@ use std::ops::Range;
 
 use wiretrial_base::{Diagnostic, Time};
 use wiretrial_format::Plan;
+use wiretrial_format::experiment::plan::{Node, Step, Transport};
 use wiretrial_network::Findings;
 use wiretrial_record::{Backend, DoorRecord, LabHealth, PrintedMetric, ProgramRecord, Timing};
 use wiretrial_sim::tcp::Congestion;
 
 use crate::Error;
+use crate::hosted::Hosted;
 use crate::tcp::SpannedTcp;
 
 /// How long a run that was stopped, or has failed, waits for what is under way.
@@ -22,8 +24,18 @@ pub(crate) struct Ran {
     pub timing: Timing,
     /// What fails the run, and any set that it is in.
     pub failures: Vec<Diagnostic>,
+    /// What fails the run, but in a set only counts against the checks.
+    pub counted_failures: Vec<Diagnostic>,
+    pub notes: Vec<String>,
     pub tcp: Vec<SpannedTcp>,
+    pub hosted: Hosted,
     pub live: Live,
+}
+
+impl Ran {
+    pub(crate) fn used_seed(&self) -> bool {
+        self.findings.used_seed || self.hosted.found.used_seed
+    }
 }
 
 /// What only a run in real time has.
@@ -32,9 +44,6 @@ pub(crate) struct Live {
     pub programs: Vec<Spanned<ProgramRecord, Vec<PrintedMetric>>>,
     pub doors: Vec<DoorRecord>,
     pub lab: Option<LabHealth>,
-    /// What fails the run, but in a set only counts against the checks.
-    pub counted_failures: Vec<Diagnostic>,
-    pub notes: Vec<String>,
     /// Something was offered to a link before the phase.
     pub carried_early: bool,
 }
@@ -54,7 +63,7 @@ pub fn runs_feature(backend: Backend, feature: &str) -> bool {
 pub(crate) fn choose(plan: &Plan, asked: Option<Backend>) -> Result<Backend, Vec<Diagnostic>> {
     let refusals = refusals_of_sim(plan);
     match asked {
-        None if refusals.is_empty() && plan.tcp.is_empty() => Ok(Backend::Sim),
+        None if refusals.is_empty() && !uses_tcp(plan) => Ok(Backend::Sim),
         None | Some(Backend::Kernel) => Ok(Backend::Kernel),
         Some(Backend::Host) => {
             let message = "a scenario needs a network of its own, which `host` does not make";
@@ -63,6 +72,32 @@ pub(crate) fn choose(plan: &Plan, asked: Option<Backend>) -> Result<Backend, Vec
         Some(Backend::Sim) if refusals.is_empty() => Ok(Backend::Sim),
         Some(Backend::Sim) => Err(refusals),
     }
+}
+
+fn uses_tcp(plan: &Plan) -> bool {
+    let of_node = |node: &Node| match &node.step {
+        Step::Emulator(emulator) => emulator.service.transport() == Transport::Tcp,
+        Step::Impairment(relay) => relay.transport == Transport::Tcp,
+        Step::Http(_) | Step::Load(_) | Step::WaitHttp(_) | Step::Tcp(_) => true,
+        Step::Mqtt(_) | Step::WaitMqtt(_) | Step::WsConnect(_) => true,
+        _ => false,
+    };
+    !plan.tcp.is_empty()
+        || plan.emulators.iter().any(|it| it.plan.service.transport() == Transport::Tcp)
+        || plan.experiments.iter().flat_map(|it| &it.plan.nodes).any(of_node)
+}
+
+/// As far as is known before the run, which refuses the rest when it gets there.
+fn uses_tls(node: &Node) -> bool {
+    let url = match &node.step {
+        Step::Http(request) => request.url.fixed(),
+        Step::Load(load) => load.request.url.fixed(),
+        Step::WsConnect(connect) => connect.url.fixed(),
+        Step::Mqtt(publish) => return publish.broker.tls.is_some(),
+        Step::WaitMqtt(wait) => return wait.source.broker.tls.is_some(),
+        _ => None,
+    };
+    url.is_some_and(|url| matches!(url.scheme(), "https" | "wss"))
 }
 
 fn refusals_of_sim(plan: &Plan) -> Vec<Diagnostic> {
@@ -77,7 +112,11 @@ fn refusals_of_sim(plan: &Plan) -> Vec<Diagnostic> {
     let is = |what| format!("is {what}, which `sim` does not run");
     let programs = plan.programs.iter().map(|it| (&it.id, is("a program"), &it.location));
     let doors = plan.doors.iter().map(|it| (&it.id, is("a door to this machine"), &it.location));
-    (tcp.chain(programs).chain(doors))
+    let tls = plan.experiments.iter().filter_map(|it| {
+        let node = &it.plan.nodes.iter().find(|node| uses_tls(node))?.id;
+        Some((&it.id, format!("uses TLS at `{node}`, which `sim` does not run"), &it.location))
+    });
+    (tcp.chain(programs).chain(doors).chain(tls))
         .map(|(id, what, location)| {
             Diagnostic::new("backend.refused", format!("workload `{id}` {what}"))
                 .with_help("use `--backend kernel`, or leave the choice to `auto`")

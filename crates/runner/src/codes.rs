@@ -22,6 +22,9 @@ wiretrial_base::codes! {
     secret_store(path, cause) = "secret.store",
         "cannot use the secrets in {path}: {cause}",
         "mend or remove it, or give the secret as a variable WIRETRIAL_SECRET_<NAME>";
+    secret_in_scenario(name) = "secret.in_scenario",
+        "the value of the secret `{name}` is written in the scenario, its files or its params, which are stored with the result",
+        "name it as a secret there too; if it is only a common word, choose a longer secret";
     run_limit_range(limit, max) = "run.limit_range",
         "a time limit of {limit} is out of range",
         "give one above zero and up to {max}";

@@ -2,8 +2,10 @@
 
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use wiretrial_base::{Seed, Time};
+use wiretrial_expr::Secrets;
 use wiretrial_format::{Plan, Scenario};
 use wiretrial_record::{Backend, Event};
 use wiretrial_stats::{Metrics, Statistic};
@@ -11,7 +13,7 @@ use wiretrial_stats::{Metrics, Statistic};
 use crate::set::SetPlan;
 use crate::staging::Staging;
 use crate::trial::{Bench, ChosenSeed};
-use crate::{Control, Destination, Error, Events, Kept, Record, backend, codes};
+use crate::{Control, Destination, Error, Events, Kept, Keyring, Record, backend, codes};
 
 /// What is absent comes from the file, or has its default.
 #[derive(Clone, Debug, Default)]
@@ -50,12 +52,24 @@ pub struct Job {
     seed: ChosenSeed,
     settle: Option<Time>,
     set: Option<SetPlan>,
+    secrets: Arc<Secrets>,
 }
 
 impl Job {
+    /// With secrets from the default places.
     pub fn new(scenario: Scenario, options: &Options) -> Result<Self, Error> {
+        Self::with_keyring(scenario, options, &mut Keyring::new(None))
+    }
+
+    pub fn with_keyring(
+        scenario: Scenario,
+        options: &Options,
+        keyring: &mut Keyring,
+    ) -> Result<Self, Error> {
+        let secrets = keyring.secrets_of(&scenario)?;
         let plan = scenario.plan();
-        let backend = backend::choose(plan, options.backend.unwrap_or(plan.backend))?;
+        let backend = backend::choose(plan, options.backend.unwrap_or(plan.backend))
+            .map_err(|refusals| Error::from(refusals).map(|it| secrets.mask_problem(it)))?;
         let runs = options.repetitions.or(plan.expect.repetitions);
         let set = runs.map(|runs| SetPlan::new(runs, &plan.expect, options)).transpose()?;
         if set.is_none() && (options.statistic.is_some() || options.confidence.is_some()) {
@@ -69,6 +83,7 @@ impl Job {
             seed,
             settle: options.settle,
             set,
+            secrets,
         })
     }
 
@@ -81,7 +96,8 @@ impl Job {
         backend: Backend,
     ) -> Result<Self, Error> {
         let backend = backend::choose(scenario.plan(), Some(backend))?;
-        Ok(Self { scenario, backend, directory: ".".into(), seed, settle, set: None })
+        let secrets = Keyring::new(None).secrets_of(&scenario)?;
+        Ok(Self { scenario, backend, directory: ".".into(), seed, settle, set: None, secrets })
     }
 
     pub fn name(&self) -> &str {
@@ -116,6 +132,7 @@ impl Job {
         let staging = Staging::begin(destination)?;
         let mut bench = Bench::new(&self.scenario, self.scenario.plan(), self.backend, self.settle);
         bench.directory = &self.directory;
+        bench.secrets = self.secrets.clone();
         let (record, trouble) = match &self.set {
             Some(set) => {
                 let (record, trouble) =

@@ -13,6 +13,7 @@ mod evidence;
 mod experiment;
 mod gate;
 mod history;
+mod hosted;
 mod job;
 mod layout;
 mod live;

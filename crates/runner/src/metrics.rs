@@ -12,7 +12,8 @@ use crate::trial::Bench;
 
 /// Unless it has programs, every run of a plan has the same paths in the same order, so `metrics`
 /// that were filled before only get new values. That halves the cost of a short run in a set.
-pub(crate) fn collect(bench: &Bench, Ran { findings, tcp, live, .. }: &Ran, metrics: &mut Metrics) {
+pub(crate) fn collect(bench: &Bench, ran: &Ran, metrics: &mut Metrics) {
+    let Ran { findings, tcp, hosted, live, .. } = ran;
     if !live.programs.is_empty() {
         metrics.clear();
     }
@@ -32,6 +33,12 @@ pub(crate) fn collect(bench: &Bench, Ran { findings, tcp, live, .. }: &Ran, metr
         for (span, measures, recovery) in whole.into_iter().chain(spans) {
             catalogue::tcp(measures, recovery, &mut filler.of(&tcp.whole.id, span));
         }
+    }
+    for (workload, experiment) in bench.plan.experiments.iter().zip(&hosted.found.experiments) {
+        experiment.finished.measure(&mut filler.of(&workload.id, None));
+    }
+    for emulator in &hosted.found.emulators {
+        catalogue::emulator(&emulator.counts, &mut filler.of(&emulator.node, None));
     }
     let checks = &bench.plan.expect.checks;
     for Spanned { whole, spans } in &live.programs {
@@ -90,9 +97,9 @@ impl Filler<'_> {
     }
 }
 
-/// A hash of each workload's main figures and of which packets it lost. It leaves out the list of
+/// A hash of each workload's main figures, lost packets and step events. It leaves out the list of
 /// metrics, so that a version with more of them still gives the same digest.
-pub(crate) fn digest(Ran { findings, tcp, live, .. }: &Ran) -> String {
+pub(crate) fn digest(Ran { findings, tcp, hosted, live, .. }: &Ran) -> String {
     let add = |digest: u64, value: u64| mix(digest ^ value).wrapping_add(1);
     let tcp = tcp.iter().map(|tcp| &tcp.whole.measures).flat_map(|measures| {
         let counts =
@@ -103,7 +110,11 @@ pub(crate) fn digest(Ran { findings, tcp, live, .. }: &Ran) -> String {
     });
     let programs = live.programs.iter().map(|program| program.whole.ended_ns.unwrap_or(0) as u64);
     let doors = live.doors.iter().flat_map(|door| [door.bytes_sent, door.bytes_received]);
-    let mut digest = tcp.chain(programs).chain(doors).fold(0, add);
+    let steps = hosted.found.experiments.iter().flat_map(|it| [it.start.0, it.finished.digest]);
+    let emulators = hosted.found.emulators.iter().flat_map(|it| {
+        [it.counts.total, it.counts.down].into_iter().chain(it.counts.hits.iter().copied())
+    });
+    let mut digest = tcp.chain(programs).chain(doors).chain(steps).chain(emulators).fold(0, add);
     for measures in findings.flows.iter().map(|flow| &flow.measures) {
         let counts = [
             measures.sent,

@@ -13,6 +13,7 @@ use wiretrial_record::{
 use wiretrial_stats::{Check, Metrics, allow_for_lateness, judge_run};
 
 use crate::backend::Ran;
+use crate::secrets::masked;
 use crate::trial::{Bench, ChosenSeed, Trial, has_outsiders};
 use crate::{layout, notes, workload_paths};
 
@@ -30,7 +31,7 @@ pub(crate) fn scenario_facts(bench: &Bench, hash: &str) -> ScenarioFacts {
     ScenarioFacts {
         name: bench.plan.name.clone(),
         hash: hash.to_owned(),
-        params: bench.plan.params.clone(),
+        params: masked(&bench.plan.params, &bench.secrets),
         profiles: bench.plan.profiles.clone(),
         files: bench.scenario.files().map(|file| (file.name.clone(), file.sha256())).collect(),
     }
@@ -51,6 +52,8 @@ fn unrepeatable_because(&Bench { plan, backend, .. }: &Bench) -> Vec<String> {
     let reasons = [
         (backend == Backend::Kernel && !plan.tcp.is_empty())
             .then_some("Linux's TCP runs in real time."),
+        (backend == Backend::Kernel && !plan.experiments.is_empty())
+            .then_some("Experiments run in real time."),
         has_outsiders(plan).then_some("Programs send when they choose to."),
     ];
     reasons.into_iter().flatten().map(str::to_owned).collect()
@@ -72,7 +75,9 @@ pub(crate) fn of_run(
 ) -> RunRecord {
     let (plan, topology) = (bench.plan, &bench.plan.topology);
     let is_judged = !trial.is_interrupted() && trial.invalidity().is_none();
-    let Ran { findings, timing, failures, tcp, live } = &mut trial.ran;
+    let used_seed = trial.ran.used_seed();
+    let Ran { findings, timing, failures, counted_failures, notes, tcp, hosted, live } =
+        &mut trial.ran;
     let link_name = |id: DirectionId| topology.link(id.link()).name.clone();
 
     let checks: Vec<_> = plan.expect.checks.iter().filter_map(Check::for_one_run).collect();
@@ -114,6 +119,9 @@ pub(crate) fn of_run(
         samples,
     });
 
+    let on_captures = (!captures.is_empty() && !bench.secrets.is_empty())
+        .then(|| "The captures hold only headers, since the traffic may carry secrets.".to_owned());
+    let on_captures = Vec::from_iter(on_captures);
     let because = unrepeatable_because(bench);
     RunRecord {
         format: RunRecord::FORMAT.to_owned(),
@@ -121,15 +129,15 @@ pub(crate) fn of_run(
         scenario: scenario_facts(bench, hash),
         backend: bench.backend,
         passed: trial.passed,
-        failures: failures.iter().chain(&live.counted_failures).cloned().chain(lacking).collect(),
+        failures: failures.iter().chain(&*counted_failures).cloned().chain(lacking).collect(),
         expect,
         metrics: metrics
             .iter()
             .filter_map(|(path, metric)| Some((path.clone(), metric.value.ok()?)))
             .collect(),
-        notes: [take(&mut live.notes), notes::on_links(plan, &findings.counters)].concat(),
+        notes: [take(notes), notes::on_links(plan, &findings.counters), on_captures].concat(),
         provenance: bench.provenance.clone(),
-        seed: seed_facts(bench, seed, findings.used_seed),
+        seed: seed_facts(bench, seed, used_seed),
         reproducibility: Reproducibility {
             class: if because.is_empty() {
                 ReproducibilityClass::Exact
@@ -146,7 +154,7 @@ pub(crate) fn of_run(
         programs: take(&mut live.programs).into_iter().map(|program| program.whole).collect(),
         doors: take(&mut live.doors),
         experiments: Vec::new(),
-        emulators: Vec::new(),
+        emulators: take(&mut hosted.found.emulators),
         network: None,
         lab: live.lab.clone(),
         events: findings.steps.iter().map(|step| of_step(topology, step)).collect(),

@@ -160,7 +160,7 @@ impl<'a> Original<'a> {
             (
                 ReplayVerdict::NotPromised,
                 Some(
-                    "The links had the same seed, but real TCP and programs never run the same way twice.",
+                    "The links had the same seed, but real TCP, programs and steps in real time never run the same way twice.",
                 ),
             )
         } else {

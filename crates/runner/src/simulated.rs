@@ -1,8 +1,11 @@
-//! One run in virtual time. With TCP it has the stages of one in real time: the phase, settling,
+//! One run in virtual time. With tasks it has the stages of one in real time: the phase, settling,
 //! and the closing of connections.
 
 use std::collections::BTreeSet;
+use std::future::ready;
 use std::ops::ControlFlow;
+use std::path::Path;
+use std::rc::Rc;
 
 use wiretrial_base::{Diagnostic, Time};
 use wiretrial_format::Plan;
@@ -10,28 +13,28 @@ use wiretrial_host::Host;
 use wiretrial_network::{Extremes, NodeId, Observer, Reach, Setup};
 use wiretrial_record::Timing;
 use wiretrial_sim::{FRAME_LIMIT, SETTLE_LIMIT, Simulated, Simulation, Task, simulate};
-use wiretrial_workload::tcp;
+use wiretrial_workload::{hosting, tcp};
 
 use crate::Error;
 use crate::backend::{BRIEF_SETTLING, FAREWELL, Live, Ran};
+use crate::hosted::{self, Hosted, Lodging};
 use crate::tcp::tcp_records;
 use crate::trial::Bench;
 
-type Found = Result<Vec<tcp::Findings>, Diagnostic>;
-
 /// `should_stop` is asked now and then, with the time.
 pub(crate) fn run(
-    &Bench { plan, settle, .. }: &Bench,
+    bench @ &Bench { plan, settle, .. }: &Bench,
     setup: Setup,
+    folder: Option<&Path>,
     observer: &mut dyn Observer,
     should_stop: &mut dyn FnMut(Time) -> bool,
 ) -> Result<Ran, Error> {
-    let (run, tcp) = if plan.tcp.is_empty() {
+    let (run, tcp, hosted) = if plan.tcp.is_empty() && !hosted::has_any(plan) {
         let mut watch =
             |now| if should_stop(now) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) };
-        (simulate(setup, settle, observer, &mut watch), Vec::new())
+        (simulate(setup, settle, observer, &mut watch), Vec::new(), Hosted::default())
     } else {
-        Conductor::new(plan, setup, observer, should_stop).conduct(plan, settle)?
+        Conductor::new(bench, setup, folder, observer, should_stop).conduct(plan, settle)?
     };
     let overfull = run.overfull_at.map(|_| {
         let message = format!(
@@ -52,14 +55,19 @@ pub(crate) fn run(
         findings: run.findings,
         timing,
         failures: Vec::from_iter(overfull),
+        counted_failures: Vec::new(),
+        notes: Vec::new(),
+        hosted,
         live: Live::default(),
     })
 }
 
 struct Conductor<'a> {
     simulation: Simulation<'a>,
-    workloads: Task<Found>,
-    control: tcp::Control,
+    tcp: Task<Result<Vec<tcp::Findings>, Diagnostic>>,
+    tcp_control: tcp::Control,
+    hosted: Task<Result<Hosted, Error>>,
+    hosting: hosting::Control,
     observer: &'a mut dyn Observer,
     should_stop: &'a mut dyn FnMut(Time) -> bool,
     interrupted_at: Option<Time>,
@@ -68,40 +76,68 @@ struct Conductor<'a> {
 
 impl<'a> Conductor<'a> {
     fn new(
-        plan: &Plan,
+        bench @ &Bench { plan, .. }: &Bench,
         setup: Setup<'a>,
+        folder: Option<&Path>,
         observer: &'a mut dyn Observer,
         should_stop: &'a mut dyn FnMut(Time) -> bool,
     ) -> Self {
         let topology = &plan.topology;
-        let ends: BTreeSet<_> = plan.tcp.iter().flat_map(|it| [it.from, it.to]).collect();
+        let ends = plan.tcp.iter().flat_map(|it| [it.from, it.to]);
+        let ends = ends.chain(plan.experiments.iter().map(|it| it.node));
+        let ends: BTreeSet<_> = ends.chain(plan.emulators.iter().map(|it| it.node)).collect();
         let reach = Reach::between(
             topology,
             &Extremes::of(topology, &plan.timeline),
             &Vec::from_iter(ends),
         );
+        let lodging = Lodging::new(bench, setup.seed, folder);
         let simulation = Simulation::new(setup, reach.tcp_buffers());
-        let hosts = topology.node_ids().map(|id| Host::simulated(simulation.node(id))).collect();
-        let control = tcp::Control::default();
-        let workloads = simulation.spawn(run_workloads(hosts, plan.clone(), control.clone()));
-        let (interrupted_at, overfull_at) = (None, None);
-        Self { simulation, workloads, control, observer, should_stop, interrupted_at, overfull_at }
+        let hosts: Rc<[_]> =
+            topology.node_ids().map(|id| Host::simulated(simulation.node(id))).collect();
+        let hosts = move |node: NodeId| hosts[node.index()].clone();
+        let (hosting, tcp_control) = (hosting::Control::default(), tcp::Control::default());
+        let hosted = simulation.spawn({
+            let (hosts, plan, control) = (hosts.clone(), bench.shared_plan(), hosting.clone());
+            async move { lodging.host(hosts, &plan, ready(Time::ZERO), &control).await }
+        });
+        let tcp = simulation.spawn({
+            let (plan, control) = (bench.shared_plan(), tcp_control.clone());
+            async move { tcp::prepare(hosts, &plan).await?.run(&control).await }
+        });
+        Self {
+            simulation,
+            tcp,
+            tcp_control,
+            hosted,
+            hosting,
+            observer,
+            should_stop,
+            interrupted_at: None,
+            overfull_at: None,
+        }
     }
 
     fn conduct(
         mut self,
         plan: &Plan,
         settle: Option<Time>,
-    ) -> Result<(Simulated, Vec<tcp::Findings>), Diagnostic> {
-        // With nothing but TCP, the rest of the phase could change no figure.
-        let only_tcp = plan.flows.is_empty();
-        self.run_until(plan.duration, |_, is_tcp_done| only_tcp && is_tcp_done)?;
+    ) -> Result<(Simulated, Vec<tcp::Findings>, Hosted), Error> {
+        // Without flows, the rest of the phase could change no figure once the tasks are done.
+        let (only_tasks, hosting) = (plan.flows.is_empty(), self.hosting.clone());
+        self.run_until(plan.duration, |_, are_tasks_done| {
+            (only_tasks && are_tasks_done) || hosting.has_until_ended() || hosting.has_failed()
+        })?;
         let (phase_end, was_cut_short) = (self.simulation.now(), self.is_cut_short());
         self.simulation.stop_sending();
-        self.control.stop_sending.raise();
+        self.tcp_control.stop_sending.raise();
+        if phase_end < plan.duration {
+            hosting.stop.raise();
+        }
 
-        let is_settled = |simulation: &Simulation, is_tcp_done| {
-            settle.is_none() && is_tcp_done && (only_tcp || simulation.is_quiet())
+        let only_tcp = only_tasks && !hosted::has_any(plan);
+        let is_settled = |simulation: &Simulation, are_tasks_done| {
+            settle.is_none() && are_tasks_done && (only_tcp || simulation.is_quiet())
         };
         let limit = phase_end + settle.unwrap_or(SETTLE_LIMIT);
         if !self.is_cut_short() {
@@ -112,22 +148,26 @@ impl<'a> Conductor<'a> {
         }
         let settled_for = self.simulation.now() - phase_end;
 
-        self.control.give_up.raise();
-        let is_over = |simulation: &Simulation, is_tcp_done| is_tcp_done && simulation.is_quiet();
+        self.tcp_control.give_up.raise();
+        hosting.close.raise();
+        // An experiment that has ended may still be closing its connections, within a time limit.
+        while !self.hosted.is_finished() {
+            self.simulation.advance(Time::NEVER, self.observer, |_| self.hosted.is_finished())?;
+        }
+        let is_over =
+            |simulation: &Simulation, are_tasks_done| are_tasks_done && simulation.is_quiet();
         let limit = self.simulation.now() + FAREWELL;
         while !self.run_until(limit, is_over)? {}
-        let found =
-            self.workloads.take_outcome().expect("workloads that are given up end at once")?;
+        let hosted = self.hosted.take_outcome().expect("it was waited for")?;
+        let tcp = self.tcp.take_outcome().expect("workloads that are given up end at once")?;
         let Self { simulation, observer, interrupted_at, overfull_at, .. } = self;
         let findings = simulation.finish(observer);
         let ended_early_at = Some(phase_end).filter(|&at| at < plan.duration && !was_cut_short);
-        Ok((
-            Simulated { findings, settled_for, ended_early_at, interrupted_at, overfull_at },
-            found,
-        ))
+        let run = Simulated { findings, settled_for, ended_early_at, interrupted_at, overfull_at };
+        Ok((run, tcp, hosted))
     }
 
-    /// Runs until `end` or `is_done`, which is also told whether the workloads are. Gives `false`
+    /// Runs until `end` or `is_done`, which is also told whether TCP and the experiments are. Gives `false`
     /// if the run was cut short before that, which it does only once.
     fn run_until(
         &mut self,
@@ -136,8 +176,8 @@ impl<'a> Conductor<'a> {
     ) -> Result<bool, Diagnostic> {
         let end = end.min(Time::NEVER - Time(2));
         loop {
-            let is_done =
-                |simulation: &Simulation| is_done(simulation, self.workloads.is_finished());
+            let are_tasks_done = || self.tcp.is_finished() && self.hosting.are_experiments_done();
+            let is_done = |simulation: &Simulation| is_done(simulation, are_tasks_done());
             if self.simulation.advance(end, self.observer, is_done)? {
                 return Ok(true);
             }
@@ -155,8 +195,4 @@ impl<'a> Conductor<'a> {
     fn is_cut_short(&self) -> bool {
         self.interrupted_at.or(self.overfull_at).is_some()
     }
-}
-
-async fn run_workloads(hosts: Vec<Host>, plan: Plan, control: tcp::Control) -> Found {
-    tcp::prepare(|node: NodeId| hosts[node.index()].clone(), &plan).await?.run(&control).await
 }

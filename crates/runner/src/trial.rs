@@ -6,8 +6,10 @@ use std::fs;
 use std::net::SocketAddr;
 use std::ops::Range;
 use std::path::Path;
+use std::sync::{Arc, OnceLock};
 
 use wiretrial_base::{Diagnostic, Seed, Time};
+use wiretrial_expr::Secrets;
 use wiretrial_format::plan::SpanSubject;
 use wiretrial_format::{Plan, Scenario};
 use wiretrial_network::{DirectionId, NoObserver, Observer, Setup};
@@ -20,7 +22,7 @@ use crate::gate::Gate;
 use crate::live::{self, Venue};
 use crate::staging::write_json;
 use crate::store::{RUN_FILE, SCENARIO_FILE};
-use crate::{Control, Error, Events, metrics, record, simulated};
+use crate::{Control, Error, Events, hosted, metrics, record, simulated};
 
 /// How often a run is made before its lab is given up on.
 const TRIES: usize = 3;
@@ -36,12 +38,14 @@ pub(crate) struct Bench<'a> {
     /// The programs' working directory.
     pub directory: &'a Path,
     pub provenance: Provenance,
+    pub secrets: Arc<Secrets>,
     /// The directions that a workload can use or a check names.
     pub directions: BTreeSet<DirectionId>,
     pub direction_spans: Vec<(DirectionId, Range<Time>)>,
     pub files: FileNames,
     /// The directions whose frames a kept run follows, for the time axis.
     pub watched: Vec<DirectionId>,
+    shared_plan: OnceLock<Arc<Plan>>,
     flow_directions: Vec<Vec<DirectionId>>,
     flow_spans: Vec<(usize, Range<Time>)>,
 }
@@ -106,7 +110,9 @@ impl<'a> Bench<'a> {
         // A program may send anywhere.
         let any = plan.topology.direction_ids().filter(|_| has_outsiders(plan));
         let named = flow_directions.iter().flatten().chain(&plan.expect.directions).copied();
-        let directions = named.chain(ways_back).chain(of_tcp).chain(any).collect();
+        let watched = Vec::from_iter(hosted::directions(plan));
+        let used = ways_back.chain(of_tcp).chain(watched.iter().copied());
+        let directions = named.chain(used).chain(any).collect();
 
         let (mut flow_spans, mut direction_spans) = (Vec::new(), Vec::new());
         for span in &plan.expect.spans {
@@ -128,10 +134,17 @@ impl<'a> Bench<'a> {
             directions,
             direction_spans,
             files: FileNames::new(plan),
-            watched: Vec::new(),
+            watched,
+            secrets: Arc::default(),
+            shared_plan: OnceLock::new(),
             flow_directions,
             flow_spans,
         }
+    }
+
+    /// For tasks, which cannot borrow it.
+    pub(crate) fn shared_plan(&self) -> Arc<Plan> {
+        self.shared_plan.get_or_init(|| self.plan.clone().into()).clone()
     }
 
     /// A run that leaves only its metrics, which replace those of an earlier run in `metrics`.
@@ -185,6 +198,7 @@ impl<'a> Bench<'a> {
                 &self.files,
                 folder,
                 Witness::new(self.watched.clone()),
+                !self.secrets.is_empty(),
                 &failure,
             );
             let mut progress = reporting(self.plan.duration, events);
@@ -218,6 +232,7 @@ impl<'a> Bench<'a> {
             let mut record =
                 record::of_run(self, &as_run.plan().hash, seed, &mut trial, metrics, captures);
             record.network = network;
+            record.experiments = trial.ran.hosted.keep(self, folder)?;
             read_lanes(&mut record.experiments, folder)?;
             write_json(&folder.join(RUN_FILE), &record, true)?;
             return Ok(Some((trial, record)));
@@ -257,22 +272,27 @@ impl<'a> Bench<'a> {
             None => (&mut NoObserver, None),
         };
         let mut should_stop = |now| watch(now) || control.is_stopped();
-        let mut ran = match self.backend {
-            Backend::Sim => simulated::run(self, setup, observer, &mut should_stop)?,
+        let ran = match self.backend {
+            Backend::Sim => simulated::run(self, setup, folder, observer, &mut should_stop),
             Backend::Host => unreachable!("`backend::choose` refuses it"),
             Backend::Kernel => {
-                live::run(self, setup, (venue, folder), observer, control, &mut should_stop)?
+                live::run(self, setup, (venue, folder), observer, control, &mut should_stop)
             }
         };
+        let mut ran = ran.map_err(|error| error.map(|it| self.secrets.mask_problem(it)))?;
 
+        hosted::judge(plan, &mut ran);
+        for failures in [&mut ran.failures, &mut ran.counted_failures] {
+            *failures = failures.drain(..).map(|it| self.secrets.mask_problem(it)).collect();
+        }
         metrics::collect(self, &ran, metrics);
         let completed = ran.timing.interrupted_ns.is_none();
-        // A program that failed is explanation enough.
+        // A workload that failed is explanation enough.
         let is_unexplained =
-            completed && ran.failures.is_empty() && ran.live.counted_failures.is_empty();
+            completed && ran.failures.is_empty() && ran.counted_failures.is_empty();
         if is_unexplained && ran.findings.counters.iter().all(|counters| counters.sent == 0) {
             if ran.live.carried_early {
-                ran.live.notes.push(
+                ran.notes.push(
                     "All traffic was over before the measured phase began, so no link counts it."
                         .to_owned(),
                 );
@@ -282,7 +302,7 @@ impl<'a> Bench<'a> {
         }
         let passed = completed
             && ran.failures.is_empty()
-            && ran.live.counted_failures.is_empty()
+            && ran.counted_failures.is_empty()
             && ran.live.lab.as_ref().is_none_or(|lab| lab.valid)
             && !plan.expect.checks.iter().any(|check| check.misses(metrics));
         Ok(Trial { digest: metrics::digest(&ran), ran, passed })
@@ -316,6 +336,8 @@ fn reporting(total_ns: Time, events: Events) -> impl FnMut(Time) {
 fn no_traffic(plan: &Plan) -> Diagnostic {
     let help = if has_outsiders(plan) {
         "traffic to `localhost`, over a Unix socket or from a container goes round the network: send to another node's name"
+    } else if hosted::has_any(plan) {
+        "an experiment must send to another node's name: `localhost` and its own emulators are on its own node"
     } else {
         "check that a workload sends while its first link is up, and that its packets may be fragmented or fit the MTU"
     };

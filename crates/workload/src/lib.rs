@@ -1,10 +1,11 @@
 //! TCP traffic, doors and experiments of wiretrial, written on [`Host`](wiretrial_host::Host).
 //!
 //! All are set up before the measured phase, so that every listener exists when it begins:
-//! [`tcp::prepare`], [`door::open`] and [`experiment::open`].
+//! [`tcp::prepare`], [`door::open`], [`experiment::open`] and [`hosting::host`].
 
 pub mod door;
 pub mod experiment;
+pub mod hosting;
 pub mod load;
 pub mod tcp;
 

@@ -54,6 +54,7 @@ pub struct Filling<'a> {
     label: &'a str,
     counter: u64,
     draws: Option<Draws>,
+    used_seed: bool,
 }
 
 impl<'a> Filling<'a> {
@@ -65,10 +66,16 @@ impl<'a> Filling<'a> {
         label: &'a str,
         counter: u64,
     ) -> Self {
-        Self { values, run_id, seed, label, counter, draws: None }
+        Self { values, run_id, seed, label, counter, draws: None, used_seed: false }
+    }
+
+    /// Whether another seed could have given other text.
+    pub fn used_seed(&self) -> bool {
+        self.used_seed
     }
 
     fn write(&mut self, source: &Source, filters: &[Filter], out: &mut String) -> Result<()> {
+        self.used_seed |= matches!(source, Source::RunSeed | Source::Generator(_));
         let mut number = |n: u64| write_filtered(itoa::Buffer::new().format(n), true, filters, out);
         match source {
             Source::RunId => number(self.run_id),

@@ -12,6 +12,7 @@ use memchr::memmem;
 use rustix::event::{PollFd, PollFlags, poll};
 use rustix::io::{Errno, ioctl_fionbio, ioctl_fionread};
 use wiretrial_base::Diagnostic;
+use wiretrial_expr::Secrets;
 use wiretrial_format::Plan;
 use wiretrial_format::plan::{Readiness, ReadySign, SpanSubject};
 
@@ -35,6 +36,7 @@ pub(super) struct Output {
     unsearched: Vec<u8>,
     pub(super) sign_seen_at: Option<Instant>,
     stderr_end: Vec<u8>,
+    secrets: Arc<Secrets>,
     is_open: [bool; 2],
 }
 
@@ -43,17 +45,19 @@ impl Output {
         plan: &Plan,
         position: usize,
         folder: Option<&Path>,
+        secrets: &Arc<Secrets>,
         origin: Option<Instant>,
     ) -> Result<Self, Diagnostic> {
         let program = &plan.programs[position];
-        let log = |stream| Log::create(folder, &format!("program-{}.{stream}.log", program.id));
+        let log =
+            |stream| Log::create(folder, &format!("program-{}.{stream}.log", program.id), secrets);
         let spans = (plan.expect.spans.iter())
             .filter(|span| span.subject == SpanSubject::Program(position))
             .map(|span| span.time.clone());
         let file = folder.map(|folder| folder.join(format!("metrics-{}.jsonl", program.id)));
         Ok(Self {
             logs: [log("stdout")?, log("stderr")?],
-            readings: Readings::new(spans, file, origin),
+            readings: Readings::new(spans, file, origin).masking(secrets),
             sought: match &program.ready {
                 Some(Readiness::Seen { sign: ReadySign::StdoutLine(text), .. }) => {
                     Some(text.clone())
@@ -63,6 +67,7 @@ impl Output {
             unsearched: Vec::new(),
             sign_seen_at: None,
             stderr_end: Vec::new(),
+            secrets: secrets.clone(),
             is_open: [true; 2],
         })
     }
@@ -74,7 +79,10 @@ impl Output {
 
     /// The last lines of standard error that are not blank.
     pub(super) fn stderr_tail(&self) -> Vec<String> {
-        let text = String::from_utf8_lossy(&self.stderr_end);
+        let mut end = self.stderr_end.clone();
+        self.secrets.mask_bytes(&mut end);
+        keep_last(&mut end, TAIL_BYTES);
+        let text = String::from_utf8_lossy(&end);
         // A progress meter ends its lines with a carriage return.
         let lines: Vec<_> = text.split(['\n', '\r']).filter(|it| !it.trim().is_empty()).collect();
         lines[lines.len().saturating_sub(TAIL_LINES)..].iter().map(|&it| it.to_owned()).collect()
@@ -96,7 +104,7 @@ impl Output {
         self.logs[stream].take(chunk);
         if stream == STDERR {
             self.stderr_end.extend_from_slice(chunk);
-            keep_last(&mut self.stderr_end, TAIL_BYTES);
+            keep_last(&mut self.stderr_end, TAIL_BYTES + self.secrets.reach());
         } else {
             let now = Instant::now();
             self.readings.take(chunk, now);
@@ -174,6 +182,7 @@ impl Capture {
         self.dismiss_reader();
         let mut output = self.caught_up();
         output.readings.end_line(Instant::now());
+        output.logs.iter_mut().for_each(Log::finish);
         output
     }
 

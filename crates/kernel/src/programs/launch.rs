@@ -39,14 +39,14 @@ impl Launcher<'_> {
         lab_node: usize,
         origin: Option<Instant>,
     ) -> Result<Launched, Diagnostic> {
-        let Surroundings { directory, run_folder, foreground, .. } = self.surroundings;
+        let Surroundings { directory, run_folder, secrets, foreground, .. } = self.surroundings;
         let program = &self.plan.programs[position];
         let lacking = |error| problem::cannot_supervise(program, &error);
 
         let (capture, stdio) = if foreground {
             (None, our_streams().map_err(lacking)?)
         } else {
-            let output = Output::new(self.plan, position, run_folder, origin)?;
+            let output = Output::new(self.plan, position, run_folder, secrets, origin)?;
             let (capture, [stdout, stderr]) =
                 Capture::start(output, self.waker.clone()).map_err(lacking)?;
             let stdin = fs::File::open("/dev/null").map_err(lacking)?;

@@ -13,10 +13,12 @@ mod readings;
 mod supervised;
 
 use std::path::Path;
+use std::sync::Arc;
 use std::sync::mpsc::{Receiver, sync_channel};
 use std::time::{Duration, Instant};
 
 use wiretrial_base::{Diagnostic, Seed, Time};
+use wiretrial_expr::Secrets;
 use wiretrial_format::Plan;
 use wiretrial_format::plan::Until;
 use wiretrial_network::NodeId;
@@ -40,6 +42,8 @@ pub struct Surroundings<'a> {
     /// Without one, no file is written.
     pub run_folder: Option<&'a Path>,
     pub seed: Seed,
+    /// Masked in all that is kept of their output.
+    pub secrets: &'a Arc<Secrets>,
     /// They get our own three standard streams, and nothing that they print is read.
     pub foreground: bool,
 }

@@ -4,6 +4,7 @@ use std::fs::File;
 use std::io::{self, BufWriter, Write};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Instant;
 
 use indexmap::IndexMap;
@@ -11,6 +12,7 @@ use memchr::memmem;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 use wiretrial_base::{Diagnostic, Time};
+use wiretrial_expr::Secrets;
 use wiretrial_record::{PrintedMetric, ProgramRecord};
 
 use super::{nanoseconds_since, problem};
@@ -49,6 +51,7 @@ pub(super) struct Readings {
     /// When, the position in `whole`, and the value. They wait here because their times count
     /// from an origin that may still be unknown.
     filed: Vec<(Instant, usize, f64)>,
+    secrets: Arc<Secrets>,
     bad_lines: u64,
     bad_examples: Vec<String>,
 }
@@ -61,6 +64,10 @@ impl Readings {
     ) -> Self {
         let spans = spans.map(|span| (span, Figures::default())).collect();
         Self { spans, file, origin, ..Self::default() }
+    }
+
+    pub(super) fn masking(self, secrets: &Arc<Secrets>) -> Self {
+        Self { secrets: secrets.clone(), ..self }
     }
 
     /// Takes the next bytes of standard output.
@@ -82,6 +89,7 @@ impl Readings {
 
     pub(super) fn end_line(&mut self, now: Instant) {
         if self.line.len() > 1 && memmem::find(&self.line, br#""metric""#).is_some() {
+            self.secrets.mask_bytes(&mut self.line);
             match serde_json::from_slice(&self.line) {
                 Ok(reading) if self.accepts(&reading) => self.add(&reading, now),
                 _ if is_other_json(&self.line) => {}

@@ -83,6 +83,7 @@ impl Rig {
             directory: self.path(),
             run_folder: Some(self.path()),
             seed: Seed(42),
+            secrets: &Default::default(),
             foreground: false,
         };
         let mut programs = Programs::new(&lab, plan, |_| 0, surroundings);

@@ -33,7 +33,10 @@ pub(super) struct Core {
     seed: Seed,
     /// `rule-0`, which is for the fallback and the greeting, and then one for each rule.
     labels: Vec<String>,
-    opened: Time,
+    pub has_drawn: Cell<bool>,
+    /// When the first cycle of `outage` begins.
+    origin: Cell<Time>,
+    rescheduled: Notify,
     outage: Option<Outage>,
     held: Cell<Option<Fault>>,
     hold_begun: Notify,
@@ -72,7 +75,9 @@ impl Core {
             delayed: Tasks::default(),
             seed,
             labels: (0..=rules).map(|rule| format!("rule-{rule}")).collect(),
-            opened: context.host.now(),
+            has_drawn: Cell::new(false),
+            origin: Cell::new(context.host.now()),
+            rescheduled: Notify::new(),
             outage: plan.outage,
             held: Cell::new(None),
             hold_begun: Notify::new(),
@@ -90,6 +95,11 @@ impl Core {
         }
     }
 
+    pub(super) fn schedule_from(&self, origin: Time) {
+        self.origin.set(origin);
+        self.rescheduled.notify_waiters();
+    }
+
     #[inline]
     pub(super) fn down(&self) -> Option<Down> {
         if let Some(fault) = self.held.get() {
@@ -97,7 +107,7 @@ impl Core {
         }
         let Outage { up, down, fault } = self.outage?;
         let cycle = up.0 + down.0;
-        let within = self.host().now().0.saturating_sub(self.opened.0) % cycle;
+        let within = self.host().now().0.checked_sub(self.origin.get().0)? % cycle;
         (within >= up.0).then(|| Down { fault, left: Some(Time(cycle - within)) })
     }
 
@@ -106,8 +116,15 @@ impl Core {
         let scheduled = async {
             let Some(Outage { up, down, .. }) = self.outage else { return pending().await };
             let cycle = up.0 + down.0;
-            let cycles = (self.host().now().0.saturating_sub(self.opened.0) + down.0) / cycle;
-            self.host().sleep_until(self.opened + up + Time(cycles * cycle)).await;
+            loop {
+                let origin = self.origin.get();
+                let cycles = (self.host().now().0.saturating_sub(origin.0) + down.0) / cycle;
+                tokio::select! {
+                    biased;
+                    () = self.rescheduled.notified() => {}
+                    () = self.host().sleep_until(origin + up + Time(cycles * cycle)) => return,
+                }
+            }
         };
         tokio::select! {
             biased;
@@ -155,6 +172,7 @@ impl Core {
     }
 
     pub(super) fn draws(&self, purpose: Purpose, hit: Hit) -> Draws {
+        self.has_drawn.set(true);
         Draws::new(self.seed, purpose, self.label(hit), hit.number)
     }
 
@@ -177,8 +195,10 @@ impl Core {
         fill: impl FnOnce(&mut Filling) -> Result<T, E>,
     ) -> Result<T, E> {
         let (values, job) = (ReplyValues { core: self, request }, self.context.job_id);
-        fill(&mut Filling::new(&values, job, self.seed, self.label(hit), hit.number))
-            .inspect_err(|_| self.count_failed())
+        let mut filling = Filling::new(&values, job, self.seed, self.label(hit), hit.number);
+        let filled = fill(&mut filling);
+        self.has_drawn.update(|before| before || filling.used_seed());
+        filled.inspect_err(|_| self.count_failed())
     }
 
     /// Does `reply` after `delay`, unless the emulator is down then. If too many wait already, the

@@ -131,6 +131,16 @@ impl Emulator {
         self.core.hold_down(fault);
     }
 
+    /// Counts its `outage` from `origin`, not from when it was opened. Until then it is up.
+    pub fn schedule_outages_from(&self, origin: Time) {
+        self.core.schedule_from(origin);
+    }
+
+    /// Whether another seed could have given other answers.
+    pub fn has_drawn(&self) -> bool {
+        self.core.has_drawn.get()
+    }
+
     /// Adds to the delay of every answer from now on.
     pub fn set_extra_delay(&self, delay: Time) {
         self.core.extra_delay.set(delay);

@@ -1,6 +1,6 @@
 //! What all the tasks of a relay share.
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::net::SocketAddr;
 use std::rc::Rc;
 
@@ -32,6 +32,7 @@ pub(super) struct Core {
     /// This relay's own.
     pub seed: Seed,
     pub opened_ms: u64,
+    pub has_had_chance: Cell<bool>,
     pub phases: RefCell<Phases>,
     pub budget: Budget,
     /// One for each client. They end with the relay.
@@ -60,6 +61,7 @@ impl Core {
             address,
             targets,
             seed,
+            has_had_chance: Cell::new(plan.profile.has_chance()),
             opened_ms: context.host.unix_ms(),
             phases: RefCell::new(Phases::new(context.host.now(), label)),
             budget: Budget::default(),
@@ -89,6 +91,7 @@ impl Core {
     }
 
     pub(super) fn set_profile(&self, profile: RelayProfile) {
+        self.has_had_chance.update(|before| before || profile.has_chance());
         self.phases.borrow_mut().begin(self.host().now(), profile.label(self.plan.transport));
         self.profile.replace(Rc::new(profile));
         self.changes.notify_waiters();

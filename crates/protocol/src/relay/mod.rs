@@ -94,6 +94,11 @@ impl Relay {
         self.core.phases.borrow().total()
     }
 
+    /// Whether one of its profiles, so far, draws from the seed.
+    pub fn has_left_to_chance(&self) -> bool {
+        self.core.has_had_chance.get()
+    }
+
     /// Why it has stopped relaying, if it has.
     pub fn error(&self) -> Option<Diagnostic> {
         self.core.error.get().cloned()

@@ -196,7 +196,8 @@ impl Member {
                 if let Some(measure) = &request.measure {
                     scenario = scenario.with_measure(measure)?;
                 }
-                Ok(Work::Scenario(Box::new(Job::new(scenario, &request.options)?)))
+                let job = Job::with_keyring(scenario, &request.options, keyring)?;
+                Ok(Work::Scenario(Box::new(job)))
             }
             Content::Experiment(file, experiment) => {
                 let choices = self.choices(combination, request);

@@ -22,6 +22,7 @@ use wiretrial_record::{CaptureRecord, HostedExperiment, NetworkRecord};
 pub(crate) use self::witness::Witness;
 use crate::Error;
 use crate::report::StoredReport;
+use crate::secrets::headers_of;
 
 /// The names of the files of a run's folder. They differ even where letter case does not count.
 pub(crate) struct FileNames {
@@ -29,6 +30,8 @@ pub(crate) struct FileNames {
     pub series: Vec<String>,
     /// By flow, or empty.
     pub packets: Vec<String>,
+    /// By experiment.
+    pub reports: Vec<String>,
     /// For both ends of each captured link.
     captures: Vec<[String; 2]>,
 }
@@ -47,13 +50,15 @@ impl FileNames {
         let exported = plan.flows.iter().filter(|_| plan.measure.packets);
         let packets =
             exported.map(|flow| unique(format!("packets-{}", flow.id), "jsonl")).collect();
+        let reports = plan.experiments.iter();
+        let reports = reports.map(|it| unique(format!("experiment-{}", it.id), "json")).collect();
         let links = plan.measure.capture.iter().map(|&id| plan.topology.link(id));
         let captures = links.map(|link| {
             link.ends.map(|end| {
                 unique(format!("capture-{}-{}", link.name, plan.topology.node(end).name), "pcap")
             })
         });
-        Self { series, packets, captures: captures.collect() }
+        Self { series, packets, reports, captures: captures.collect() }
     }
 }
 
@@ -63,6 +68,7 @@ pub(crate) struct Evidence<'a> {
     packets: Vec<BufWriter<Appender<'a>>>,
     captures: BTreeMap<LinkId, Capture<'a>>,
     witness: Witness,
+    hides_payloads: bool,
 }
 
 /// Appends to some files. They are open only while it does, so that a thousand flows do not need
@@ -100,6 +106,7 @@ impl<'a> Evidence<'a> {
         names: &'a FileNames,
         folder: &'a Path,
         witness: Witness,
+        hides_payloads: bool,
         failure: &'a OnceCell<Error>,
     ) -> Self {
         let capacity =
@@ -120,6 +127,7 @@ impl<'a> Evidence<'a> {
         Self {
             plan,
             witness,
+            hides_payloads,
             series: names.series.chunks(1).map(open).collect(),
             packets: names.packets.chunks(1).map(open).collect(),
             captures: plan
@@ -176,8 +184,9 @@ impl Observer for Evidence<'_> {
     /// Stamped with the run's own clock, as if it had begun in 1970.
     fn frame(&mut self, link: LinkId, at: Time, bytes: &[u8]) {
         let Some(capture) = self.captures.get_mut(&link) else { return };
+        let kept = if self.hides_payloads { headers_of(bytes) } else { bytes };
         // Only a time past the year 2106 does not fit the format.
-        let Ok(packet) = PcapPacket::new(Duration::from(at), bytes.len() as u32, bytes) else {
+        let Ok(packet) = PcapPacket::new(Duration::from(at), bytes.len() as u32, kept) else {
             return;
         };
         capture.writer.write_packet(&packet).expect(NEVER_FAILS);

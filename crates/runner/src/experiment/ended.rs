@@ -6,11 +6,15 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 use wiretrial_base::Diagnostic;
+use wiretrial_expr::Secrets;
+use wiretrial_format::experiment::plan::ExperimentPlan;
 use wiretrial_record::experiment::ExperimentRecord;
+use wiretrial_workload::experiment::Finished;
 
 use super::steps::Steps;
 use crate::Error;
 use crate::report::STEPS_LINE;
+use crate::secrets::masked;
 
 pub struct Ended {
     pub job_id: u64,
@@ -62,13 +66,44 @@ impl Ended {
         out.write_all(b"]}")
     }
 
-    /// The steps come last, so that the history need not read them.
-    pub(super) fn write_report(&self, mut file: &File) -> io::Result<()> {
-        let mut head = serde_json::to_vec_pretty(&self.record)?;
-        head.truncate(head.len() - "\n}".len());
-        head.extend(b",\n".iter().chain(STEPS_LINE.as_bytes()));
-        file.write_all(&head)?;
-        self.steps.copy_to(file)?;
-        file.write_all(b"\n  ]\n}\n")
+    pub(super) fn write_report(&self, file: &File) -> io::Result<()> {
+        write_report(&self.record, &self.steps, file)
+    }
+}
+
+/// The steps come last, so that the history need not read them.
+pub(crate) fn write_report(
+    record: &ExperimentRecord,
+    steps: &Steps,
+    mut file: &File,
+) -> io::Result<()> {
+    let mut head = serde_json::to_vec_pretty(record)?;
+    head.truncate(head.len() - "\n}".len());
+    head.extend(b",\n".iter().chain(STEPS_LINE.as_bytes()));
+    file.write_all(&head)?;
+    steps.copy_to(file)?;
+    file.write_all(b"\n  ]\n}\n")
+}
+
+pub(crate) fn record_of(
+    plan: &ExperimentPlan,
+    finished: &Finished,
+    secrets: &Secrets,
+) -> ExperimentRecord {
+    ExperimentRecord {
+        experiment: plan.name.clone(),
+        seed: finished.seed,
+        profile: plan.profile.clone(),
+        overrides: masked(&plan.overrides, secrets),
+        params: masked(&plan.params, secrets),
+        started_ms: finished.started_ms,
+        ended_ms: finished.ended_ms,
+        elapsed_ns: finished.elapsed,
+        outcome: finished.outcome,
+        error: finished.error.clone(),
+        emulators: finished.emulators.clone(),
+        impairments: finished.relays.clone(),
+        nodes: finished.node_records(),
+        ..ExperimentRecord::default()
     }
 }

@@ -18,8 +18,10 @@ use wiretrial_protocol::Inspector;
 use wiretrial_record::experiment::{RunOutcome, StepEvent};
 
 pub use self::ended::Ended;
+pub(crate) use self::ended::{record_of, write_report};
 pub use self::frames::FrameLog;
 pub use self::set::ExperimentSet;
+pub(crate) use self::steps::Steps;
 use crate::staging::StagedFile;
 use crate::trial::ChosenSeed;
 use crate::{Control, Destination, Error, Options, codes};

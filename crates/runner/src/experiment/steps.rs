@@ -11,7 +11,7 @@ const HELD_IN_MEMORY: usize = 1 << 20;
 
 /// They are kept as a report has them: one a line, with commas between.
 #[derive(Default)]
-pub(super) struct Steps {
+pub(crate) struct Steps {
     folder: PathBuf,
     earlier: Option<File>,
     latest: Vec<u8>,
@@ -21,11 +21,11 @@ pub(super) struct Steps {
 }
 
 impl Steps {
-    pub(super) fn new(folder: &Path) -> Self {
+    pub(crate) fn new(folder: &Path) -> Self {
         Self { folder: folder.to_owned(), ..Self::default() }
     }
 
-    pub(super) fn push(&mut self, event: &StepEvent) {
+    pub(crate) fn push(&mut self, event: &StepEvent) {
         if self.failure.is_none() {
             self.failure = self.write(event).err();
         }

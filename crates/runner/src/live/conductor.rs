@@ -2,11 +2,13 @@
 
 use std::net::SocketAddr;
 use std::path::Path;
+use std::sync::Arc;
 use std::sync::mpsc::{Receiver, RecvTimeoutError, channel};
 use std::thread;
 use std::time::{Duration, Instant};
 
 use wiretrial_base::{Diagnostic, Seed, Time};
+use wiretrial_expr::Secrets;
 use wiretrial_format::Plan;
 use wiretrial_format::plan::Way;
 use wiretrial_kernel::{PhaseEnd, ProgramOutcome, Programs, Surroundings, is_program_fault};
@@ -16,9 +18,11 @@ use wiretrial_sim::SETTLE_LIMIT;
 use wiretrial_workload::tcp;
 
 use super::Venue;
+use super::lodgers::Lodgers;
 use super::traffic::Traffic;
 use crate::Error;
 use crate::backend::{self, BRIEF_SETTLING};
+use crate::hosted::{self, Hosted, Lodging};
 use crate::threads::join;
 
 /// Also how long a silent door is waited for.
@@ -29,6 +33,9 @@ pub(super) struct Conductor<'a> {
     pub plan: &'a Plan,
     pub seed: Seed,
     pub settle: Option<Time>,
+    pub secrets: &'a Arc<Secrets>,
+    pub lodging: Lodging,
+    pub lodgers: Lodgers,
     pub venue: Venue<'a>,
     pub folder: Option<&'a Path>,
     pub site: &'a Site,
@@ -54,8 +61,32 @@ impl<F: FnMut()> Drop for Finally<F> {
 
 impl Conductor<'_> {
     /// The pump runs until this returns.
-    pub(super) fn conduct(&self) -> Result<Conducted, Error> {
+    pub(super) fn conduct(&self) -> Result<(Conducted, Hosted), Error> {
         let _finish = Finally(|| self.remote.finish());
+        let Self { plan, site, lodgers, .. } = self;
+        if !hosted::has_any(plan) {
+            return Ok((self.with_traffic()?, Hosted::default()));
+        }
+        thread::scope(|scope| {
+            let (ready, listening) = channel();
+            let running = thread::Builder::new()
+                .spawn_scoped(scope, || lodgers.run(plan, site, self.lodging.clone(), ready))
+                .map_err(no_thread)?;
+            let conducted = {
+                let _close = Finally(|| lodgers.close());
+                listening.recv().ok().map(|()| self.with_traffic())
+            };
+            let hosted = join(running)?;
+            Ok((conducted.expect("what did not fail was listening")?, hosted))
+        })
+    }
+
+    fn are_tasks_done(&self, traffic: &Traffic) -> bool {
+        traffic.is_tcp_done()
+            && (self.plan.experiments.is_empty() || self.lodgers.control.are_experiments_done())
+    }
+
+    fn with_traffic(&self) -> Result<Conducted, Error> {
         let traffic = Traffic::default();
         thread::scope(|scope| {
             let (ready, addresses) = channel();
@@ -81,15 +112,16 @@ impl Conductor<'_> {
         traffic: &Traffic,
         doors: &[(String, SocketAddr)],
     ) -> Result<(Timing, Vec<ProgramOutcome>), Error> {
-        let (plan, site) = (self.plan, self.site);
+        let (plan, site, hosting) = (self.plan, self.site, &self.lodgers.control);
         let surroundings = Surroundings {
             directory: self.venue.directory,
             run_folder: self.folder,
             seed: self.seed,
+            secrets: self.secrets,
             foreground: self.venue.guest.is_some(),
         };
         let mut programs = Programs::new(&site.lab, plan, |node| site.position(node), surroundings);
-        let must_stop = || (self.is_stopped)() || traffic.has_failed();
+        let must_stop = || (self.is_stopped)() || traffic.has_failed() || hosting.has_failed();
         // What comes through a door before the phase is not counted, so the doors are announced
         // that early only if a program may need them to get ready.
         let has_prelude = plan.programs.iter().any(|program| program.ready.is_some());
@@ -105,17 +137,23 @@ impl Conductor<'_> {
         }
         let origin = self.remote.begin();
         traffic.begin(origin);
+        self.lodgers.begin(origin);
         if !has_prelude {
             (self.venue.opened)(doors);
         }
-        // With nothing but TCP, the rest of the phase could change no figure.
-        let only_tcp = plan.flows.is_empty() && plan.programs.is_empty() && plan.doors.is_empty();
+        // The rest of the phase could then change no figure once the tasks are done.
+        let only_tasks = plan.flows.is_empty() && plan.programs.is_empty() && plan.doors.is_empty();
         let (end, settle_ns) = self.following_links(origin, changes, || {
-            let end = programs
-                .run_phase(origin, &|| must_stop() || (only_tcp && traffic.is_tcp_done()))?;
+            let is_over =
+                || hosting.has_until_ended() || (only_tasks && self.are_tasks_done(traffic));
+            let end = match programs.run_phase(origin, &|| must_stop() || is_over())? {
+                PhaseEnd::Stopped(at) if !must_stop() => PhaseEnd::Until(at),
+                end => end,
+            };
             Ok((end, self.settle(origin, end, traffic)))
         })?;
         let outcomes = programs.finish().map_err(program_error)?;
+        hosting.close.raise();
         self.see_off(traffic);
 
         let (interrupted_ns, ended_early_ns) = match end {
@@ -173,9 +211,12 @@ impl Conductor<'_> {
         let ended = origin + Duration::from(at);
         self.remote.end_phase(ended);
         traffic.tcp.stop_sending.raise();
+        if at < self.plan.duration {
+            self.lodgers.control.stop.raise();
+        }
         let waited = || Time::from(ended.elapsed());
         let is_settled =
-            || self.settle.is_none() && self.remote.is_settled() && traffic.is_tcp_done();
+            || self.settle.is_none() && self.remote.is_settled() && self.are_tasks_done(traffic);
         wait_until(|| {
             is_settled()
                 || waited() >= self.settle.unwrap_or(limit)

@@ -1,10 +1,13 @@
 //! One run in real time, on three threads: the caller's pumps frames, one runs the TCP workloads
 //! and the doors, and the conductor leads them and the programs through the run's stages.
+//! Experiments and emulators have a fourth.
 
 #[cfg(target_os = "linux")]
 mod conductor;
 #[cfg(target_os = "linux")]
 mod health;
+#[cfg(target_os = "linux")]
+mod lodgers;
 #[cfg(target_os = "linux")]
 mod run;
 #[cfg(target_os = "linux")]

@@ -8,8 +8,10 @@ use wiretrial_kernel::{Pump, Pumped, Remote, Site, lab_failure};
 use wiretrial_network::{Observer, Setup};
 
 use super::conductor::{Conducted, Conductor};
+use super::lodgers::Lodgers;
 use super::{Venue, health};
 use crate::backend::{Live, Ran, Spanned, no_lab};
+use crate::hosted::Lodging;
 use crate::tcp::tcp_records;
 use crate::threads::join;
 use crate::trial::Bench;
@@ -35,6 +37,9 @@ pub(crate) fn run(
         plan,
         seed,
         settle: bench.settle,
+        secrets: &bench.secrets,
+        lodging: Lodging::new(bench, seed, folder),
+        lodgers: Lodgers::default(),
         venue,
         folder,
         site: &site,
@@ -58,7 +63,7 @@ pub(crate) fn run(
     site.close(wires);
 
     let Pumped { findings, mut lateness, dropped, saturation, carried_early } = pumped;
-    let Conducted { timing, tcp, programs, doors } = conducted;
+    let (Conducted { timing, tcp, programs, doors }, hosted) = conducted;
     let (lab, notes) = health::assess(
         &plan.topology,
         &mut lateness,
@@ -67,14 +72,14 @@ pub(crate) fn run(
         tcp_buffer,
     );
     let tcp = tcp_records(plan, tcp, &findings.disturbances);
-    let mut live = Live { doors, lab: Some(lab), notes, carried_early, ..Live::default() };
-    let mut failures = Vec::new();
+    let mut live = Live { doors, lab: Some(lab), carried_early, ..Live::default() };
+    let (mut failures, mut counted_failures) = (Vec::new(), Vec::new());
     for program in programs {
         if let Some(failure) = program.failure {
-            if failure.is_counted { &mut live.counted_failures } else { &mut failures }
+            if failure.is_counted { &mut counted_failures } else { &mut failures }
                 .push(failure.diagnostic);
         }
         live.programs.push(Spanned { whole: program.record, spans: program.spans });
     }
-    Ok(Ran { findings, timing, failures, tcp, live })
+    Ok(Ran { findings, timing, failures, counted_failures, notes, tcp, hosted, live })
 }

@@ -11,6 +11,7 @@ use wiretrial_base::{Diagnostic, Time};
 use wiretrial_format::Plan;
 use wiretrial_host::{Host, Signal};
 use wiretrial_kernel::{Site, lab_failure};
+use wiretrial_network::NodeId;
 use wiretrial_record::DoorRecord;
 use wiretrial_workload::{door, tcp};
 
@@ -80,12 +81,8 @@ impl Traffic {
         site: &Site,
         ready: Sender<Vec<SocketAddr>>,
     ) -> Result<Found, Diagnostic> {
-        let names: Rc<[_]> = site.names.as_slice().into();
-        let hosts = |node| {
-            let (lab, position) = (site.lab.clone(), site.position(node));
-            machine.node(move |kind| lab.socket(position, kind), names.clone())
-        };
-        let doors = door::open(&machine, hosts, plan).await?;
+        let hosts = hosts_of(site, &machine);
+        let doors = door::open(&machine, &hosts, plan).await?;
         let workloads = tcp::prepare(hosts, plan).await?;
         ready.send(doors.addresses().collect()).ok();
 
@@ -101,5 +98,14 @@ impl Traffic {
                 return Ok((findings, doors.close().await));
             }
         }
+    }
+}
+
+/// The host of each node that runs something, on the clock of `machine`.
+pub(super) fn hosts_of(site: &Site, machine: &Host) -> impl Fn(NodeId) -> Host {
+    let names: Rc<[_]> = site.names.as_slice().into();
+    move |node| {
+        let (lab, position) = (site.lab.clone(), site.position(node));
+        machine.node(move |kind| lab.socket(position, kind), names.clone())
     }
 }

@@ -1,5 +1,6 @@
 //! Where the values of secrets come from: the environment, a folder, and the user's own file.
 
+mod scenario;
 mod user_file;
 
 use std::cell::OnceCell;
@@ -13,6 +14,7 @@ use wiretrial_base::{Diagnostic, Place, quoted};
 use wiretrial_expr::{Secrets, is_identifier};
 use wiretrial_format::files::File;
 
+pub(crate) use self::scenario::headers_of;
 pub use self::user_file::UserSecrets;
 use crate::{Error, codes};
 

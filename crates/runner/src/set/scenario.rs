@@ -88,14 +88,15 @@ impl SetPlan {
         }
         // Programs and doors may share files, ports or a service.
         let most = self.jobs.or(has_outsiders(bench.plan).then_some(1));
-        let last_start =
-            bench.plan.tcp.iter().map(|workload| workload.start).max().unwrap_or_default();
+        let starts = bench.plan.tcp.iter().map(|workload| workload.start);
+        let starts = starts.chain(bench.plan.experiments.iter().map(|workload| workload.start));
+        let last_start = starts.max().unwrap_or_default();
         (most.unwrap_or(MOST_LABS), Some(Gate::new(most, Duration::from(last_start))))
     }
 }
 
 fn sample(bench: &Bench, index: u64, trial: Trial, kept_as: Option<String>) -> Sample {
-    let invalidity = trial.invalidity();
+    let (invalidity, used_seed) = (trial.invalidity(), trial.ran.used_seed());
     let Trial { ran, passed, digest } = trial;
     // Those of the first run stand for all.
     let notes = (index == 0).then(|| notes::on_links(bench.plan, &ran.findings.counters));
@@ -105,7 +106,7 @@ fn sample(bench: &Bench, index: u64, trial: Trial, kept_as: Option<String>) -> S
         kept_as,
         digest,
         failures: ran.failures,
-        used_seed: ran.findings.used_seed,
+        used_seed,
         notes: notes.collect(),
         lab: ran.live.lab,
         invalidity,
@@ -115,6 +116,8 @@ fn sample(bench: &Bench, index: u64, trial: Trial, kept_as: Option<String>) -> S
 fn subject<'a>(bench: &Bench<'a>, seed: ChosenSeed, used_seed: bool) -> Subject<'a> {
     let plan = bench.plan;
     let traffic = plan.flows.iter().map(|it| &it.id).chain(plan.tcp.iter().map(|it| &it.id));
+    let hosted = plan.experiments.iter().map(|it| &it.id);
+    let hosted = hosted.chain(plan.emulators.iter().map(|it| &it.id));
     let outsiders = plan.programs.iter().map(|it| &it.id).chain(plan.doors.iter().map(|it| &it.id));
     Subject {
         facts: record::scenario_facts(bench, &plan.hash_without_seed),
@@ -122,7 +125,7 @@ fn subject<'a>(bench: &Bench<'a>, seed: ChosenSeed, used_seed: bool) -> Subject<
         seed: record::seed_facts(bench, seed, used_seed),
         duration: plan.duration,
         settle: bench.settle,
-        workloads: traffic.chain(outsiders).cloned().collect(),
+        workloads: traffic.chain(hosted).chain(outsiders).cloned().collect(),
         checks: &plan.expect.checks,
     }
 }

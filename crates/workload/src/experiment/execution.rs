@@ -52,6 +52,7 @@ impl<'r> Execution<'r> {
     fn pause_after(&self, repeat: &Repeat, sends: u64, elapsed: Time) -> Option<Time> {
         let mut draws =
             Draws::new(self.stage.seed, Purpose::RepeatJitter, &self.node.id, sends + 1);
+        self.stage.note_draw(repeat.jitter > Time::ZERO);
         let pause = repeat.interval + Time::from_millis(draws.below(repeat.jitter.as_millis() + 1));
         let goes_on = match repeat.until {
             RepeatLimit::Count(count) => sends < count,

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use wiretrial_base::{Diagnostic, Time};
+use wiretrial_base::{Diagnostic, Seed, Time};
 use wiretrial_format::experiment::plan::{ExperimentPlan, Step};
 use wiretrial_network::udp::spread;
 use wiretrial_record::catalogue::{self, LoadCounts, Sink, StepMeasures};
@@ -27,6 +27,11 @@ pub struct Finished {
     pub relays: Vec<ImpairmentRecord>,
     /// In the plan's order.
     pub nodes: Vec<NodeTally>,
+    pub seed: Seed,
+    /// Whether another seed could have given another run.
+    pub used_seed: bool,
+    /// A hash of what each step event said, and when.
+    pub digest: u64,
     pub(super) plan: Arc<ExperimentPlan>,
 }
 
@@ -91,7 +96,7 @@ impl Finished {
         metrics
     }
 
-    fn measure(&self, sink: &mut Sink) {
+    pub fn measure(&self, sink: &mut Sink) {
         let has_passed = self.outcome == RunOutcome::Passed;
         catalogue::experiment(has_passed, self.elapsed, sink);
         let (mut emulators, mut relays) = (self.emulators.iter(), self.relays.iter());

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use serde_json::Map;
-use wiretrial_base::{Diagnostic, Time};
+use wiretrial_base::{Diagnostic, Seed, Time, hash_name, mix};
 use wiretrial_format::experiment::plan::{ExperimentPlan, NodeIndex, Step};
 use wiretrial_host::Signal;
 use wiretrial_protocol::Context;
@@ -19,7 +19,9 @@ pub(super) struct Journal {
     context: Context,
     plan: Arc<ExperimentPlan>,
     ids: Vec<Arc<str>>,
-    events: Rc<dyn Fn(StepEvent)>,
+    events: Option<Rc<dyn Fn(StepEvent)>>,
+    digest: Cell<u64>,
+    seed: Seed,
     began: Time,
     began_ms: u64,
     tallies: RefCell<Vec<NodeTally>>,
@@ -30,13 +32,15 @@ pub(super) struct Journal {
 }
 
 impl Journal {
-    pub(super) fn begin(stage: &Stage, events: Rc<dyn Fn(StepEvent)>) -> Self {
+    pub(super) fn begin(stage: &Stage, events: Option<Rc<dyn Fn(StepEvent)>>) -> Self {
         let nodes = &stage.plan.nodes;
         Self {
             context: stage.context.clone(),
             plan: stage.plan.clone(),
             ids: nodes.iter().map(|node| node.id.as_str().into()).collect(),
             events,
+            digest: Cell::new(0),
+            seed: stage.seed,
             began: stage.host().now(),
             began_ms: stage.host().unix_ms(),
             tallies: vec![NodeTally::default(); nodes.len()].into(),
@@ -57,22 +61,23 @@ impl Journal {
     }
 
     pub(super) fn tell(&self, node: NodeIndex, state: StepState, message: Message) {
-        self.emit(self.event(node, state, message));
+        self.emit(node, state, message, None, |_| {});
     }
 
     pub(super) fn pass(&self, node: NodeIndex, done: Done) {
         self.tally(node, |tally| tally.under_way -= 1);
-        let mut event = self.event(node, StepState::Passed, done.message);
-        event.frame = done.frame;
-        event.load = self.tally(node, |tally| tally.load.last.clone());
-        event.vars = (done.variable)
-            .map(|(name, value)| Map::from_iter([(name.to_owned(), Rc::unwrap_or_clone(value))]));
-        self.emit(event);
+        self.emit(node, StepState::Passed, done.message, None, |event| {
+            event.frame = done.frame;
+            event.load = self.tally(node, |tally| tally.load.last.clone());
+            event.vars = done.variable.map(|(name, value)| {
+                Map::from_iter([(name.to_owned(), Rc::unwrap_or_clone(value))])
+            });
+        });
     }
 
     pub(super) fn retry(&self, node: NodeIndex, message: Message, error: Diagnostic) {
-        let error = Some(self.plan.nodes[node].place.blame(error).into());
-        self.emit(StepEvent { error, ..self.event(node, StepState::Retry, message) });
+        let error = self.plan.nodes[node].place.blame(error);
+        self.emit(node, StepState::Retry, message, Some(error), |_| {});
     }
 
     pub(super) fn fail(&self, node: NodeIndex, error: Diagnostic) {
@@ -86,9 +91,9 @@ impl Journal {
         self.tally(node, |tally| tally.failures += 1);
         self.first_failure.borrow_mut().get_or_insert_with(|| error.clone());
         self.failed.raise();
-        let event = self.event(node, StepState::Failed, Message::default());
-        let load = self.tally(node, |tally| tally.load.last.clone());
-        self.emit(StepEvent { error: Some(error.into()), load, ..event });
+        self.emit(node, StepState::Failed, Message::default(), Some(error), |event| {
+            event.load = self.tally(node, |tally| tally.load.last.clone());
+        });
     }
 
     pub(super) fn stop(&self) {
@@ -96,8 +101,7 @@ impl Journal {
     }
 
     /// Fails the steps that were at work. Those that only waited for them are not to blame.
-    pub(super) fn run_out_of_time(&self, limit: Time) {
-        let error = codes::run_timeout(limit.as_secs_f64());
+    pub(super) fn run_out_of_time(&self, error: Diagnostic) {
         for (index, node) in self.plan.nodes.iter().enumerate() {
             let only_waits = matches!(node.step, Step::Join | Step::End);
             if !only_waits && self.tally(index, |tally| tally.under_way > 0) {
@@ -108,7 +112,7 @@ impl Journal {
     }
 
     pub(super) fn finish(self, elapsed: Time, closed: Closed) -> Finished {
-        let Closed { mut emulators, mut relays, relay_fault } = closed;
+        let Closed { mut emulators, mut relays, relay_fault, used_seed } = closed;
         let secrets = &self.context.secrets;
         // Whatever failed may have failed because of this, and whatever passed had less to bear.
         let overload = emulators.iter().find(|(_, it)| it.counts.refused > 0).map(|(node, it)| {
@@ -139,6 +143,9 @@ impl Journal {
             emulators: emulators.into_iter().map(|(_, record)| record).collect(),
             relays,
             nodes: self.tallies.into_inner(),
+            used_seed,
+            digest: self.digest.get(),
+            seed: self.seed,
             plan: self.plan,
         }
     }
@@ -147,20 +154,30 @@ impl Journal {
         self.context.host.now() - self.began
     }
 
-    fn event(&self, node: NodeIndex, state: StepState, message: Message) -> StepEvent {
-        let (at, id) = (self.elapsed(), self.ids[node].clone());
-        StepEvent::new(self.context.job_id, self.began_ms + at.as_millis(), at, id, state, message)
-    }
+    /// `complete` adds what only an event needs, and is not called if nobody takes them.
+    fn emit(
+        &self,
+        node: NodeIndex,
+        state: StepState,
+        mut message: Message,
+        error: Option<Diagnostic>,
+        complete: impl FnOnce(&mut StepEvent),
+    ) {
+        let (at, secrets) = (self.elapsed(), &self.context.secrets);
+        // Before the digest, against which a secret could otherwise be guessed.
+        secrets.mask_in_place(&mut message.detail);
+        let code = error.as_ref().map_or("", |error| &error.code);
+        let facts = [node as u64, state as u64, at.0, hash_name(&message.detail), hash_name(code)];
+        self.digest.update(|so_far| facts.iter().fold(so_far, |sum, fact| mix(sum ^ fact)));
 
-    fn emit(&self, mut event: StepEvent) {
-        let secrets = &self.context.secrets;
-        if !secrets.is_empty() {
-            secrets.mask_in_place(&mut event.detail);
-            let params = event.message_params.0.iter_mut().map(|(_, value)| value);
-            let variables = event.vars.iter_mut().flat_map(Map::values_mut);
-            params.chain(variables).for_each(|value| secrets.mask_json(value));
-            event.error = event.error.map(|error| secrets.mask_problem(*error).into());
-        }
-        (self.events)(event);
+        let Some(events) = &self.events else { return };
+        let (job_id, ts) = (self.context.job_id, self.began_ms + at.as_millis());
+        let mut event = StepEvent::new(job_id, ts, at, self.ids[node].clone(), state, message);
+        complete(&mut event);
+        let params = event.message_params.0.iter_mut().map(|(_, value)| value);
+        let variables = event.vars.iter_mut().flat_map(Map::values_mut);
+        params.chain(variables).for_each(|value| secrets.mask_json(value));
+        event.error = error.map(|error| secrets.mask_problem(error).into());
+        events(event);
     }
 }

@@ -54,6 +54,7 @@ impl Entry<'_> {
     fn make(&mut self, is_whole: bool) -> Result<Message> {
         self.is_made = true;
         let measured = self.load.conclude(is_whole);
+        self.execution.stage.note_draw(self.load.used_seed());
         self.execution.journal.tally(self.execution.index, |tally| {
             tally.latency.merge(&measured.latency);
             let loads = &mut tally.load;

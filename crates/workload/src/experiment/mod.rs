@@ -32,7 +32,7 @@ use wiretrial_base::{Diagnostic, Seed, Time};
 use wiretrial_expr::Secrets;
 use wiretrial_format::experiment::plan::ExperimentPlan;
 use wiretrial_host::{Host, Signal};
-use wiretrial_protocol::{Inspector, transport};
+use wiretrial_protocol::{Emulator, Inspector, transport};
 use wiretrial_record::experiment::StepEvent;
 
 use self::journal::Journal;
@@ -60,12 +60,37 @@ pub struct Opened {
 /// If it fails, all that it had opened is closed again and the error is masked.
 /// [`is_local`] tells whether this machine is at fault.
 pub async fn open(setup: Setup) -> Result<Opened> {
+    let mut opened = listen(setup).await?;
+    match opened.subscribe().await {
+        Ok(()) => Ok(opened),
+        Err(problem) => {
+            opened.stage.close().await;
+            Err(problem)
+        }
+    }
+}
+
+/// The part of [`open`] that sends nothing. [`Opened::subscribe`] is the rest.
+pub(crate) async fn listen(setup: Setup) -> Result<Opened> {
     let secrets = setup.secrets.clone();
     let stage = Stage::open(setup).await.map_err(|problem| secrets.mask_problem(problem))?;
     Ok(Opened { stage })
 }
 
 impl Opened {
+    pub(crate) fn host(&self) -> &Host {
+        self.stage.host()
+    }
+
+    pub(crate) fn emulators(&self) -> impl Iterator<Item = &Emulator> {
+        self.stage.sources.emulators.values().map(|(_, emulator)| emulator)
+    }
+
+    pub(crate) async fn subscribe(&mut self) -> Result<()> {
+        let subscribed = self.stage.subscribe().await;
+        subscribed.map_err(|problem| self.stage.secrets().mask_problem(problem))
+    }
+
     /// Runs until the graph is done, `time_limit` has passed or `stop` is raised. When it returns,
     /// every socket is closed.
     pub async fn run(
@@ -73,6 +98,17 @@ impl Opened {
         time_limit: Time,
         stop: &Signal,
         events: Rc<dyn Fn(StepEvent)>,
+    ) -> Finished {
+        let overdue = || codes::run_timeout(time_limit.as_secs_f64());
+        self.run_within(time_limit, overdue, stop, Some(events)).await
+    }
+
+    pub(crate) async fn run_within(
+        self,
+        time_limit: Time,
+        overdue: impl FnOnce() -> Diagnostic,
+        stop: &Signal,
+        events: Option<Rc<dyn Fn(StepEvent)>>,
     ) -> Finished {
         let Self { stage } = self;
         let journal = Journal::begin(&stage, events);
@@ -82,7 +118,7 @@ impl Opened {
         match stage.host().timeout(time_limit, walk).await {
             Some(Some(())) => {}
             Some(None) => journal.stop(),
-            None => journal.run_out_of_time(time_limit),
+            None => journal.run_out_of_time(overdue()),
         }
         let elapsed = journal.elapsed();
         journal.finish(elapsed, stage.close().await)

@@ -47,7 +47,7 @@ pub(super) async fn walk(stage: &Stage, journal: &Journal, stop: &Signal) {
         branches_started: Cell::new(0),
         steps: Cell::new(0),
     };
-    if let Some((wait, problem)) = &stage.sources.unsubscribed {
+    if let Some((wait, problem)) = &stage.unsubscribed {
         walk.start_once(*wait);
         return journal.fail(*wait, problem.clone());
     }

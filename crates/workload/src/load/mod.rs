@@ -19,6 +19,7 @@ use futures_util::future::{join, join_all, select};
 use wiretrial_base::{Diagnostic, Seed, Time};
 use wiretrial_expr::Secrets;
 use wiretrial_format::experiment::plan::LoadPlan;
+use wiretrial_format::experiment::plan::Shape;
 use wiretrial_host::{Host, Signal};
 use wiretrial_protocol::{Inspector, http, transport};
 use wiretrial_record::catalogue::LoadCounts;
@@ -103,6 +104,11 @@ impl Load {
         let (start, stop, fault) = (host.now(), Signal::default(), OnceLock::new());
         let shared = Shared { order, curve, lanes, start, tally, stop, fault };
         Self { host: host.clone(), shared: shared.into() }
+    }
+
+    pub(crate) fn used_seed(&self) -> bool {
+        let order = &self.shared.order;
+        matches!(order.plan.shape, Shape::Poisson { .. }) || requests::use_seed(order, &self.host)
     }
 
     pub(crate) fn planned(&self) -> u64 {

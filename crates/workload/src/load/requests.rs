@@ -26,6 +26,15 @@ pub(super) fn fill(order: &Order, host: &Host, number: u64) -> Result<Rc<Request
     Request::new(RequestParts::fill(&order.plan.request, &mut filling)?).map(Rc::new)
 }
 
+/// What holds for one request holds for all: they have the same templates.
+pub(super) fn use_seed(order: &Order, host: &Host) -> bool {
+    let scope = Scope { order, host };
+    let mut filling = Filling::new(&scope, order.job_id, order.seed, &order.id, 1);
+    // One that cannot be filled has failed the load already.
+    RequestParts::fill(&order.plan.request, &mut filling).ok();
+    filling.used_seed()
+}
+
 struct Scope<'a> {
     order: &'a Order,
     host: &'a Host,

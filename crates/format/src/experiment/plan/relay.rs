@@ -48,6 +48,15 @@ pub struct RelayProfile {
 impl RelayProfile {
     pub const PRESETS: [&str; 6] = ["lan", "wifi", "4g", "satellite", "intermittent", "offline"];
 
+    pub fn has_chance(&self) -> bool {
+        let chances = [self.loss, self.duplicate, self.reorder, self.reset, self.stall];
+        let is_certain = |it| it == Probability::NEVER || it == Probability::ALWAYS;
+        !chances.into_iter().all(is_certain)
+            || self.corrupt != Probability::NEVER
+            || self.jitter > Time::ZERO
+            || self.burst.is_some()
+    }
+
     /// One of the [`PRESETS`](Self::PRESETS), with only the settings that `transport` has.
     pub fn preset(name: &str, transport: Transport) -> Option<Self> {
         let per_mille = |count: u32| Probability(count * (Probability::ALWAYS.0 / 1000));

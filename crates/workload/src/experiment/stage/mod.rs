@@ -2,9 +2,10 @@
 
 mod listener;
 mod sources;
+mod subscriptions;
 mod websockets;
 
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell};
 use std::future::pending;
 use std::io;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
@@ -20,6 +21,7 @@ use wiretrial_record::experiment::{EmulatorRecord, ImpairmentRecord};
 
 pub(super) use self::listener::capture_datagram;
 use self::sources::Sources;
+use self::subscriptions::Subscriptions;
 use self::websockets::{WebSocket, WebSockets};
 use super::branch::Branch;
 use super::inbox::Sequence;
@@ -36,6 +38,11 @@ pub(super) struct Stage {
     pub vigil: Vigil,
     pub websockets: WebSockets,
     pub sources: Sources,
+    subscriptions: Subscriptions,
+    /// The wait whose broker gave no subscription. Those after it have none either.
+    pub unsubscribed: Option<(NodeIndex, Diagnostic)>,
+    /// Whether a step has drawn from the seed.
+    has_drawn: Cell<bool>,
     /// For datagrams that await no reply: one of IPv4 and one of IPv6.
     senders: [OnceCell<UdpSocket>; 2],
 }
@@ -45,6 +52,7 @@ pub(super) struct Closed {
     pub emulators: Vec<(NodeIndex, EmulatorRecord)>,
     pub relays: Vec<ImpairmentRecord>,
     pub relay_fault: Option<Diagnostic>,
+    pub used_seed: bool,
 }
 
 impl Stage {
@@ -58,6 +66,9 @@ impl Stage {
             vigil: Vigil::default(),
             websockets: WebSockets::default(),
             sources: Sources::default(),
+            subscriptions: Subscriptions::default(),
+            unsubscribed: None,
+            has_drawn: Cell::new(false),
             senders: Default::default(),
             plan,
             context,
@@ -91,7 +102,14 @@ impl Stage {
         fill: impl FnOnce(&mut Filling) -> T,
     ) -> T {
         let scope = Scope { stage: self, branch };
-        fill(&mut Filling::new(&scope, self.context.job_id, self.seed, &node.id, counter))
+        let mut filling = Filling::new(&scope, self.context.job_id, self.seed, &node.id, counter);
+        let filled = fill(&mut filling);
+        self.note_draw(filling.used_seed());
+        filled
+    }
+
+    pub(super) fn note_draw(&self, has_drawn: bool) {
+        self.has_drawn.update(|before| before || has_drawn);
     }
 
     pub(super) fn sender_to(&self, target: SocketAddr) -> io::Result<&UdpSocket> {
@@ -125,6 +143,7 @@ impl Stage {
     /// Frees every port.
     pub(super) async fn close(self) -> Closed {
         let Self { plan, context, sequence, http, websockets, sources, senders, .. } = self;
+        let (subscriptions, has_drawn) = (self.subscriptions, self.has_drawn.get());
         drop((http, senders));
         websockets.close(&context.host).await;
         // The last sends may not have reached the emulators yet.
@@ -134,7 +153,9 @@ impl Stage {
             emulators: sources.emulator_records(&plan),
             relays: relays.collect(),
             relay_fault: sources.relay_fault(&plan),
+            used_seed: has_drawn || sources.have_drawn(),
         };
+        subscriptions.close().await;
         sources.close().await;
         closed
     }

@@ -8,20 +8,17 @@ use std::sync::Arc;
 use futures_util::future::join_all;
 use wiretrial_base::Diagnostic;
 use wiretrial_format::experiment::plan::{
-    EmulatorPlan, ExperimentPlan, Listener, MqttSubscription, NodeIndex, Service, Step, Transport,
+    EmulatorPlan, ExperimentPlan, Listener, NodeIndex, Service, Step, Transport,
 };
 use wiretrial_host::{Host, Task, UdpSocket};
-use wiretrial_protocol::mqtt::{self, Broker, Subscription};
 use wiretrial_protocol::relay::Relay;
 use wiretrial_protocol::{Context, Emulator};
 use wiretrial_record::experiment::EmulatorRecord;
 
 use super::Stage;
 use super::listener::Ear;
-use crate::experiment::branch::Branch;
 use crate::experiment::inbox::Inbox;
-use crate::experiment::message::{Content, Message, Sender};
-use crate::experiment::{Result, codes, is_local, relays};
+use crate::experiment::{Result, codes, relays};
 
 #[derive(Default)]
 pub(in crate::experiment) struct Sources {
@@ -31,11 +28,8 @@ pub(in crate::experiment) struct Sources {
     pub inboxes: BTreeMap<NodeIndex, Rc<Inbox>>,
     /// The address and socket that a datagram with a `reply` leaves from.
     pub reply_sockets: BTreeMap<NodeIndex, (SocketAddr, Rc<UdpSocket>)>,
-    /// The wait whose broker gave no subscription. The sources after it were not opened.
-    pub unsubscribed: Option<(NodeIndex, Diagnostic)>,
     readers: Vec<Task<()>>,
     http_listeners: Vec<Emulator>,
-    subscriptions: Vec<Subscription>,
 }
 
 /// Nodes that listen at one place share it.
@@ -47,8 +41,6 @@ struct Opening<'a> {
     ports: BTreeMap<(SocketAddr, Option<IpAddr>), Port>,
     memberships: BTreeSet<(SocketAddr, IpAddr)>,
     http_inboxes: BTreeMap<SocketAddr, Rc<Inbox>>,
-    /// By broker, filter and QoS.
-    mqtt_inboxes: BTreeMap<(Broker, &'a str, u8), Rc<Inbox>>,
 }
 
 #[derive(Clone)]
@@ -63,7 +55,7 @@ impl Sources {
     pub(super) async fn open(&mut self, stage: &Stage, emulator_host: Host) -> Result<()> {
         let nodes = || stage.plan.nodes.iter().enumerate();
         let context = Context { host: emulator_host, ..stage.context.clone() };
-        // These come first, since a wait may listen on one or subscribe to one.
+        // These come first, since a wait may listen on one.
         for (index, node) in nodes() {
             if let Step::Emulator(plan) = &node.step {
                 let emulator = Emulator::open(&context, plan, stage.seed)?;
@@ -85,18 +77,10 @@ impl Sources {
             ports: BTreeMap::new(),
             memberships: BTreeSet::new(),
             http_inboxes: BTreeMap::new(),
-            mqtt_inboxes: BTreeMap::new(),
         };
         for (index, node) in nodes() {
-            match opening.open(index).await {
-                Ok(inbox) => opening.sources.inboxes.extend(inbox.map(|inbox| (index, inbox))),
-                // That is a verdict on the broker, so it takes a run to tell it.
-                Err(problem) if matches!(node.step, Step::WaitMqtt(_)) && !is_local(&problem) => {
-                    opening.sources.unsubscribed = Some((index, problem));
-                    break;
-                }
-                Err(problem) => return Err(node.place.blame(problem)),
-            }
+            let inbox = opening.open(index).map_err(|problem| node.place.blame(problem))?;
+            opening.sources.inboxes.extend(inbox.map(|inbox| (index, inbox)));
         }
         Ok(())
     }
@@ -123,8 +107,12 @@ impl Sources {
         all.find_map(|(&index, relay)| Some(plan.nodes[index].place.blame(relays::fault(relay)?)))
     }
 
+    pub(super) fn have_drawn(&self) -> bool {
+        self.emulators.values().any(|(_, emulator)| emulator.has_drawn())
+            || self.relays.values().any(Relay::has_left_to_chance)
+    }
+
     pub(super) async fn close(self) {
-        join_all(self.subscriptions.into_iter().map(Subscription::close)).await;
         join_all(self.readers.into_iter().map(Task::cancel)).await;
         join_all(self.relays.into_values().map(Relay::close)).await;
         let emulators = self.emulators.into_values().map(|(_, emulator)| emulator);
@@ -137,12 +125,11 @@ impl Sources {
     }
 }
 
-impl<'a> Opening<'a> {
+impl Opening<'_> {
     /// The node's inbox, if it needs one that lasts for the whole run.
-    async fn open(&mut self, index: NodeIndex) -> Result<Option<Rc<Inbox>>> {
+    fn open(&mut self, index: NodeIndex) -> Result<Option<Rc<Inbox>>> {
         let (listener, is_sender) = match &self.stage.plan.nodes[index].step {
             Step::WaitHttp(wait) => return self.http_inbox(&wait.source).map(Some),
-            Step::WaitMqtt(wait) => return self.subscribe(index, &wait.source).await.map(Some),
             Step::WaitOsc(wait) => (Some(&wait.source), false),
             Step::WaitUdp(wait) => (Some(&wait.source), false),
             Step::Osc(send) => (send.reply.as_ref().map(|it| &it.wait.source), true),
@@ -211,34 +198,6 @@ impl<'a> Opening<'a> {
             }
         }
         Ok(inbox)
-    }
-
-    async fn subscribe(
-        &mut self,
-        index: NodeIndex,
-        plan: &'a MqttSubscription,
-    ) -> Result<Rc<Inbox>> {
-        let (stage, topic, qos) = (self.stage, plan.filter.as_str(), plan.qos);
-        let (node, nothing) = (&stage.plan.nodes[index], Branch::new(stage.sequence.now()));
-        let broker = stage.with_filling(node, &nothing, 1, |it| Broker::fill(&plan.broker, it))?;
-        let key = (broker, topic, qos);
-        if let Some(inbox) = self.mqtt_inboxes.get(&key) {
-            return Ok(inbox.clone());
-        }
-        let broker = &key.0;
-        let inbox = Inbox::new(&stage.sequence, format!("{topic} at {}", broker.address));
-        let from = Sender::Named(broker.address.to_string().into());
-        let (filled, broken) = (inbox.clone(), inbox.clone());
-        let on_message = move |message: mqtt::Message, frame| {
-            let (topic, payload) = (message.topic.to_owned(), message.payload.to_vec());
-            let content = Content::Publication { topic, payload };
-            filled.deliver(Message { from: from.clone(), frame, content });
-        };
-        let on_break = move |cause| broken.close(cause);
-        let opened = Subscription::open(&self.context, broker, topic, qos, on_message, on_break);
-        let opened = Box::pin(opened).await.map_err(|it| plan.broker.address.place().blame(it))?;
-        self.sources.subscriptions.push(opened);
-        Ok(self.mqtt_inboxes.entry(key).or_insert(inbox).clone())
     }
 
     fn ear(&self, address: SocketAddr) -> Ear {
