@@ -2,6 +2,7 @@
 
 use std::io;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::rc::Rc;
 use std::thread;
 use std::time::{Duration, Instant, SystemTime};
 
@@ -12,19 +13,20 @@ use crate::Either::{self, Real, Sim};
 use crate::Task;
 use crate::machine::Machine;
 use crate::race::Race;
+use crate::tunnel::Mouth;
 
 /// The date at which every simulation starts, as seconds since 1970: 2025-01-01T00:00:00Z.
 const SIMULATED_EPOCH: Duration = Duration::from_secs(1_735_689_600);
 
 /// A place where code runs: this machine, a node of a lab, or a simulated node. Clones are cheap.
 #[derive(Clone)]
-pub struct Host(pub(crate) Either<Machine, sim::Node>);
+pub struct Host(pub(crate) Either<Machine, sim::Node>, pub(crate) Option<Rc<Mouth>>);
 
 impl Host {
     /// The host of a simulated node. Its work must run as a task of that simulation, which needs no
     /// runtime and opens no socket of the machine.
     pub fn simulated(node: sim::Node) -> Self {
-        Self(Sim(node))
+        Self(Sim(node), None)
     }
 
     /// The host of a lab node, in the same scope and on the same clock. `sockets` makes a fresh,
@@ -37,17 +39,17 @@ impl Host {
     pub fn node(
         &self,
         sockets: impl Fn(crate::SocketKind) -> io::Result<std::os::fd::OwnedFd> + 'static,
-        names: std::rc::Rc<[(String, IpAddr)]>,
+        names: Rc<[(String, IpAddr)]>,
     ) -> Self {
         let Real(Machine { clock, .. }) = &self.0 else { panic!("a lab runs in real time") };
         let sockets = Box::new(move |kind| sockets(kind).map(Into::into));
         let node = Some(crate::machine::LabNode { sockets, names }.into());
-        Self(Real(Machine { clock: clock.clone(), node }))
+        Self(Real(Machine { clock: clock.clone(), node }), None)
     }
 
     /// Whether both are one place, so that an address means the same on either.
     pub fn is(&self, other: &Self) -> bool {
-        let node = |machine: &Machine| machine.node.as_ref().map(std::rc::Rc::as_ptr);
+        let node = |machine: &Machine| machine.node.as_ref().map(Rc::as_ptr);
         match (&self.0, &other.0) {
             (Real(one), Real(other)) => node(one) == node(other),
             (Sim(one), Sim(other)) => one.is(other),
@@ -182,13 +184,17 @@ impl Host {
         if let Ok(address) = name.parse() {
             return Ok(vec![address]);
         }
+        let is_localhost = name.eq_ignore_ascii_case("localhost");
+        if let Some(mouth) = self.1.as_ref().filter(|_| !is_localhost) {
+            return Box::pin(mouth.outside(name)?.look_up(name)).await;
+        }
         let mut found = match &self.0 {
             Real(machine) => (machine.node.iter().flat_map(|node| node.names.iter()))
                 .filter_map(|(known, address)| (known == name).then_some(*address))
                 .collect(),
             Sim(node) => node.look_up(name),
         };
-        if found.is_empty() && name.eq_ignore_ascii_case("localhost") {
+        if found.is_empty() && is_localhost {
             found = vec![Ipv4Addr::LOCALHOST.into(), Ipv6Addr::LOCALHOST.into()];
         } else if let Real(Machine { node: None, .. }) = self.0 {
             found = tokio::net::lookup_host((name, 0)).await?.map(|it| it.ip()).collect();

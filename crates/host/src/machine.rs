@@ -18,7 +18,7 @@ pub fn run<T>(main: impl AsyncFnOnce(Host) -> T) -> io::Result<T> {
     system::allow_many_sockets();
     let outcome = tokio::task::LocalSet::new().block_on(&runtime, async {
         let clock = Rc::new(Clock::new());
-        let host = Host(Either::Real(Machine { clock: clock.clone(), node: None }));
+        let host = Host(Either::Real(Machine { clock: clock.clone(), node: None }), None);
         tokio::select! {
             biased;
             Err(error) = clock.wake_sleepers() => Err(error),

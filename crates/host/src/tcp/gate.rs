@@ -11,11 +11,14 @@ use socket2::Socket;
 use super::{TcpListener, TcpStream};
 use crate::Either::{Real, Sim};
 use crate::Host;
+use crate::tunnel::Berth;
 
 /// Only one task may accept from it.
 pub struct TcpGate {
     host: Host,
     address: SocketAddr,
+    /// In a tunnel it is kept while the gate is shut, and `host` and `address` are the node's own.
+    berth: Option<Berth>,
     listener: RefCell<Option<TcpListener>>,
     /// While the gate is shut, keeps the port of a real host from other programs.
     placeholder: Cell<Option<Socket>>,
@@ -25,9 +28,10 @@ pub struct TcpGate {
 impl TcpGate {
     /// Listens on `address`, where port 0 picks one.
     pub fn open(host: &Host, address: SocketAddr) -> io::Result<Self> {
-        let listener = host.listen(address, None)?;
+        let mut listener = host.listen(address, None)?;
         Ok(Self {
-            host: host.clone(),
+            host: Host(host.0.clone(), None),
+            berth: listener.1.take(),
             address: listener.address()?,
             listener: RefCell::new(Some(listener)),
             placeholder: Cell::new(None),
@@ -36,7 +40,7 @@ impl TcpGate {
     }
 
     pub fn address(&self) -> SocketAddr {
-        self.address
+        self.berth.as_ref().map_or(self.address, |berth| berth.written)
     }
 
     /// Whether it can refuse. On other systems a port that is kept either cannot be shared with
@@ -54,13 +58,13 @@ impl TcpGate {
         }
         self.acceptor.take().into_iter().for_each(Waker::wake);
         match (listener.take(), &self.host.0) {
-            (Some(TcpListener(Real(open))), Real(machine)) => {
+            (Some(TcpListener(Real(open), _)), Real(machine)) => {
                 self.placeholder.set(Some(machine.keep_port(open)?));
             }
             (Some(_), _) => {}
             (None, _) => {
                 *listener = Some(match self.placeholder.take() {
-                    Some(socket) => TcpListener(Real(super::real::Listener::on_kept_port(socket)?)),
+                    Some(socket) => TcpListener(Real(super::real::Listener::on_kept_port(socket)?), None),
                     None => self.host.listen(self.address, None)?,
                 });
             }
@@ -73,11 +77,11 @@ impl TcpGate {
         poll_fn(|context| {
             self.acceptor.set(Some(context.waker().clone()));
             match &*self.listener.borrow() {
-                Some(TcpListener(Real(listener))) => {
+                Some(TcpListener(Real(listener), _)) => {
                     listener.poll_accept(context).map_ok(|(it, peer)| (TcpStream(Real(it)), peer))
                 }
                 // A simulated listener remembers the waker itself.
-                Some(listener @ TcpListener(Sim(_))) => {
+                Some(listener @ TcpListener(Sim(_), _)) => {
                     std::pin::pin!(listener.accept()).poll(context)
                 }
                 None => Poll::Pending,

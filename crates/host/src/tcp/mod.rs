@@ -18,6 +18,7 @@ use wiretrial_sim as sim;
 use crate::Either::{self, Real, Sim};
 use crate::Host;
 use crate::socket::with_scratch;
+use crate::tunnel::Berth;
 pub use gate::TcpGate;
 
 /// After moving this much in one call, a stream lets timers and other sockets have their turn.
@@ -49,14 +50,22 @@ impl Host {
     /// Listens on `address`, where port 0 picks one. Accepted streams use `congestion`; if the
     /// host has no such control, the error is `NotFound`.
     pub fn listen(&self, address: SocketAddr, congestion: Option<&str>) -> io::Result<TcpListener> {
-        Ok(TcpListener(match &self.0 {
+        if let Some(mouth) = &self.1 {
+            let (TcpListener(inner, _), berth) = mouth.listen(address, congestion)?;
+            return Ok(TcpListener(inner, Some(berth)));
+        }
+        let inner = match &self.0 {
             Real(machine) => Real(machine.listen(address, congestion)?),
             Sim(node) => Sim(node.listen(address, simulated::congestion(congestion)?)?),
-        }))
+        };
+        Ok(TcpListener(inner, None))
     }
 
     /// Waits for as long as the stack keeps trying.
     pub async fn connect(&self, to: SocketAddr, options: TcpOptions<'_>) -> io::Result<TcpStream> {
+        if let Some(mouth) = &self.1 {
+            return Box::pin(mouth.connect(to, options)).await;
+        }
         Ok(TcpStream(match &self.0 {
             Real(machine) => Real(machine.connect(to, options).await?),
             Sim(node) => {
@@ -70,13 +79,14 @@ impl Host {
     }
 }
 
-pub struct TcpListener(Either<real::Listener, sim::TcpListener>);
+pub struct TcpListener(Either<real::Listener, sim::TcpListener>, Option<Berth>);
 
 impl TcpListener {
     pub fn address(&self) -> io::Result<SocketAddr> {
-        match &self.0 {
-            Real(listener) => listener.address(),
-            Sim(listener) => Ok(listener.address()),
+        match (&self.1, &self.0) {
+            (Some(berth), _) => Ok(berth.written),
+            (None, Real(listener)) => listener.address(),
+            (None, Sim(listener)) => Ok(listener.address()),
         }
     }
 

@@ -33,8 +33,8 @@ impl UdpSocket {
             Real(socket) => socket,
             Sim(socket) => {
                 let (datagram, sender) = socket.receive().await?;
-                let overflowed = socket.take_overflowed();
-                take(Batch { datagrams: &[&datagram], senders: &[sender], overflowed });
+                let (senders, overflowed) = (&[self.sender_behind(sender)], socket.take_overflowed());
+                take(Batch { datagrams: &[&datagram], senders, overflowed });
                 return Ok(());
             }
         };
@@ -48,6 +48,7 @@ impl UdpSocket {
             let mut senders = [SocketAddr::from((Ipv4Addr::UNSPECIFIED, 0)); BATCH];
             let (count, is_drained) =
                 system::receive_datagrams(socket, slots, &mut datagrams, &mut senders)?;
+            senders[..count].iter_mut().for_each(|from| *from = self.sender_behind(*from));
             let (datagrams, senders) = (&datagrams[..count], &senders[..count]);
             // A socket that overflowed was full, so a light batch need not ask.
             let is_heavy = !is_drained || datagrams.iter().map(|it| it.len()).sum::<usize>() > SLOT;
@@ -72,6 +73,7 @@ impl UdpSocket {
     /// [`writable`](Self::writable).
     pub fn try_send_some(&self, datagrams: &[&[u8]], to: Option<SocketAddr>) -> io::Result<usize> {
         let Some(first) = datagrams.first() else { return Ok(0) };
+        let to = to.map(|to| self.way_to(to)).transpose()?;
         let socket = match &self.inner {
             Real(socket) => socket,
             Sim(socket) => return socket.send_now(first, to).map(|()| 1),

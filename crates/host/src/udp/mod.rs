@@ -14,6 +14,7 @@ use crate::Either::{self, Real, Sim};
 use crate::host::any_address;
 use crate::socket::{bind, with_scratch};
 use crate::system::Offload;
+use crate::tunnel::Berth;
 use crate::{Host, SocketKind};
 
 /// Room for a burst while the thread is busy. The system may grant less.
@@ -23,6 +24,9 @@ impl Host {
     /// A socket on `address`, where port 0 picks one. It never shares its port. A real one may send
     /// to broadcast and multicast addresses, by the interface of `address` if that names one.
     pub fn bind_udp(&self, address: SocketAddr) -> io::Result<UdpSocket> {
+        if let Some(mouth) = &self.1 {
+            return mouth.bind_udp(address, |outside| outside.bind_udp(address));
+        }
         let machine = match &self.0 {
             Real(machine) => machine,
             Sim(node) => return Ok(UdpSocket::new(Sim(node.bind_udp(address)?))),
@@ -42,6 +46,9 @@ impl Host {
     /// interface, it hears that group there and nothing else. If not, it is a socket on `address`
     /// that has [joined](UdpSocket::join) the group.
     pub fn bind_group(&self, address: SocketAddr, group: IpAddr) -> io::Result<UdpSocket> {
+        if let Some(mouth) = self.1.as_ref().filter(|_| !self.is_simulated()) {
+            return mouth.bind_udp(address, |outside| outside.bind_group(address, group));
+        }
         // On Unix, a socket that is bound to an interface's address hears no group.
         let mut own = address;
         if cfg!(unix) && !self.is_simulated() && !address.ip().is_unspecified() {
@@ -56,6 +63,7 @@ impl Host {
     /// fails with `ConnectionRefused` and does nothing else.
     pub fn connect_udp(&self, peer: SocketAddr) -> io::Result<UdpSocket> {
         let socket = self.bind_udp(any_address(peer, 0))?;
+        let peer = socket.way_to(peer)?;
         match &socket.inner {
             Real(socket) => SockRef::from(socket).connect(&peer.into())?,
             Sim(socket) => socket.connect(peer)?,
@@ -67,24 +75,39 @@ impl Host {
 pub struct UdpSocket {
     inner: Either<tokio::net::UdpSocket, sim::UdpSocket>,
     offload: Offload,
+    pub(crate) berth: Option<Berth>,
 }
 
 impl UdpSocket {
     fn new(inner: Either<tokio::net::UdpSocket, sim::UdpSocket>) -> Self {
-        Self { inner, offload: Offload::default() }
+        Self { inner, offload: Offload::default(), berth: None }
+    }
+
+    /// Where a datagram for `to` is really sent.
+    #[inline]
+    fn way_to(&self, to: SocketAddr) -> io::Result<SocketAddr> {
+        self.berth.as_ref().map_or(Ok(to), |berth| berth.way_to(to))
+    }
+
+    /// Whose datagram one that really came from `from` is.
+    #[inline]
+    fn sender_behind(&self, from: SocketAddr) -> SocketAddr {
+        self.berth.as_ref().map_or(from, |berth| berth.sender_behind(from))
     }
 
     pub fn address(&self) -> io::Result<SocketAddr> {
-        match &self.inner {
-            Real(socket) => socket.local_addr(),
-            Sim(socket) => Ok(socket.address()),
+        match (&self.berth, &self.inner) {
+            (Some(berth), _) => Ok(berth.written),
+            (None, Real(socket)) => socket.local_addr(),
+            (None, Sim(socket)) => Ok(socket.address()),
         }
     }
 
     /// Makes a socket on the unspecified address hear the multicast `group` too, on the interface
     /// that the system routes it by. `Unsupported` on a simulated host.
     pub fn join(&self, group: IpAddr) -> io::Result<()> {
-        self.join_at(group, self.address()?)
+        let twin = self.berth.as_ref().and_then(Berth::twin);
+        twin.as_deref().unwrap_or(self).join_at(group, self.address()?)
     }
 
     fn join_at(&self, group: IpAddr, interface: SocketAddr) -> io::Result<()> {
@@ -110,6 +133,7 @@ impl UdpSocket {
     }
 
     pub async fn send_to(&self, datagram: &[u8], to: SocketAddr) -> io::Result<()> {
+        let to = self.way_to(to)?;
         match &self.inner {
             Real(socket) => socket.send_to(datagram, to).await.map(drop),
             Sim(socket) => socket.send(datagram, Some(to)).await,
@@ -127,6 +151,7 @@ impl UdpSocket {
         &self,
         mut take: impl FnMut(&[u8], SocketAddr) -> T,
     ) -> io::Result<T> {
+        let mut take = |bytes: &[u8], from| take(bytes, self.sender_behind(from));
         let socket = match &self.inner {
             Real(socket) => socket,
             Sim(socket) => return socket.receive().await.map(|(bytes, from)| take(&bytes, from)),
