@@ -30,6 +30,6 @@ pub use signal::Signal;
 pub use socket::{SocketKind, is_shortage};
 pub use task::Task;
 pub use tcp::{TcpGate, TcpInfo, TcpListener, TcpOptions, TcpStream};
-pub use tunnel::{End, Outside, Tunnel};
+pub use tunnel::{End, Outside, Span, Tunnel};
 pub use udp::{BATCH, Batch, UdpSocket};
 pub use vigil::Vigil;

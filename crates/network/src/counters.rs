@@ -1,6 +1,6 @@
 //! What became of the frames that a direction was offered.
 
-use std::ops::Sub;
+use std::ops::{AddAssign, Sub};
 
 use serde::{Deserialize, Serialize};
 
@@ -69,6 +69,12 @@ macro_rules! counters {
             /// In the order of [`Self::NAMES`].
             pub fn values(&self) -> [u64; Self::NAMES.len()] {
                 [$(self.$field),*]
+            }
+        }
+
+        impl AddAssign for Counters {
+            fn add_assign(&mut self, other: Self) {
+                $(self.$field += other.$field;)*
             }
         }
 

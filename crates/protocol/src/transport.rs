@@ -6,7 +6,7 @@ use std::net::SocketAddr;
 
 use wiretrial_base::{Diagnostic, Time};
 use wiretrial_format::experiment::plan::Destination;
-use wiretrial_host::{Host, TcpOptions, TcpStream, is_shortage};
+use wiretrial_host::{Host, Outside, TcpOptions, TcpStream, is_shortage};
 
 const LOOK_UP_LIMIT: Time = Time::from_secs(5);
 /// To one emulator or relay.
@@ -49,6 +49,9 @@ pub mod codes {
         transport_exhausted(target) = "transport.exhausted",
             "this machine ran out of sockets, ports or memory for {target}",
             "open fewer connections at once, or raise the limit on open files (`ulimit -n`)";
+        transport_outside(target) = "transport.outside",
+            "{target} is not part of the experiment, so it cannot be reached in virtual time",
+            "use `--backend kernel`, or give the experiment an emulator at that address";
         transport_failed(target) = "transport.failed",
             "the exchange with {target} failed",
             "the detail gives the cause";
@@ -63,7 +66,9 @@ pub async fn resolve_all(
     let found = host.timeout(LOOK_UP_LIMIT, host.look_up(&destination.host)).await;
     let mut found = match found {
         Some(Ok(found)) => found,
-        Some(Err(error)) if is_shortage(&error) => return Err(problem(&error, destination)),
+        Some(Err(error)) if is_shortage(&error) || is_outside(&error) => {
+            return Err(problem(&error, destination));
+        }
         Some(Err(error)) => return Err(codes::transport_dns(destination).with_detail(error)),
         None => return Err(codes::transport_dns(destination).with_detail("no answer in 5 s")),
     };
@@ -112,6 +117,7 @@ pub fn problem(error: &io::Error, target: impl Display) -> Diagnostic {
     let code = match error.kind() {
         _ if is_shortage(error) => codes::transport_exhausted,
         _ if error.get_ref().is_some_and(|it| it.is::<rustls::Error>()) => codes::transport_tls,
+        _ if is_outside(error) => return codes::transport_outside(target),
         ErrorKind::ConnectionRefused => codes::transport_refused,
         ErrorKind::TimedOut => codes::transport_timeout,
         ErrorKind::HostUnreachable | ErrorKind::NetworkUnreachable | ErrorKind::NetworkDown => {
@@ -132,12 +138,22 @@ pub fn problem(error: &io::Error, target: impl Display) -> Diagnostic {
     code(target).with_detail(error)
 }
 
+fn is_outside(error: &io::Error) -> bool {
+    error.get_ref().is_some_and(|it| it.is::<Outside>())
+}
+
+/// Whether it only says that something cannot be done in virtual time.
+pub fn needs_real_time(problem: &Diagnostic) -> bool {
+    matches!(problem.code.as_str(), "transport.outside" | "tls.simulated")
+}
+
 /// Whether this machine is at fault, so that `problem` says nothing about the peer.
 pub fn is_local(problem: &Diagnostic) -> bool {
-    matches!(
-        problem.code.strip_prefix("transport."),
-        Some("exhausted" | "denied" | "address_in_use" | "address_unavailable")
-    )
+    needs_real_time(problem)
+        || matches!(
+            problem.code.strip_prefix("transport."),
+            Some("exhausted" | "denied" | "address_in_use" | "address_unavailable")
+        )
 }
 
 #[cfg(test)]

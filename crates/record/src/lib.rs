@@ -20,7 +20,9 @@ mod underlay;
 pub use event::Event;
 pub use lab::{LabHealth, Lateness};
 pub use layout::{AddressRecord, Layout, NodeRecord, PathRecord, RouteRecord};
-pub use network::{DelayRange, DirectionHistory, FrameKind, FramePoint, LostFrame, NetworkRecord};
+pub use network::{
+    DelayRange, DirectionHistory, FrameKind, FramePoint, LinkRecord, LostFrame, NetworkRecord,
+};
 pub use program::{Ending, PrintedMetric, ProgramOutput, ProgramRecord};
 pub use replay::{
     LossDifference, ProvenanceDifference, ReplayComparison, ReplayRecord, ReplayVerdict,

@@ -7,7 +7,16 @@ use serde::{Deserialize, Serialize};
 use wiretrial_base::Time;
 use wiretrial_network::{DropCause, Side};
 
-use crate::StepRecord;
+use crate::{Backend, DirectionRecord, LabHealth, StepRecord};
+
+/// The link that an experiment was put behind, and what it carried.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct LinkRecord {
+    pub backend: Backend,
+    pub directions: Vec<DirectionRecord>,
+    /// Of a run in real time.
+    pub lab: Option<LabHealth>,
+}
 
 /// Its times are on the network's clock.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

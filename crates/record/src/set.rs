@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use wiretrial_base::{Diagnostic, Seed, Time};
 use wiretrial_stats::{Confidence, MetricSummary, Outcome, PartialMetric, Verdict};
 
-use crate::{Backend, LabHealth, Provenance, RunSeed, ScenarioFacts};
+use crate::{Backend, DirectionRecord, LabHealth, Provenance, RunSeed, ScenarioFacts};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct SetRecord {
@@ -33,6 +33,9 @@ pub struct SetRecord {
     pub settle_ns: Option<Time>,
     /// Of a set in real time: the worst lateness of any run, and all their drops and tries.
     pub lab: Option<LabHealth>,
+    /// Of an experiment behind a link: what that carried in all runs together.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub carried: Vec<DirectionRecord>,
     pub confidence: Confidence,
     /// The ids of the workloads, or of an experiment's nodes that measure a latency.
     pub workloads: Vec<String>,
@@ -49,7 +52,7 @@ impl SetRecord {
 
     /// Then its runs cannot be replayed, but one can be made again from its seed.
     pub fn is_of_experiment(&self) -> bool {
-        self.backend == Backend::Host
+        self.backend == Backend::Host || !self.carried.is_empty()
     }
 }
 

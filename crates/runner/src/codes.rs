@@ -37,6 +37,9 @@ wiretrial_base::codes! {
     run_fixed_port(address) = "run.fixed_port",
         "runs cannot go at once, since each listens on {address}",
         "leave out `--jobs`";
+    option_link(file) = "option.link",
+        "{file} is a scenario, which has links of its own",
+        "leave out the link's flags, and give the scenario's link a `profile` or those values";
     option_needs_set(option) = "option.needs_set",
         "{option} is for a set of runs",
         "add `--repetitions N`";

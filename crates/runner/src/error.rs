@@ -4,6 +4,7 @@ use std::io;
 use std::path::Path;
 
 use wiretrial_base::Diagnostic;
+use wiretrial_protocol::transport::needs_real_time;
 
 #[derive(Clone, Debug)]
 pub enum Error {
@@ -31,9 +32,14 @@ impl Error {
         }
     }
 
-    /// What kept sockets from opening. Only a ring of relays is the fault of what was asked for.
+    /// A problem that is no verdict on a peer. Only a ring of relays, and what virtual time cannot
+    /// do, are the fault of what was asked for.
     pub fn of_opening(problem: Diagnostic) -> Self {
-        if problem.code == "impair.loop" { problem.into() } else { Self::Machine(problem) }
+        if problem.code == "impair.loop" || needs_real_time(&problem) {
+            problem.into()
+        } else {
+            Self::Machine(problem)
+        }
     }
 
     /// For `map_err` on a write to `path`.

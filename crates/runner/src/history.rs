@@ -21,6 +21,8 @@ pub enum HistoryEntry {
         #[serde(flatten)]
         summary: Summary,
         started_at: String,
+        #[serde(skip)]
+        backend: Backend,
         path: PathBuf,
     },
 }
@@ -46,20 +48,28 @@ impl HistoryEntry {
         let report = StoredReport { path };
         let record = report.record()?;
         let started_at = record.started_at().unwrap_or_default();
-        Ok(Self::Report { summary: record.summary(report.name()), started_at, path: report.path })
+        let backend = record.link.as_ref().map_or(Backend::Host, |link| link.backend);
+        Ok(Self::Report {
+            summary: record.summary(report.name()),
+            started_at,
+            backend,
+            path: report.path,
+        })
     }
 
     /// The entry in the terms that all results share, in which a report stands for a folder.
     pub fn in_common_terms(self) -> FolderEntry {
-        let (summary, started_at, path) = match self {
+        let (summary, started_at, backend, path) = match self {
             Self::Folder(entry) => return entry,
-            Self::Report { summary, started_at, path } => (summary, started_at, path),
+            Self::Report { summary, started_at, backend, path } => {
+                (summary, started_at, backend, path)
+            }
         };
         FolderEntry {
             directory: path,
             name: summary.experiment,
             started_at,
-            backend: Backend::Host,
+            backend,
             seed: summary.seed,
             runs: 1,
             outcome: verdict(summary.outcome == RunOutcome::Passed),

@@ -4,7 +4,7 @@ use std::mem::take;
 
 use wiretrial_base::{Diagnostic, Time};
 use wiretrial_network::udp::{FlowFindings, FlowSpec, frames_per_packet};
-use wiretrial_network::{Action, AppliedStep, DirectionId, StepSource, Topology};
+use wiretrial_network::{Action, AppliedStep, Counters, DirectionId, StepSource, Topology};
 use wiretrial_record::{
     Backend, CaptureRecord, DirectionRecord, LabHealth, PathRecord, Provenance, QueueRecord,
     Reproducibility, ReproducibilityClass, RunRecord, RunSeed, ScenarioFacts, SeriesFacts,
@@ -100,13 +100,10 @@ pub(crate) fn of_run(
     let flows = take(&mut findings.flows).into_iter().zip(workload_paths(plan)).enumerate();
     let workloads =
         flows.map(|(index, (flow, way))| of_flow(bench, index, flow, way.path)).collect();
-    let directions = bench.directions.iter().map(|&id| DirectionRecord {
-        link: link_name(id),
-        direction: id.side(),
-        from: topology.node(topology.near_end(id)).name.clone(),
-        to: topology.node(topology.far_end(id)).name.clone(),
-        counters: findings.counters[id.index()],
-    });
+    let directions = bench
+        .directions
+        .iter()
+        .map(|&id| of_direction(topology, id, findings.counters[id.index()]));
     let queues = take(&mut findings.queues).into_iter().map(|(id, samples)| QueueRecord {
         link: link_name(id),
         direction: id.side(),
@@ -162,6 +159,20 @@ pub(crate) fn of_run(
         directions: directions.collect(),
         queues: queues.collect(),
         captures,
+    }
+}
+
+pub(crate) fn of_direction(
+    topology: &Topology,
+    id: DirectionId,
+    counters: Counters,
+) -> DirectionRecord {
+    DirectionRecord {
+        link: topology.link(id.link()).name.clone(),
+        direction: id.side(),
+        from: topology.node(topology.near_end(id)).name.clone(),
+        to: topology.node(topology.far_end(id)).name.clone(),
+        counters,
     }
 }
 

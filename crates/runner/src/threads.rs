@@ -7,6 +7,17 @@ use wiretrial_stats::Metrics;
 
 use crate::{Control, Error};
 
+/// Calls its function however the scope is left, so that no thread is left waiting.
+#[cfg(target_os = "linux")]
+pub(crate) struct Finally<F: FnMut()>(pub F);
+
+#[cfg(target_os = "linux")]
+impl<F: FnMut()> Drop for Finally<F> {
+    fn drop(&mut self) {
+        (self.0)();
+    }
+}
+
 /// Waits for a thread, and passes its panic on.
 pub(crate) fn join<T>(thread: ScopedJoinHandle<T>) -> T {
     thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))

@@ -82,10 +82,14 @@ impl Trial {
 
     /// The error of a run whose lab fell behind, and which therefore says nothing of the network.
     pub(crate) fn invalidity(&self) -> Option<Error> {
-        let cause = self.ran.live.lab.as_ref()?.cause.as_ref()?;
-        let problem = Diagnostic::new("lab.invalid", format!("the run is not valid: {cause}"));
-        Some(Error::Machine(problem.with_help("lower the traffic or the link's rate, or use a quieter machine; `wiretrial doctor --timers` measures this one")))
+        fell_behind(self.ran.live.lab.as_ref()?).map(Error::Machine)
     }
+}
+
+pub(crate) fn fell_behind(lab: &LabHealth) -> Option<Diagnostic> {
+    let cause = lab.cause.as_ref()?;
+    let problem = Diagnostic::new("lab.invalid", format!("the run is not valid: {cause}"));
+    Some(problem.with_help("lower the traffic or the link's rate, or use a quieter machine; `wiretrial doctor --timers` measures this one"))
 }
 
 impl<'a> Bench<'a> {

@@ -14,6 +14,8 @@ pub(crate) struct Given {
 pub(crate) enum Scope {
     Any,
     Scenarios,
+    /// Scenarios, since experiments have been given no link.
+    Networks,
     Experiments,
     Sets,
 }
@@ -40,7 +42,7 @@ impl Given {
         let name = self.name;
         let kind = match self.scope {
             _ if !contents.is_valid => return Ok(()),
-            Scope::Scenarios if !contents.has_scenarios => "scenarios",
+            Scope::Scenarios | Scope::Networks if !contents.has_scenarios => "scenarios",
             Scope::Experiments if !contents.has_experiments => "experiments",
             Scope::Sets if !contents.has_sets => {
                 return Err(codes::option_needs_set(format_args!("`{name}`")));
@@ -48,6 +50,10 @@ impl Given {
             _ => return Ok(()),
         };
         let message = format!("`{name}` is for {kind}, and none of these files is one");
-        Err(Diagnostic::new("option.unused", message).with_help("leave it out"))
+        let help = match self.scope {
+            Scope::Networks => "leave it out, or add a link, as with `--network 4g`",
+            _ => "leave it out",
+        };
+        Err(Diagnostic::new("option.unused", message).with_help(help))
     }
 }

@@ -9,6 +9,8 @@ use wiretrial_base::{BitRate, Diagnostic, Probability, Seed, Time};
 use wiretrial_format::{LoadOptions, Scenario, profiles};
 
 use crate::arguments::{percent, quantity};
+use crate::given::Given;
+use crate::given::Scope::Experiments;
 
 /// The link's first node, for which a profile's forward direction is the uplink.
 pub(crate) const CLIENT: &str = "client";
@@ -45,15 +47,40 @@ pub(crate) struct LinkFlags {
     /// The capacity, such as 10mbit
     #[arg(long, value_parser = quantity::<BitRate>)]
     rate: Option<BitRate>,
+}
 
+/// The seed of a link that runs by itself.
+#[derive(Args)]
+pub(crate) struct LinkSeed {
     /// The seed of the losses and the jitter [default: a drawn one]
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
 }
 
-impl LinkFlags {
-    pub(crate) fn seed(&self) -> Option<Seed> {
+impl LinkSeed {
+    pub(crate) fn given(&self) -> Option<Seed> {
         self.seed.map(Seed)
+    }
+}
+
+impl LinkFlags {
+    pub(crate) fn given(&self) -> impl Iterator<Item = Given> {
+        let flags = [
+            Given::valued("--network", self.network.as_ref(), Experiments),
+            Given::valued("--delay", self.delay, Experiments),
+            Given::valued("--jitter", self.jitter, Experiments),
+            Given::valued("--loss", self.loss, Experiments),
+            Given::valued("--rate", self.rate, Experiments),
+        ];
+        flags.into_iter().flatten()
+    }
+
+    /// The link to put experiments behind, if any flag asks for one.
+    pub(crate) fn for_experiments(&self) -> Result<Option<Scenario>, Vec<Diagnostic>> {
+        // These two stand for the doors that the run opens as it needs them.
+        let doors = [CLIENT, SERVER]
+            .map(|node| json!({ "id": node, "kind": "forward", "node": node, "port": 1, "to": 1 }));
+        self.given().next().map(|_| self.scenario("link", &doors)).transpose()
     }
 
     /// `workloads` on the nodes [`CLIENT`] and [`SERVER`], with this link between them.

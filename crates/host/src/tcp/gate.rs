@@ -64,7 +64,9 @@ impl TcpGate {
             (Some(_), _) => {}
             (None, _) => {
                 *listener = Some(match self.placeholder.take() {
-                    Some(socket) => TcpListener(Real(super::real::Listener::on_kept_port(socket)?), None),
+                    Some(socket) => {
+                        TcpListener(Real(super::real::Listener::on_kept_port(socket)?), None)
+                    }
                     None => self.host.listen(self.address, None)?,
                 });
             }

@@ -17,14 +17,28 @@ use std::net::{IpAddr, SocketAddr};
 use std::rc::Rc;
 use std::{error, fmt, io};
 
+use wiretrial_base::Time;
+
 use self::register::Register;
 use crate::{Host, Task, UdpSocket};
+
+const DRAIN_STEP: Time = Time::from_millis(1);
 
 /// A node, and its address on the link.
 #[derive(Clone)]
 pub struct End {
     pub host: Host,
     pub address: IpAddr,
+}
+
+/// What is known of the link.
+pub struct Span {
+    pub near: End,
+    pub far: End,
+    /// Whether no frame is on its way. An answer may be as old as the question before it.
+    pub is_empty: Box<dyn Fn() -> bool>,
+    /// How long it is worth waiting for that.
+    pub patience: Time,
 }
 
 /// Dropping it ends what it still carries.
@@ -39,6 +53,8 @@ pub struct Outside(pub String);
 
 struct Shared {
     far: End,
+    is_empty: Box<dyn Fn() -> bool>,
+    patience: Time,
     outside: Option<Host>,
     listeners: RefCell<Register>,
     sockets: RefCell<Register>,
@@ -69,9 +85,11 @@ enum Kind {
 }
 
 impl Tunnel {
-    pub fn new(near: End, far: End, outside: Option<Host>) -> Self {
+    pub fn new(Span { near, far, is_empty, patience }: Span, outside: Option<Host>) -> Self {
         let shared = Rc::new(Shared {
             far,
+            is_empty,
+            patience,
             outside,
             listeners: RefCell::default(),
             sockets: RefCell::default(),
@@ -98,9 +116,17 @@ impl Tunnel {
         self.shared.first_stray.get()
     }
 
-    /// Whether a connection through a door is still open, or has bytes to deliver.
-    pub fn is_busy(&self) -> bool {
-        !self.shared.carriers.borrow().is_empty()
+    /// Lets what was last sent arrive, and the connections through doors close. A lost frame
+    /// leaves the link empty until it is sent again, so they get longer.
+    pub async fn see_off(&self) {
+        let Shared { far, patience, carriers, .. } = &*self.shared;
+        let closed = async {
+            while !carriers.borrow().is_empty() {
+                far.host.sleep(DRAIN_STEP).await;
+            }
+        };
+        far.host.timeout(patience.times(3), closed).await;
+        self.shared.drain().await;
     }
 
     fn mouth(&self, end: &End) -> Host {
@@ -116,7 +142,37 @@ impl Drop for Tunnel {
     }
 }
 
+impl Host {
+    /// At the mouth of a tunnel, waits a while for what was sent to cross the link.
+    pub async fn drain(&self) {
+        if let Some(mouth) = &self.1 {
+            mouth.shared.drain().await;
+        }
+    }
+}
+
 impl Shared {
+    async fn drain(&self) {
+        let host = &self.far.host;
+        let emptied = async {
+            (self.is_empty)();
+            // Twice in a row, since what arrives may be answered.
+            let mut times_empty = 0;
+            while times_empty < 2 {
+                host.sleep(DRAIN_STEP).await;
+                times_empty = if (self.is_empty)() { times_empty + 1 } else { 0 };
+            }
+        };
+        host.timeout(self.patience, emptied).await;
+    }
+
+    fn register(&self, kind: &Kind) -> &RefCell<Register> {
+        match kind {
+            Kind::Listener { .. } => &self.listeners,
+            Kind::Datagrams => &self.sockets,
+        }
+    }
+
     fn outside(&self, wanted: impl fmt::Display) -> io::Result<&Host> {
         self.outside.as_ref().ok_or_else(|| {
             let stray = Outside(wanted.to_string());
@@ -136,15 +192,6 @@ impl Mouth {
     fn berth(&self, kind: Kind, written: SocketAddr, real: SocketAddr) -> io::Result<Berth> {
         let written = self.shared.register(&kind).borrow_mut().enter(written, real)?;
         Ok(Berth { shared: self.shared.clone(), written, real, kind })
-    }
-}
-
-impl Shared {
-    fn register(&self, kind: &Kind) -> &RefCell<Register> {
-        match kind {
-            Kind::Listener { .. } => &self.listeners,
-            Kind::Datagrams => &self.sockets,
-        }
     }
 }
 

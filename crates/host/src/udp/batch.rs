@@ -33,7 +33,8 @@ impl UdpSocket {
             Real(socket) => socket,
             Sim(socket) => {
                 let (datagram, sender) = socket.receive().await?;
-                let (senders, overflowed) = (&[self.sender_behind(sender)], socket.take_overflowed());
+                let (senders, overflowed) =
+                    (&[self.sender_behind(sender)], socket.take_overflowed());
                 take(Batch { datagrams: &[&datagram], senders, overflowed });
                 return Ok(());
             }

@@ -108,8 +108,7 @@ impl Origin {
             "https" | "wss" => Some(tls.clone()),
             _ => return None,
         };
-        let host = url.host_str()?.trim_matches(['[', ']']).to_owned();
-        Some(Self { destination: Destination { host, port: url.port_or_known_default()? }, tls })
+        Some(Self { destination: Destination::of_url(url)?, tls })
     }
 }
 

@@ -6,7 +6,7 @@ use wiretrial_base::{Diagnostic, Seed, Time};
 use wiretrial_stats::{Histogram, Quantile};
 
 use super::{EmulatorRecord, ImpairmentRecord, LoadRecord};
-use crate::NetworkRecord;
+use crate::{LinkRecord, NetworkRecord};
 
 /// Every key of a report but `steps`, which may be millions and are therefore streamed.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -37,7 +37,9 @@ pub struct ExperimentRecord {
     pub emulators: Vec<EmulatorRecord>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub impairments: Vec<ImpairmentRecord>,
-    /// Of a run behind a link.
+    /// Of a run behind a link, as is `network`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub link: Option<LinkRecord>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub network: Option<NetworkRecord>,
     /// In the order of the file, reached or not.
@@ -106,6 +108,7 @@ impl Default for ExperimentRecord {
             error: None,
             emulators: Vec::new(),
             impairments: Vec::new(),
+            link: None,
             network: None,
             nodes: Vec::new(),
             loads_of_steps: IndexMap::new(),

@@ -51,6 +51,10 @@ pub fn experiment(record: &ExperimentRecord, context: &Context) -> String {
     let mut screen = Screen::new(context.width);
     screen.table("Emulators", "", &content::emulators(&record.emulators, EMULATORS_SHOWN));
     relays_and_loads(&mut screen, record);
+    if let Some(link) = &record.link {
+        let remark = format!("on {}", link.backend.name());
+        super::run::show_carried(&mut screen, &link.directions, &remark);
+    }
     if let Some(under) = Underlay::of_experiment(record) {
         screen.table("Lost frames", "", &underlay::frames(&under, &[], FRAMES_SHOWN));
     }

@@ -1,6 +1,6 @@
 //! One run on a terminal.
 
-use wiretrial_record::{DropCause, RunRecord};
+use wiretrial_record::{DirectionRecord, DropCause, RunRecord};
 
 use super::screen::Screen;
 use super::{Context, experiment, workloads};
@@ -60,9 +60,22 @@ pub fn run(run: &RunRecord, context: &Context) -> String {
 /// What the links of a run carried and lost, in a few lines and without a verdict.
 pub fn carried(run: &RunRecord, width: usize) -> String {
     let mut screen = Screen::new(width);
-    screen.heading("The link carried", &format!("seed {}", verdict::seed(&run.seed)));
+    show_carried(&mut screen, &run.directions, &format!("seed {}", verdict::seed(&run.seed)));
+    let failing = || run.doors.iter().filter(|door| door.failed_connections > 0);
+    // A forward's failure also breaks the connection of the expose that led to it.
+    let forward_failed = failing().any(|door| door.kind == "forward");
+    for door in failing().filter(|door| door.kind == "forward" || !forward_failed) {
+        let failed = tcp::failures(door.failed_connections, door.connections, &door.first_error);
+        screen.sentence("", &format!("to {}, {failed}", door.to), Tone::Doubtful);
+    }
+    lab::warning(&run.lab).iter().for_each(|warning| screen.sentence("", warning, Tone::Bad));
+    screen.into_text()
+}
+
+pub(super) fn show_carried(screen: &mut Screen, directions: &[DirectionRecord], remark: &str) {
+    screen.heading("The link carried", remark);
     let mut table = Table::new([""; 4]).numeric([1, 2]);
-    for it in &run.directions {
+    for it in directions {
         let frames = it.counters;
         // What was still on its way at the end is no fault of the link.
         let lost = match frames.dropped - frames.dropped_by(DropCause::Unsettled) {
@@ -73,15 +86,6 @@ pub fn carried(run: &RunRecord, width: usize) -> String {
         table.row([way, counted(frames.delivered, "frame"), bytes(frames.delivered_bytes), lost]);
     }
     screen.indented(&table.render(screen.width));
-    let failing = || run.doors.iter().filter(|door| door.failed_connections > 0);
-    // A forward's failure also breaks the connection of the expose that led to it.
-    let forward_failed = failing().any(|door| door.kind == "forward");
-    for door in failing().filter(|door| door.kind == "forward" || !forward_failed) {
-        let failed = tcp::failures(door.failed_connections, door.connections, &door.first_error);
-        screen.sentence("", &format!("to {}, {failed}", door.to), Tone::Doubtful);
-    }
-    lab::warning(&run.lab).iter().for_each(|warning| screen.sentence("", warning, Tone::Bad));
-    screen.into_text()
 }
 
 fn ranked(screen: &mut Screen, name: &str, table: &Table) {

@@ -35,6 +35,10 @@ pub fn set(set: &SetRecord, context: &Context) -> String {
             screen.indented(&Tone::Faint.paint(&format!("{} --run N", context.replay)));
         }
     }
+    if !set.carried.is_empty() {
+        let remark = format!("in all runs, on {}", set.backend.name());
+        super::run::show_carried(&mut screen, &set.carried, &remark);
+    }
     screen.lab(&set.lab);
     screen.notes("Notes", &set.notes);
     screen.checks(verdict::if_valid(&set.expect, &set.lab));

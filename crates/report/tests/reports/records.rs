@@ -263,6 +263,7 @@ pub(crate) fn set(losses: impl IntoIterator<Item = u64>, checks: &[Check]) -> Se
     let confidence = Confidence::default();
     let verdict = judge_set(&table, 0, checks, confidence);
     SetRecord {
+        carried: Vec::new(),
         format: SetRecord::FORMAT.into(),
         version: SetRecord::VERSION,
         scenario,

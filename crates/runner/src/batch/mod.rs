@@ -8,6 +8,7 @@ mod turns;
 
 use std::collections::{BTreeSet, VecDeque};
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use wiretrial_base::{did_you_mean, quoted};
 use wiretrial_format::experiment::Choices;
@@ -37,6 +38,9 @@ pub struct Request {
     pub profile: Option<String>,
     pub secrets_folder: Option<PathBuf>,
     pub measure: Option<MeasureOverrides>,
+    /// Two nodes and the link between them, behind which experiments are put. Its workloads do not
+    /// run, but each node needs one to be built.
+    pub link: Option<Arc<Scenario>>,
     pub options: Options,
 }
 
@@ -189,6 +193,9 @@ impl Member {
             Content::Emulators(_) => {
                 Err(codes::run_emulators_only(self.source.path.display()).into())
             }
+            Content::Scenario(_) if request.link.is_some() => {
+                Err(codes::option_link(self.source.path.display()).into())
+            }
             Content::Scenario(_) => {
                 let params = [&self.params[..], combination].concat();
                 let loading = LoadOptions { params, ..request.loading.clone() };
@@ -207,6 +214,10 @@ impl Member {
                 })?;
                 keyring.require(&plan.secrets)?;
                 let job = ExperimentJob::new(plan, Some(file.shown_as.clone()), &request.options)?;
+                let job = match &request.link {
+                    Some(link) => job.behind(link.clone(), &request.options)?,
+                    None => job,
+                };
                 as_asked(job, file, &request.options)
             }
         }

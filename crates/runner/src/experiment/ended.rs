@@ -28,6 +28,11 @@ pub struct Ended {
 }
 
 impl Ended {
+    /// Why it says nothing of its peers.
+    pub fn fault(&self) -> Option<Error> {
+        self.record.error.clone().filter(|_| self.is_local_fault).map(Error::of_opening)
+    }
+
     pub fn report_path(&self) -> Option<&Path> {
         self.report.as_ref()?.as_deref().ok()
     }

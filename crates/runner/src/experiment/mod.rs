@@ -1,7 +1,9 @@
-//! Experiments on this machine's own sockets: one run, or a set.
+//! Experiments on this machine's own sockets, or behind a link: one run, or a set.
 
+mod addresses;
 mod ended;
 mod frames;
+mod link;
 mod run;
 mod set;
 mod steps;
@@ -12,14 +14,17 @@ use std::sync::Arc;
 use serde::Serialize;
 use wiretrial_base::{Seed, Time};
 use wiretrial_expr::{Params, Secrets};
+use wiretrial_format::Scenario;
 use wiretrial_format::experiment::codes::seed_range;
 use wiretrial_format::experiment::plan::{ExperimentPlan, LONGEST_RUN};
 use wiretrial_protocol::Inspector;
+use wiretrial_record::Backend;
 use wiretrial_record::experiment::{RunOutcome, StepEvent};
 
 pub use self::ended::Ended;
 pub(crate) use self::ended::{record_of, write_report};
 pub use self::frames::FrameLog;
+use self::link::Link;
 pub use self::set::ExperimentSet;
 pub(crate) use self::steps::Steps;
 use crate::staging::StagedFile;
@@ -33,6 +38,7 @@ pub struct ExperimentJob {
     file: Option<String>,
     seed: ChosenSeed,
     time_limit: Time,
+    link: Option<Link>,
 }
 
 /// What a run is given from outside its plan.
@@ -84,7 +90,17 @@ impl ExperimentJob {
             return Err(seed_range(largest_seed).into());
         }
         let seed = ChosenSeed::or_drawn(options.seed.or(plan.seed))?;
-        Ok(Self { plan, file, seed, time_limit })
+        Ok(Self { plan, file, seed, time_limit, link: None })
+    }
+
+    /// Puts it on the first node of `scenario`, and all that it talks to behind the second.
+    pub(crate) fn behind(self, scenario: Arc<Scenario>, options: &Options) -> Result<Self, Error> {
+        let link = Link::new(scenario, options.backend.flatten(), &self.plan)?;
+        Ok(Self { link: Some(link), ..self })
+    }
+
+    fn backend(&self) -> Backend {
+        self.link.as_ref().map_or(Backend::Host, |link| link.backend)
     }
 
     pub fn plan(&self) -> &ExperimentPlan {

@@ -2,21 +2,21 @@
 
 use std::collections::BTreeSet;
 use std::fs::{self, File};
-use std::net::SocketAddr;
+use std::mem::take;
 use std::path::Path;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Mutex, PoisonError};
 
-use wiretrial_base::{Place, Seed, Time};
-use wiretrial_format::experiment::plan::{Node, Step};
+use wiretrial_base::{Seed, Time};
 use wiretrial_format::plan::Expect;
 use wiretrial_record::experiment::RunOutcome;
-use wiretrial_record::{Backend, Event, Provenance, RunSeed, ScenarioFacts};
+use wiretrial_record::{Backend, DirectionRecord, Event, Provenance, RunSeed, ScenarioFacts};
 use wiretrial_stats::Metrics;
 
+use super::addresses::{Bound, bound_by};
 use super::{Ended, ExperimentJob, Surroundings};
 use crate::secrets::masked;
-use crate::set::{FAILING_KEPT, Sample, SetPlan, Subject};
+use crate::set::{FAILING_KEPT, Gathered, Sample, SetPlan, Subject};
 use crate::staging::Staging;
 use crate::{Error, Events, Kept, Options, Record, codes, record};
 
@@ -38,6 +38,7 @@ struct Progress<'a> {
     /// The nodes that have measured a latency.
     timed: Mutex<BTreeSet<usize>>,
     elapsed_ns: AtomicU64,
+    carried: Mutex<Vec<DirectionRecord>>,
 }
 
 impl ExperimentSet {
@@ -50,8 +51,9 @@ impl ExperimentSet {
     ) -> Result<Self, Error> {
         let set = SetPlan::new(runs, &Expect::default(), options)?;
         if set.jobs > Some(1)
-            && let Some((address, place)) =
-                job.plan.nodes.iter().filter_map(listens_on).find(|(bind, _)| bind.port() != 0)
+            && job.backend() != Backend::Sim
+            && let Some(Bound { address, place, .. }) =
+                job.plan.nodes.iter().filter_map(bound_by).find(|it| it.address.port() != 0)
         {
             return Err(place.blame(codes::run_fixed_port(address)).into());
         }
@@ -70,7 +72,7 @@ impl ExperimentSet {
     /// the runs that were finished.
     pub fn run(&self, around: Surroundings, events: Events) -> Result<Kept, Error> {
         let staging = Staging::begin(around.destination)?;
-        let (folder, provenance) = (staging.path(), record::provenance(Backend::Host));
+        let (folder, provenance) = (staging.path(), record::provenance(self.job.backend()));
         let progress = Progress {
             set: self,
             around,
@@ -78,8 +80,12 @@ impl ExperimentSet {
             failing: Mutex::default(),
             timed: Mutex::default(),
             elapsed_ns: AtomicU64::new(0),
+            carried: Mutex::default(),
         };
-        let (seed, jobs) = (self.job.seed.value, self.set.jobs.unwrap_or(1));
+        // Simulated runs share nothing, unless their frames go to one file.
+        let are_apart = self.job.backend() == Backend::Sim && around.inspector.is_none();
+        let jobs = self.set.jobs.unwrap_or(if are_apart { provenance.cpus } else { 1 });
+        let seed = self.job.seed.value;
         let (mut gathered, trouble) =
             self.set.gather(seed, jobs, around.control, events, |index, seed, metrics| {
                 progress.run(index, seed, metrics)
@@ -91,26 +97,14 @@ impl ExperimentSet {
         for run in &mut gathered.runs {
             run.directory.take_if(|name| !folder.join(name).exists());
         }
-        let subject = progress.into_subject(provenance, gathered.runs.len() as u64);
+        gathered.carried =
+            take(&mut progress.carried.lock().unwrap_or_else(PoisonError::into_inner));
+        let subject = progress.into_subject(provenance, &gathered);
         let record = self.set.conclude(subject, gathered, &folder)?;
         let folder = staging.commit(&self.job.plan.name, &record.provenance)?;
         events(Event::Finished { passed: record.passed });
         Ok(Kept { folder, record: Record::Set(Box::new(record)), trouble })
     }
-}
-
-fn listens_on(node: &Node) -> Option<(SocketAddr, &Place)> {
-    let listener = match &node.step {
-        Step::Emulator(emulator) => return Some((emulator.bind, &emulator.place)),
-        Step::Impairment(relay) => return Some((relay.listen, &relay.listen_place)),
-        Step::Udp(send) => &send.reply.as_ref()?.wait.source,
-        Step::Osc(send) => &send.reply.as_ref()?.wait.source,
-        Step::WaitUdp(wait) => &wait.source,
-        Step::WaitOsc(wait) => &wait.source,
-        Step::WaitHttp(wait) => &wait.source,
-        _ => return None,
-    };
-    Some((listener.bind, &listener.place))
 }
 
 impl Progress<'_> {
@@ -120,9 +114,7 @@ impl Progress<'_> {
         let ran = ran.filter(|(ended, _)| ended.record.outcome != RunOutcome::Stopped);
         let Some((ended, finished)) = ran else { return Ok(None) };
         let record = &ended.record;
-        if let Some(fault) = record.error.as_ref().filter(|_| ended.is_local_fault) {
-            return Err(Error::Machine(fault.clone()));
-        }
+        ended.fault().map_or(Ok(()), Err)?;
         let passed = record.outcome == RunOutcome::Passed;
         let kept_as = self.keep(index, passed, &ended)?;
         *metrics = finished.metrics("");
@@ -130,7 +122,18 @@ impl Progress<'_> {
         let timed = (0..record.nodes.len()).filter(|&at| record.nodes[at].latency_ns.is_some());
         self.timed.lock().unwrap_or_else(PoisonError::into_inner).extend(timed);
         let failures = record.error.iter().cloned().collect();
-        Ok(Some(Sample { passed, kept_as, failures, ..Sample::default() }))
+        record.link.iter().for_each(|link| self.count_carried(&link.directions));
+        let lab = record.link.as_ref().and_then(|link| link.lab.clone());
+        let used_seed = finished.used_seed;
+        Ok(Some(Sample { passed, kept_as, failures, lab, used_seed, ..Sample::default() }))
+    }
+
+    fn count_carried(&self, directions: &[DirectionRecord]) {
+        let mut carried = self.carried.lock().unwrap_or_else(PoisonError::into_inner);
+        carried.iter_mut().zip(directions).for_each(|(all, one)| all.counters += one.counters);
+        if carried.is_empty() {
+            *carried = directions.to_vec();
+        }
     }
 
     /// A run cannot be made again, so it is written if it may be among the first to fail, and
@@ -157,9 +160,11 @@ impl Progress<'_> {
         Ok(Some(name(index)))
     }
 
-    fn into_subject(self, provenance: Provenance, runs: u64) -> Subject<'static> {
+    fn into_subject(self, provenance: Provenance, gathered: &Gathered) -> Subject<'static> {
         let ExperimentJob { plan, seed, .. } = &self.set.job;
         let timed = self.timed.into_inner().unwrap_or_else(PoisonError::into_inner);
+        let is_exact = provenance.backend == Backend::Sim;
+        let because = (!is_exact).then(|| "Peers answer in real time.".to_owned());
         Subject {
             facts: ScenarioFacts {
                 name: plan.name.clone(),
@@ -172,11 +177,11 @@ impl Progress<'_> {
             seed: RunSeed {
                 value: seed.value,
                 drawn: seed.drawn,
-                used: true,
-                loss_reproducible: false,
-                not_reproducible_because: vec!["Peers answer in real time.".to_owned()],
+                used: gathered.used_seed || !is_exact,
+                loss_reproducible: is_exact,
+                not_reproducible_because: Vec::from_iter(because),
             },
-            duration: Time(self.elapsed_ns.into_inner() / runs.max(1)),
+            duration: Time(self.elapsed_ns.into_inner() / gathered.runs.len().max(1) as u64),
             settle: None,
             workloads: timed.into_iter().map(|at| plan.nodes[at].id.clone()).collect(),
             checks: &[],

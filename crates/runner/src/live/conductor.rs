@@ -23,7 +23,7 @@ use super::traffic::Traffic;
 use crate::Error;
 use crate::backend::{self, BRIEF_SETTLING};
 use crate::hosted::{self, Hosted, Lodging};
-use crate::threads::join;
+use crate::threads::{Finally, join};
 
 /// Also how long a silent door is waited for.
 const FAREWELL: Duration = Duration::from_nanos(backend::FAREWELL.0);
@@ -48,15 +48,6 @@ pub(super) struct Conducted {
     pub tcp: Vec<tcp::Findings>,
     pub programs: Vec<ProgramOutcome>,
     pub doors: Vec<DoorRecord>,
-}
-
-/// Calls its function however the scope is left, so that no thread is left waiting.
-struct Finally<F: FnMut()>(F);
-
-impl<F: FnMut()> Drop for Finally<F> {
-    fn drop(&mut self) {
-        (self.0)();
-    }
 }
 
 impl Conductor<'_> {

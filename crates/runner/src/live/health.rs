@@ -7,7 +7,7 @@ use wiretrial_record::{LabHealth, Lateness};
 use wiretrial_stats::{Histogram, Quantile};
 
 /// The lab's health, and notes on it.
-pub(super) fn assess(
+pub(crate) fn assess(
     topology: &Topology,
     lateness: &mut Histogram,
     dropped: u64,

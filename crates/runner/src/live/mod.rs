@@ -5,7 +5,7 @@
 #[cfg(target_os = "linux")]
 mod conductor;
 #[cfg(target_os = "linux")]
-mod health;
+pub(crate) mod health;
 #[cfg(target_os = "linux")]
 mod lodgers;
 #[cfg(target_os = "linux")]

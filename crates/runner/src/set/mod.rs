@@ -8,7 +8,9 @@ use std::sync::{Mutex, PoisonError};
 
 use wiretrial_base::{Diagnostic, Seed, Time};
 use wiretrial_format::plan::Expect;
-use wiretrial_record::{Event, LabHealth, Provenance, RunEntry, RunSeed, ScenarioFacts, SetRecord};
+use wiretrial_record::{
+    DirectionRecord, Event, LabHealth, Provenance, RunEntry, RunSeed, ScenarioFacts, SetRecord,
+};
 use wiretrial_stats::{
     Aspect, Check, Confidence, MAX_RUNS, Metric, Metrics, Nature, Outcome, SetTable, Unit,
     allow_for_lateness, judge_set,
@@ -59,6 +61,8 @@ pub(crate) struct Gathered {
     pub used_seed: bool,
     notes: Vec<String>,
     pub lab: Option<LabHealth>,
+    /// By the link of an experiment.
+    pub carried: Vec<DirectionRecord>,
 }
 
 /// What a set was made of.
@@ -167,7 +171,7 @@ impl SetPlan {
         gathered: Gathered,
         folder: &Path,
     ) -> Result<SetRecord, Error> {
-        let Gathered { table, runs, failures, notes, lab, .. } = gathered;
+        let Gathered { table, runs, failures, notes, lab, carried, .. } = gathered;
         let interrupted = (runs.len() as u64) < self.runs;
         let expect = (!subject.checks.is_empty() && !interrupted).then(|| {
             allow_for_lateness(record::lateness(lab.as_ref()), subject.checks, |checks| {
@@ -199,6 +203,7 @@ impl SetPlan {
             duration_ns: subject.duration,
             settle_ns: subject.settle,
             lab,
+            carried,
             confidence: self.confidence,
             workloads: subject.workloads,
             failing_seeds: runs.iter().filter(|run| !run.passed).map(|run| run.seed).collect(),

@@ -15,7 +15,7 @@ use super::Outcome;
 use crate::console::Console;
 use crate::exit::Exit;
 use crate::interrupt::Interrupt;
-use crate::link_flags::{LinkFlags, SERVER};
+use crate::link_flags::{LinkFlags, LinkSeed, SERVER};
 
 #[derive(Args)]
 #[command(after_help = "Example:
@@ -32,6 +32,9 @@ pub(crate) struct Exec {
 
     #[command(flatten)]
     link: LinkFlags,
+
+    #[command(flatten)]
+    seed: LinkSeed,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -64,7 +67,7 @@ impl Exec {
         let interrupt = Interrupt::listen()?;
         let session = Session {
             scenario: &scenario,
-            seed: self.link.seed(),
+            seed: self.seed.given(),
             command: Some(self.command.clone()),
             opened: &|_| {},
         };

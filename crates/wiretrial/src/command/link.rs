@@ -12,7 +12,7 @@ use super::Outcome;
 use crate::console::Console;
 use crate::exit::Exit;
 use crate::interrupt::Interrupt;
-use crate::link_flags::{CLIENT, LinkFlags, SERVER};
+use crate::link_flags::{CLIENT, LinkFlags, LinkSeed, SERVER};
 
 const WAY_IN: &str = "listen";
 
@@ -34,6 +34,9 @@ pub(crate) struct Link {
 
     #[command(flatten)]
     link: LinkFlags,
+
+    #[command(flatten)]
+    seed: LinkSeed,
 }
 
 impl Link {
@@ -65,8 +68,12 @@ impl Link {
                 console.tell(&(Tone::Faint.paint(&hint) + "\n"));
             }
         };
-        let session =
-            Session { scenario: &scenario, seed: self.link.seed(), command: None, opened: &opened };
+        let session = Session {
+            scenario: &scenario,
+            seed: self.seed.given(),
+            command: None,
+            opened: &opened,
+        };
         let run = session.run(&interrupt.control)?;
         console.tell(&terminal::carried(&run, console.width));
         Ok(interrupt.or(Exit::Passed).unless_invalid(&run))

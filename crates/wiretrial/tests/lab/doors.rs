@@ -8,10 +8,10 @@ use std::time::{Duration, Instant};
 use crate::lab::{Lab, Run, assert_within, await_file, pair, until_client};
 use crate::rig::assert_contains;
 
-const PATIENCE: Option<Duration> = Some(Duration::from_secs(30));
+pub(crate) const PATIENCE: Option<Duration> = Some(Duration::from_secs(30));
 
 /// A loopback address of this process alone, so that a port found free on it stays free.
-fn own_address() -> (Ipv4Addr, u16) {
+pub(crate) fn own_address() -> (Ipv4Addr, u16) {
     (Ipv4Addr::from_bits(0x7f40_0000 | std::process::id()), 0)
 }
 

@@ -13,6 +13,7 @@ mod ip;
 mod lab;
 #[path = "../cli/needs.rs"]
 mod needs;
+mod network;
 #[expect(dead_code, reason = "the other test binary uses all of it")]
 #[path = "../cli/rig.rs"]
 mod rig;

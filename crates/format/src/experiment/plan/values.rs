@@ -5,6 +5,7 @@ use std::fmt;
 use std::net::SocketAddr;
 use std::sync::Arc;
 
+use url::Url;
 use wiretrial_base::Diagnostic;
 use wiretrial_expr::{Filling, Late};
 
@@ -17,6 +18,12 @@ pub struct Destination {
 }
 
 impl Destination {
+    /// `None` if it has no host, or neither a port nor a scheme that implies one.
+    pub fn of_url(url: &Url) -> Option<Self> {
+        let host = url.host_str()?.trim_matches(['[', ']']).to_owned();
+        Some(Self { host, port: url.port_or_known_default()? })
+    }
+
     /// The address, if the host is not a name.
     pub fn socket_address(&self) -> Option<SocketAddr> {
         Some(SocketAddr::new(self.host.parse().ok()?, self.port))

@@ -26,7 +26,7 @@ use crate::arguments::seconds;
 use crate::console::Console;
 use crate::exit::Exit;
 use crate::interrupt::Interrupt;
-use crate::link_flags::LinkFlags;
+use crate::link_flags::{LinkFlags, LinkSeed};
 
 const ID: &str = "relay";
 /// How soon Ctrl-C is noticed, and the counts are shown.
@@ -62,6 +62,9 @@ pub(crate) struct Relay {
     link: LinkFlags,
 
     #[command(flatten)]
+    seed: LinkSeed,
+
+    #[command(flatten)]
     faults: FaultFlags,
 }
 
@@ -89,7 +92,7 @@ impl Relay {
             transport,
             profile,
         };
-        let seed = ChosenSeed::or_drawn(self.link.seed())?.value;
+        let seed = ChosenSeed::or_drawn(self.seed.given())?.value;
         self.frames.as_deref().map(check_target).transpose()?;
         let frames = self.frames.as_deref().map(FrameLog::create).transpose()?;
         let interrupt = Interrupt::listen()?;

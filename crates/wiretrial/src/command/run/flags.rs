@@ -12,7 +12,7 @@ use wiretrial_stats::Statistic;
 
 use crate::arguments::{percent, quantity, seconds};
 use crate::given::Given;
-use crate::given::Scope::{Experiments, Scenarios, Sets};
+use crate::given::Scope::{Experiments, Networks, Scenarios, Sets};
 
 #[derive(Args)]
 pub(super) struct RunFlags {
@@ -24,7 +24,7 @@ pub(super) struct RunFlags {
     #[arg(long, value_name = "DURATION", value_parser = seconds)]
     timeout: Option<Time>,
 
-    /// Where a scenario runs [default: the scenario's, or auto]
+    /// Where a scenario or an experiment's link runs [default: the scenario's, or auto; for a link, kernel]
     #[arg(long)]
     backend: Option<BackendChoice>,
 
@@ -48,7 +48,7 @@ pub(super) struct SetFlags {
     confidence: Option<Probability>,
 
     /// How many runs go at once [default: one for each core; on kernel, as many as stay healthy,
-    /// or one with programs or doors; for an experiment, one]
+    /// or one with programs or doors; for an experiment in real time, one]
     #[arg(short, long, value_name = "N")]
     jobs: Option<NonZeroUsize>,
 
@@ -139,10 +139,11 @@ pub(super) fn options(run: &RunFlags, set: &SetFlags) -> Options {
 
 impl RunFlags {
     /// Without the seed.
-    pub(super) fn given(&self) -> impl Iterator<Item = Given> {
+    pub(super) fn given(&self, has_link: bool) -> impl Iterator<Item = Given> {
+        let of_backend = if has_link { Experiments } else { Networks };
         let flags = [
             Given::valued("--timeout", self.timeout, Experiments),
-            Given::valued("--backend", self.backend.map(name_of), Scenarios),
+            Given::valued("--backend", self.backend.map(name_of), of_backend),
             Given::valued("--settle", self.settle, Scenarios),
         ];
         flags.into_iter().flatten()

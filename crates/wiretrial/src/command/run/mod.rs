@@ -6,6 +6,7 @@ mod reports;
 mod results;
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use clap::Args;
 use wiretrial_runner::{Batch, Conduct, Destination, Entry, FrameLog, Request, Store};
@@ -20,6 +21,7 @@ use crate::console::{Console, command_line};
 use crate::given::{Given, Scope};
 use crate::inputs::Inputs;
 use crate::interrupt::Interrupt;
+use crate::link_flags::LinkFlags;
 
 #[derive(Args)]
 pub(crate) struct Run {
@@ -32,6 +34,9 @@ pub(crate) struct Run {
     /// Start nothing after a run that does not pass
     #[arg(long)]
     fail_fast: bool,
+
+    #[command(flatten)]
+    link: LinkFlags,
 
     #[command(flatten, next_help_heading = "Sets")]
     set: SetFlags,
@@ -76,6 +81,7 @@ impl Run {
         [junit, report, frames].into_iter().flatten().try_for_each(|path| check_target(path))?;
         let batch = Batch::new(Request {
             measure: self.measure.overrides(),
+            link: self.link.for_experiments()?.map(Arc::new),
             options: flags::options(&self.run, &self.set),
             ..self.inputs.request()?
         })?;
@@ -107,15 +113,16 @@ impl Run {
 
     /// The flags that shape a result, but for the seed and the values of params.
     fn shaping(&self) -> impl Iterator<Item = Given> {
-        let of_runs = self.inputs.given().chain(self.run.given()).chain(self.measure.given());
-        of_runs.chain(self.set.of_the_result())
+        let has_link = self.link.given().next().is_some();
+        let of_runs = self.inputs.given().chain(self.link.given()).chain(self.run.given(has_link));
+        of_runs.chain(self.measure.given()).chain(self.set.of_the_result())
     }
 
     /// The command that makes `entry` again, given its seed.
     fn command_for(&self, entry: &Entry, is_set: bool) -> String {
         let applies = |flag: &Given| match flag.scope {
             Scope::Any => true,
-            Scope::Scenarios => entry.experiment.is_none(),
+            Scope::Scenarios | Scope::Networks => entry.experiment.is_none(),
             Scope::Experiments => entry.experiment.is_some(),
             Scope::Sets => is_set,
         };

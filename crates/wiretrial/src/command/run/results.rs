@@ -129,8 +129,8 @@ impl<'a> Results<'a> {
             };
             self.console.show(&terminal::experiment(&ended.record, &context));
         }
-        if ended.is_local_fault {
-            self.exit = self.exit.max(Exit::Machine);
+        if let Some(fault) = ended.fault() {
+            self.exit = self.exit.max((&fault).into());
         }
         self.note(ended.report_error().cloned().map_or(Ok(()), Err));
         timeline

@@ -4,6 +4,7 @@ mod batches;
 mod endings;
 #[cfg(unix)]
 mod load;
+mod network;
 mod outputs;
 mod secrets;
 mod sets;

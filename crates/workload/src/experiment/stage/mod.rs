@@ -147,6 +147,9 @@ impl Stage {
         drop((http, senders));
         websockets.close(&context.host).await;
         // The last sends may not have reached the emulators yet.
+        if !sources.emulators.is_empty() {
+            context.host.drain().await;
+        }
         sequence.give_turns().await;
         let relays = sources.relays.iter().map(|(&index, it)| it.record(&plan.nodes[index].id));
         let closed = Closed {

@@ -1,0 +1,92 @@
+//! The link in real time. The experiment keeps the caller's thread, and another pumps the frames.
+
+use std::rc::Rc;
+use std::sync::Arc;
+use std::thread;
+use std::time::Instant;
+
+use wiretrial_base::{Diagnostic, Seed};
+use wiretrial_format::Plan;
+use wiretrial_host::{Host, Tunnel};
+use wiretrial_kernel::{Pump, Pumped, Remote, Site, lab_failure};
+use wiretrial_network::{Findings, Setup};
+use wiretrial_record::LabHealth;
+
+use super::{Link, Performance, Performed, perform, span};
+use crate::evidence::Witness;
+use crate::live::health;
+use crate::threads::{Finally, join};
+use crate::{Error, on_this_machine};
+
+pub(super) fn run(
+    link: &Link,
+    setup: Setup,
+    witness: &mut Witness,
+    performance: Performance,
+) -> Result<(Option<Performed>, Findings, LabHealth), Error> {
+    let (plan, seed) = (link.scenario.plan(), setup.seed);
+    let failed = |what| move |error| Error::Machine(lab_failure(what, &error));
+    let (site, mut wires) = Site::build(plan, None, 1).map_err(|it| link.no_lab(it))?;
+    let remote = Arc::new(Remote::new().map_err(failed("start its pump"))?);
+    let stop = performance.attendant.stop.clone();
+    let (pumped, performed) = thread::scope(|scope| {
+        let pump = || {
+            // Without a pump, every step would wait in vain.
+            let _stop = Finally(|| stop.raise());
+            Pump::new(&mut wires, &site, &remote, setup, true).run(witness, &mut |_| {})
+        };
+        let pumping =
+            thread::Builder::new().spawn_scoped(scope, pump).map_err(failed("start a thread"))?;
+        let performed = {
+            let _finish = Finally(|| remote.finish());
+            on_this_machine(async |machine| {
+                conduct(machine, (plan, seed), &site, &remote, performance).await
+            })
+        };
+        Ok::<_, Error>((join(pumping).map_err(failed("pump its frames"))?, performed??))
+    })?;
+    let handed_over_badly = site.lab.dropped().map_err(failed("read its counters"))?;
+    let tcp_buffer = site.tcp_buffer;
+    site.close(wires);
+
+    let Pumped { findings, mut lateness, dropped, saturation, .. } = pumped;
+    let dropped = dropped + handed_over_badly;
+    let (lab, _) = health::assess(&plan.topology, &mut lateness, dropped, saturation, tcp_buffer);
+    Ok((performed, findings, lab))
+}
+
+async fn conduct(
+    machine: Host,
+    (plan, seed): (&Plan, Seed),
+    site: &Site,
+    remote: &Arc<Remote>,
+    performance: Performance,
+) -> Result<Option<Performed>, Error> {
+    let node = |node| {
+        let (lab, position) = (site.lab.clone(), site.position(node));
+        machine.node(move |kind| lab.socket(position, kind), Rc::new([]))
+    };
+    // It is asked only when the steps are over, and the pump tells only after its phase.
+    let asked = remote.clone();
+    let is_empty = move || {
+        let is_empty = asked.is_empty();
+        asked.look_again();
+        asked.end_phase(Instant::now());
+        is_empty
+    };
+    let tunnel = Tunnel::new(span(plan, node, is_empty), Some(machine.clone()));
+    machine.set_zero(remote.begin());
+    let _attendant = machine.spawn(performance.attendant.clone().attend(machine.clone()));
+    let follow_link = async {
+        for change in site.route_changes(plan, seed) {
+            machine.sleep_until(change.at).await;
+            site.apply(&change)?;
+        }
+        std::future::pending::<Result<(), Diagnostic>>().await
+    };
+    tokio::select! {
+        biased;
+        Err(problem) = follow_link => Err(Error::Machine(problem)),
+        performed = perform(tunnel, performance) => performed,
+    }
+}
