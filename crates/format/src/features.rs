@@ -63,6 +63,8 @@ features! {
     Program = "program": "your own programs on the nodes",
     Forward = "forward": "services outside the lab that answer at a node",
     Expose = "expose": "clients outside the lab that send from a node",
+    Experiment = "experiment": "experiments that run on the nodes",
+    Emulator = "emulator": "emulators that listen on the nodes",
     PacketCapture = "packet-capture": "pcap files of a link's frames",
     FastRateSteps = "fast-rate-steps": "rate changes from 20 ms to under 100 ms apart",
     VeryFastRateSteps = "very-fast-rate-steps": "rate changes under 20 ms apart",
@@ -107,6 +109,8 @@ pub(crate) fn needed(plan: &Plan, written: &Topology) -> Vec<&'static str> {
         let is_forward = matches!(door.way, Way::Forward { .. });
         needs.add(if is_forward { Id::Forward } else { Id::Expose }, true);
     }
+    needs.add(Id::Experiment, !plan.experiments.is_empty());
+    needs.add(Id::Emulator, !plan.emulators.is_empty());
     needs.add(Id::PacketCapture, !plan.measure.capture.is_empty());
     FEATURES.iter().zip(needs.0).filter(|(_, needed)| *needed).map(|(it, _)| it.id).collect()
 }

@@ -61,13 +61,25 @@ impl File {
 pub struct Files {
     folder: PathBuf,
     allow_outside: bool,
+    /// The [`File::name`] of the file that [`Self::read`] starts from; empty for the scenario.
+    neighbour: String,
     read: BTreeMap<String, Arc<File>>,
 }
 
 impl Files {
     /// For a scenario in `folder`; an empty path is the working folder.
     pub fn new(folder: &Path, allow_outside: bool) -> Self {
-        Self { folder: folder.to_owned(), allow_outside, read: BTreeMap::new() }
+        Self {
+            folder: folder.to_owned(),
+            allow_outside,
+            neighbour: String::new(),
+            read: BTreeMap::new(),
+        }
+    }
+
+    /// The same files, for a document in the one whose [`File::name`] is `neighbour`.
+    pub(crate) fn beside(&self, neighbour: &str) -> Self {
+        Self { neighbour: neighbour.to_owned(), ..self.clone() }
     }
 
     /// Reads the scenario at `path`, whose folder confines the files it refers to.
@@ -95,9 +107,9 @@ impl Files {
         &self.folder
     }
 
-    /// Reads the path `written` in a scenario, relative to the scenario's folder.
+    /// Reads the path `written` in the document that these files belong to.
     pub fn read(&mut self, written: &str, limit: Size) -> Result<Arc<File>, Diagnostic> {
-        self.read_beside("", written, limit)
+        self.read_beside(&self.neighbour.clone(), written, limit)
     }
 
     /// Reads the path `written`, relative to the file whose [`File::name`] is `neighbour`.

@@ -19,6 +19,7 @@ pub mod experiment;
 mod features;
 pub mod files;
 mod findings;
+mod hosted;
 mod json;
 mod long_form;
 pub mod plan;

@@ -81,7 +81,7 @@ impl Scenario {
     ) -> Result<Self, Vec<Diagnostic>> {
         let Expanded { root, sources, mut problems } =
             expand(file, &mut files, &options.params).map_err(|problem| vec![problem])?;
-        let mut findings = Findings::default();
+        let (sources, mut findings) = (Arc::new(sources), Findings::default());
         let planned = Document::read(&root, &mut findings).and_then(|mut document| {
             let plan = settle(&mut document, Some(root.span), &sources, &mut files, &mut findings)?;
             Some((document, plan))
@@ -90,7 +90,7 @@ impl Scenario {
         if !problems.is_empty() {
             return Err(problems.resolve(&sources));
         }
-        Self::assemble(planned, Arc::new(sources), files)
+        Self::assemble(planned, sources, files)
     }
 
     fn assemble(
@@ -232,11 +232,11 @@ impl Scenario {
 fn settle(
     document: &mut Document,
     span: Option<Span>,
-    sources: &Sources,
+    sources: &Arc<Sources>,
     files: &mut Files,
     findings: &mut Findings,
 ) -> Option<Plan> {
     document.check(span, findings);
-    long_form::write_out(document, files, findings);
-    planner::plan(document, &|span| Some(sources.locate(span?)), findings)
+    long_form::write_out(document, sources, files, findings);
+    planner::plan(document, sources, findings)
 }

@@ -154,7 +154,10 @@ impl Sources {
     /// and `span` begins its chain.
     pub fn place(&self, span: Span, mut problem: Diagnostic) -> Diagnostic {
         let here = self.locate(span);
-        match problem.location {
+        match &problem.location {
+            // An inline experiment has placed its own problems.
+            Some(own) if own.file == here.file && !problem.chain.is_empty() => return problem,
+            Some(own) if own.file == here.file => {}
             Some(_) => problem.chain.push(here),
             None => problem.location = Some(here),
         }

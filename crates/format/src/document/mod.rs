@@ -3,6 +3,7 @@
 //! The document of a loaded [`Scenario`](crate::Scenario) is in long form: shortcuts, profiles and
 //! shorthands are written out, and the content of data files is embedded.
 
+mod content;
 mod data;
 mod endpoint;
 mod expect;
@@ -14,6 +15,7 @@ mod timeline;
 mod topology;
 mod workload;
 
+pub use content::*;
 pub use data::*;
 pub use endpoint::*;
 pub use expect::*;
@@ -41,7 +43,7 @@ section! {
         seed: u64,
         /// How long the measured phase lasts. Every time counts from its start.
         duration: Time => required().positive(),
-        /// The program whose end ends the run. `duration` is then its time limit.
+        /// The program or experiment whose end ends the run. `duration` is then its time limit.
         until: Name,
         /// Where the scenario runs.
         backend: Backend => or(Backend::Auto),

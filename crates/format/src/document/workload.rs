@@ -1,9 +1,9 @@
-//! Generated traffic, users' programs and doors.
+//! Generated traffic, users' programs, doors, experiments and emulators.
 
 use wiretrial_base::{BitRate, Size, Time};
 use wiretrial_network::Family;
 
-use super::{Loopback, PacketTrace, Target};
+use super::{Content, Loopback, PacketTrace, Target};
 use crate::plan::Protocol;
 use crate::section::{List, Name, Section, Table, choice, section, words};
 
@@ -20,6 +20,8 @@ choice! {
         Command = "command",
         Forward = "forward",
         Expose = "expose",
+        Experiment = "experiment",
+        Emulator = "emulator",
     }
     refusing &[("container", "there are no containers; run the program with `kind: command`")];
 }
@@ -33,11 +35,12 @@ const TCP: &[WorkloadKind] = &[TcpBulk, RequestResponse];
 const GENERATED: &[WorkloadKind] =
     &[UdpCbr, UdpPoisson, UdpOnOff, UdpBursty, TraceReplay, TcpBulk, RequestResponse];
 const DOORS: &[WorkloadKind] = &[Forward, Expose];
+const HOSTED: &[WorkloadKind] = &[Experiment, Emulator];
 
 const LARGEST_MESSAGE: Size = Size(1 << 30);
 
 section! {
-    /// Traffic from one node to another, a program on a node, or a door to this machine.
+    /// Traffic from one node to another, something that runs on a node, or a door to this machine.
     pub struct Workload by kind {
         /// The workload's name, with which the paths of its metrics begin.
         id: Name => required(),
@@ -48,8 +51,8 @@ section! {
         /// The node that receives, or listens. For `forward`, a `host:port` outside the lab; for
         /// `expose`, a `node:port` in it.
         to: Target => only(GENERATED).only(DOORS).required(),
-        /// The node that the program runs on, or that has the door.
-        node: Name => only(&[Command]).only(DOORS).required(),
+        /// The node that it runs on, or that has the door.
+        node: Name => only(&[Command]).only(DOORS).only(HOSTED).required(),
         /// The node's port at which the service answers.
         port: u64 => only(&[Forward]).required().within(1, 65_535),
         /// The port, or loopback `address:port`, at which this machine's clients come in.
@@ -57,7 +60,8 @@ section! {
         /// What the door carries.
         protocol: Protocol => only(DOORS).or(Protocol::Tcp),
         /// When the workload starts.
-        start: Time => only(GENERATED).only(&[Command]).or_for(GENERATED, Time::ZERO),
+        start: Time => only(GENERATED).only(&[Command, Experiment]).or_for(GENERATED, Time::ZERO)
+            .or_for(&[Experiment], Time::ZERO),
         /// When the workload stops; if absent, at the end of the run.
         stop: Time => only(GENERATED).only(&[Command]),
         /// The IP version; if absent, 4 where the network has it.
@@ -110,6 +114,20 @@ section! {
         on_exit: OnExit => only(&[Command]).or(OnExit::Fail),
         /// How the program is asked to end.
         shutdown: Shutdown => only(&[Command]).or(Shutdown::default()),
+        /// The file with the experiment or the emulator, relative to the file that names it.
+        file: String => only(HOSTED).at_least(1),
+        /// Values for its params. `{<node>.addr}` is a node's address.
+        params: Table<String> => only(HOSTED).within(0, 64),
+        /// The experiment's profile that applies, instead of its active one; empty for none.
+        profile: String => only(&[Experiment]),
+        /// The `IP:port`, or only the IP, to listen on instead of the emulator's own.
+        bind: String => only(&[Emulator]),
+        /// Whether `params` and inline content are taken as written, with nothing filled in.
+        verbatim: bool => only(HOSTED).or(false),
+        /// The experiment itself, instead of `file`. It needs no `version` or `name`.
+        experiment: Content => only(&[Experiment]),
+        /// The emulator itself, instead of `file`. It needs no `name`.
+        emulator: Content => only(&[Emulator]),
     }
 }
 

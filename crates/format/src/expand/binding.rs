@@ -6,6 +6,7 @@ use indexmap::IndexMap;
 use wiretrial_base::{Diagnostic, quoted};
 
 use super::param::{Param, Scope};
+use super::text::Braces;
 use super::{Expander, text};
 use crate::source::{Span, UseId};
 use crate::trail::Trail;
@@ -88,7 +89,7 @@ impl Expander<'_> {
                     self.spend(0, written.text.len(), argument.span)?;
                     self.replace_default(name, written, argument, &scope, trail)
                 }
-                _ => self.scalar(default, &scope, used_at, trail)?.map(Param::new),
+                _ => self.scalar(default, Braces::All, &scope, used_at, trail)?.map(Param::new),
             };
             scope.insert(name.clone(), value);
         }
@@ -104,7 +105,9 @@ impl Expander<'_> {
         trail: Trail,
     ) -> Option<Param> {
         // A default that other values make inexact is no fault while it is not used.
-        let Ok(default) = text::fill(default, scope, &mut self.produced) else { return value };
+        let Ok(default) = text::fill(default, Braces::All, scope, &mut self.produced) else {
+            return value;
+        };
         let checked = value?.replacing(Param::new(default).kind, name);
         checked.map_err(|problem| self.report(span, trail, problem)).ok()
     }

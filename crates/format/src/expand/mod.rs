@@ -18,6 +18,7 @@ use wiretrial_base::{Diagnostic, did_you_mean, quoted};
 use self::expression::Failure;
 use self::module::{Module, Template};
 use self::param::Scope;
+use self::text::Braces;
 use crate::budget::Budget;
 use crate::files::{File, Files};
 use crate::source::{Problems, Sources, Span, UseId};
@@ -85,6 +86,25 @@ struct Context<'a> {
     scope: &'a Scope,
     module: &'a Rc<Module>,
     used_at: Option<UseId>,
+    braces: Braces,
+}
+
+impl Context<'_> {
+    fn is_use(self, node: &Node) -> bool {
+        self.braces != Braces::None && uses::is_use(node)
+    }
+
+    /// For the keys that a workload with these `entries` hands to an experiment or an emulator.
+    fn of_content(self, entries: &[Entry]) -> Self {
+        let text = |key| entries.iter().find(|entry| entry.key == key)?.value.text();
+        let is_hosted = matches!(text("kind"), Some("experiment" | "emulator"));
+        let braces = match text("verbatim") {
+            _ if !is_hosted || self.braces != Braces::All => self.braces,
+            Some("true") => Braces::None,
+            _ => Braces::WithParams,
+        };
+        Self { braces, ..self }
+    }
 }
 
 impl Expander<'_> {
@@ -111,7 +131,8 @@ impl Expander<'_> {
                 Value::Scalar(Scalar { text: param.text.clone(), quoted: true })
             });
         }
-        let context = Context { scope: &scope, module: &module, used_at: None };
+        let context =
+            Context { scope: &scope, module: &module, used_at: None, braces: Braces::All };
         for Entry { key, value, .. } in &mut entries {
             match key.as_str() {
                 "params" => value.value = Value::Map(std::mem::take(&mut declared)),
@@ -126,14 +147,15 @@ impl Expander<'_> {
         self.spend(1, 0, span)?;
         let value = match &node.value {
             Value::Null | Value::Invalid => node.value.clone(),
-            Value::Map(entries) if uses::is_use(node) => {
+            Value::Map(entries) if context.is_use(node) => {
                 let content = self.expand_use(entries, span, context, trail)?;
                 return Ok(content.unwrap_or(Node { value: Value::Invalid, span }));
             }
             Value::Map(entries) if !self.lacks_quotes(node) => self.map(entries, context, trail)?,
             Value::List(items) => self.list(items, context, trail)?,
             Value::Map(_) | Value::Scalar(_) => {
-                let scalar = self.scalar(node, context.scope, context.used_at, trail)?;
+                let scalar =
+                    self.scalar(node, context.braces, context.scope, context.used_at, trail)?;
                 scalar.map_or(Value::Invalid, Value::Scalar)
             }
         };
@@ -147,7 +169,10 @@ impl Expander<'_> {
         trail: Trail,
     ) -> Result<Value, Diagnostic> {
         let mut expanded = Vec::with_capacity(entries.len());
+        let of_content = context.of_content(entries);
         for Entry { key, key_span, value } in entries {
+            let is_content = matches!(key.as_str(), "experiment" | "emulator" | "params");
+            let context = if is_content { of_content } else { context };
             let key_span = key_span.through(context.used_at);
             self.spend(0, key.len(), key_span)?;
             let value = self.node(value, context, Trail::Key(&trail, key))?;
@@ -165,7 +190,7 @@ impl Expander<'_> {
         let mut expanded = Vec::with_capacity(items.len());
         for item in items {
             match self.node(item, context, Trail::Index(&trail, expanded.len()))? {
-                Node { value: Value::List(spliced), .. } if uses::is_use(item) => {
+                Node { value: Value::List(spliced), .. } if context.is_use(item) => {
                     expanded.extend(spliced);
                 }
                 node => expanded.push(node),
@@ -178,6 +203,7 @@ impl Expander<'_> {
     fn scalar(
         &mut self,
         node: &Node,
+        braces: Braces,
         scope: &Scope,
         used_at: Option<UseId>,
         trail: Trail,
@@ -188,7 +214,7 @@ impl Expander<'_> {
             return Ok(None);
         };
         self.spend(0, scalar.text.len(), span)?;
-        let problem = match text::fill(scalar, scope, &mut self.produced) {
+        let problem = match text::fill(scalar, braces, scope, &mut self.produced) {
             Ok(scalar) => return Ok(Some(scalar)),
             Err(Failure::Inherited) => return Ok(None),
             Err(Failure::TooLarge(problem)) => return Err(self.sources.place(span, problem)),

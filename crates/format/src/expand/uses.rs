@@ -7,6 +7,7 @@ use wiretrial_base::{Diagnostic, quoted};
 use super::binding::{Argument, Arguments};
 use super::module::{self, Module, Template};
 use super::param::Param;
+use super::text::Braces;
 use super::{Context, Expander, Target};
 use crate::files::DOCUMENT_LIMIT;
 use crate::source::Span;
@@ -67,7 +68,7 @@ impl Expander<'_> {
         self.open_uses.push(Rc::clone(&template));
         let with = Trail::Key(&trail, "with");
         let scope = self.bind(&template.params, arguments, Some((span, id)), with)?;
-        let inner = Context { scope: &scope, module: &module, used_at: Some(id) };
+        let inner = Context { scope: &scope, module: &module, used_at: Some(id), ..context };
         let content = self.node(&template.content, inner, trail)?;
         self.open_uses.pop();
         Ok(Some(content))
@@ -102,7 +103,7 @@ impl Expander<'_> {
         for Entry { key, key_span, value } in entries {
             let span = key_span.through(used_at);
             self.spend(1, key.len(), span)?;
-            let value = self.scalar(value, scope, used_at, Trail::Key(&trail, key))?;
+            let value = self.scalar(value, Braces::All, scope, used_at, Trail::Key(&trail, key))?;
             arguments.insert(key, Argument { value: value.map(Param::new), span });
         }
         Ok(Some(arguments))
@@ -112,10 +113,12 @@ impl Expander<'_> {
     fn target(
         &mut self,
         entry: &Entry,
-        Context { scope, module, used_at }: Context,
+        Context { scope, module, used_at, .. }: Context,
         trail: Trail,
     ) -> Result<Option<Target>, Diagnostic> {
-        let Some(name) = self.scalar(&entry.value, scope, used_at, trail)? else { return Ok(None) };
+        let Some(name) = self.scalar(&entry.value, Braces::All, scope, used_at, trail)? else {
+            return Ok(None);
+        };
         let span = entry.value.span.through(used_at);
         if entry.key == "include" {
             return self.include(&name.text, module, span, trail);

@@ -74,14 +74,23 @@ impl EmulatorFile {
         }
     }
 
-    pub fn plan(&self, params: &Params) -> Result<Vec<ListedEmulator>, Vec<Diagnostic>> {
-        let (ids, emulators): (Vec<_>, Vec<_>) = match &self.content {
+    /// Each emulator by itself, with its defaults written out.
+    pub(crate) fn each_to_json(&self) -> Vec<Json> {
+        self.listed().1.into_iter().map(|emulator| emulator.given().write()).collect()
+    }
+
+    fn listed(&self) -> (Vec<Option<String>>, Vec<&Field<Emulator>>) {
+        match &self.content {
             Content::One(emulator) => (vec![None], vec![&**emulator]),
             Content::List(emulators) => emulators.iter().map(|it| (None, it)).unzip(),
             Content::Library(library) => {
                 library.emulators.items().map(|it| (it.id.get().cloned(), &it.emulator)).unzip()
             }
-        };
+        }
+    }
+
+    pub fn plan(&self, params: &Params) -> Result<Vec<ListedEmulator>, Vec<Diagnostic>> {
+        let (ids, emulators) = self.listed();
         let plans = self.reading.plan(|sources, findings| {
             planner::plan_emulators(&emulators, params, sources, findings)
         })?;

@@ -1,16 +1,26 @@
-//! Writes out whatever a document only refers to: shortcuts, profiles and data files.
+//! Writes out whatever a document only refers to: shortcuts, profiles and other files.
 
+mod addresses;
 mod embed;
+mod hosted;
 mod profiles;
 mod shortcuts;
+
+use std::sync::Arc;
 
 use crate::document::{Document, Field};
 use crate::files::Files;
 use crate::findings::Findings;
 use crate::profiles::PROFILE_LIBRARY;
+use crate::source::Sources;
 
 /// Leaves a document that is already in long form as it is.
-pub(crate) fn write_out(document: &mut Document, files: &mut Files, findings: &mut Findings) {
+pub(crate) fn write_out(
+    document: &mut Document,
+    sources: &Arc<Sources>,
+    files: &mut Files,
+    findings: &mut Findings,
+) {
     let span = document.topology.span();
     let has_profiles_written_out = document.profile_library.is_written();
     if let Some(topology) = document.topology.get_mut() {
@@ -29,6 +39,7 @@ pub(crate) fn write_out(document: &mut Document, files: &mut Files, findings: &m
     // What was written out still lacks its defaults.
     document.topology.check_inside(None, findings);
     embed::embed(document, files, findings);
+    hosted::embed(document, sources, files, findings);
 }
 
 fn keep_both_apart<T>(sides: [&mut Field<T>; 2], both: &Field<T>, findings: &mut Findings) {

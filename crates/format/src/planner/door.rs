@@ -3,12 +3,13 @@
 use std::collections::BTreeMap;
 use std::net::SocketAddr;
 
-use wiretrial_base::Location;
+use wiretrial_base::{Diagnostic, Location};
 use wiretrial_network::NodeId;
 
 use super::network::Network;
 use super::paths::Paths;
 use crate::document::{Field, Service, Target, Workload, WorkloadKind};
+use crate::experiment::plan::{Binding, Transport};
 use crate::findings::Findings;
 use crate::plan::{Door, Protocol, Way};
 use crate::source::Span;
@@ -20,7 +21,7 @@ enum Place {
     Machine(SocketAddr),
 }
 
-/// The ports that doors and programs have taken so far.
+/// The ports that workloads have taken so far.
 #[derive(Default)]
 pub(super) struct Ports<'a> {
     owners: BTreeMap<(Place, Protocol), &'a Workload>,
@@ -34,15 +35,41 @@ impl<'a> Ports<'a> {
         span: Option<Span>,
         findings: &mut Findings,
     ) -> Option<()> {
+        self.claim(key, workload).map_err(|problem| findings.push(span, *problem)).ok()
+    }
+
+    fn claim(
+        &mut self,
+        key: (Place, Protocol),
+        workload: &'a Workload,
+    ) -> Result<(), Box<Diagnostic>> {
         let owner = *self.owners.entry(key).or_insert(workload);
         // Programs may take turns at a port, or share it.
         let is_program = |it: &Workload| it.kind.copied() == Some(WorkloadKind::Command);
         if std::ptr::eq(owner, workload) || (is_program(owner) && is_program(workload)) {
-            return Some(());
+            return Ok(());
         }
-        let message = format!("`{}` already listens on this port", owner.id.get()?);
-        findings.add(span, "port.taken", message).help("give each a port of its own");
-        None
+        let id = owner.id.get().map_or("", |id| id);
+        let problem = Diagnostic::new("port.taken", format!("`{id}` already listens on this port"));
+        Err(problem.with_help("give each a port of its own").into())
+    }
+
+    /// Takes the port of a socket in the experiment or emulator that is included at `span`.
+    pub(super) fn add_binding(
+        &mut self,
+        workload: &'a Workload,
+        node: NodeId,
+        Binding { transport, address, place }: Binding,
+        span: Option<Span>,
+        findings: &mut Findings,
+    ) {
+        let protocol = if transport == Transport::Tcp { Protocol::Tcp } else { Protocol::Udp };
+        if address.port() != 0
+            && let Err(problem) =
+                self.claim((Place::Node(node, address.port()), protocol), workload)
+        {
+            findings.push(span, place.blame(*problem));
+        }
     }
 
     /// Takes the port at which a program on `node` shows that it is ready.

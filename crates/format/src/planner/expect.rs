@@ -80,7 +80,8 @@ impl Checker<'_, '_> {
         let bounds = self.bounds(field, metric.as_ref().map(|metric| metric.unit), findings);
         let time =
             super::time_span(["from", "to"], &check.from, &check.to, self.duration, findings);
-        let (Metric { subject, unit }, mut path) = (metric?, check.metric.get()?.clone());
+        let (Metric { subject, unit, experiment }, mut path) =
+            (metric?, check.metric.get()?.clone());
 
         let name = path.split_once('.')?.1;
         let is_about_exit = matches!(name, "exit_code" | "succeeded");
@@ -95,11 +96,17 @@ impl Checker<'_, '_> {
             }
             _ => {}
         }
+        if let Some(position) = experiment.filter(|_| name == "passed" || check.share.is_written())
+        {
+            self.workloads.experiments[position].iter_mut().for_each(|it| it.may_fail = true);
+        }
         let limit = check.from.or(&check.to);
         if limit.is_written() {
             if is_of_whole_run || subject.is_none() {
                 let message = format!("`{path}` cannot be limited to a span of time");
-                findings.add(limit.span(), "check.span", message).help("remove `from` and `to`");
+                findings
+                    .add(limit.span(), "check.span", message)
+                    .help("it is only measured over the whole run: remove `from` and `to`");
             }
             let span = Span { subject: subject?, time: time? };
             path = spanned_path(&path, &span.time);

@@ -9,14 +9,17 @@ use super::network::Network;
 use super::workloads::Workloads;
 use crate::document::Field;
 use crate::findings::{Findings, one_of};
-use crate::plan::SpanSubject;
+use crate::plan::{ExperimentWorkload, SpanSubject};
+use crate::source::Span;
 
 const LONGEST_READING: usize = 128;
 
 pub(super) struct Metric {
-    /// `None` for a door, which is only counted over the whole run.
+    /// `None` for what is only measured over the whole run.
     pub(super) subject: Option<SpanSubject>,
     pub(super) unit: Unit,
+    /// The position among the experiments of the one that it belongs to.
+    pub(super) experiment: Option<usize>,
 }
 
 pub(super) fn resolve(
@@ -51,6 +54,11 @@ pub(super) fn resolve(
         }
         _ => {
             let position = workloads.names.resolve_text(head, span, findings)?;
+            if let Some(&experiment) = workloads.experiment_at.get(&position) {
+                let workload = workloads.experiments[experiment].as_ref()?;
+                let unit = of_experiment(workload, rest, span, findings)?;
+                return Some(Metric { subject: None, unit, experiment: Some(experiment) });
+            }
             let (kind, subject) = workloads.subjects[position]?;
             (kind, subject, rest)
         }
@@ -61,7 +69,46 @@ pub(super) fn resolve(
         let message = format!("`{owner}` has no metric {}", quoted(name));
         findings.add(span, "metric.unknown", message).help(advice(kind, name));
     }
-    Some(Metric { subject, unit: unit? })
+    Some(Metric { subject, unit: unit?, experiment: None })
+}
+
+fn of_experiment(
+    ExperimentWorkload { id, plan, .. }: &ExperimentWorkload,
+    name: &str,
+    span: Option<Span>,
+    findings: &mut Findings,
+) -> Option<Unit> {
+    let known = plan.metric_names();
+    if let Some((_, unit)) = known.iter().find(|(known, _)| known == name) {
+        return Some(*unit);
+    }
+    let known = known.iter().map(|(known, _)| known.as_str());
+    // A node's id may hold dots, so the longest that fits is meant.
+    let steps = plan.nodes.iter().map(|node| node.id.as_str());
+    let step = steps.clone().filter(|step| name == *step || below(step, name).is_some());
+    let (message, help) = match step.max_by_key(|step| step.len()) {
+        Some(step) => {
+            let name = below(step, name).unwrap_or_default();
+            let own = known.filter_map(|known| below(step, known));
+            (format!("`{id}.{step}` has no metric {}", quoted(name)), nearest(name, own))
+        }
+        None => {
+            let whole = known.clone().filter(|known| !known.contains('.'));
+            let hint = findings.hint(name, known);
+            let hint = hint.or_else(|| findings.hint(first_part(name), steps.clone()));
+            let help = hint.unwrap_or_else(|| {
+                format!("expected {}; or a metric of the node {}", one_of(whole), one_of(steps))
+            });
+            (format!("`{id}` has no metric or node {}", quoted(first_part(name))), help)
+        }
+    };
+    findings.add(span, "metric.unknown", message).help(help);
+    None
+}
+
+/// What follows `prefix` and a dot in `path`.
+fn below<'a>(prefix: &str, path: &'a str) -> Option<&'a str> {
+    path.strip_prefix(prefix)?.strip_prefix('.')
 }
 
 fn unit_of(kind: Subject, name: &str) -> Option<Unit> {
@@ -87,14 +134,19 @@ fn advice(kind: Subject, name: &str) -> String {
     }
     let known = catalogue::names(kind);
     let known = known.iter().map(|(known, _)| known.as_str());
-    if let Some(hint) = did_you_mean(name, known.clone()) {
-        return hint;
-    }
-    if kind == Subject::Program {
+    if kind == Subject::Program && did_you_mean(name, known.clone()).is_none() {
         return format!(
             "expected {}; or a printed metric and `.last`, `.min` or `.max`",
             one_of(known)
         );
+    }
+    nearest(name, known)
+}
+
+/// The name in `known` that `name` is a slip for, or else those of its group, or else the groups.
+fn nearest<'a>(name: &str, known: impl Iterator<Item = &'a str> + Clone) -> String {
+    if let Some(hint) = did_you_mean(name, known.clone()) {
+        return hint;
     }
     let group = |path| first_part(path) == first_part(name);
     let mut related: Vec<_> = known.clone().filter(|known| group(known)).collect();

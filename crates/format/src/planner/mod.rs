@@ -8,6 +8,7 @@ mod contents;
 mod direction;
 mod door;
 mod expect;
+mod hosted;
 mod link;
 mod measure;
 mod metric;
@@ -35,20 +36,25 @@ use crate::features;
 use crate::findings::{Findings, one_of};
 use crate::plan::{Expect, Plan};
 use crate::section::Presence;
-use crate::source::Span;
+use crate::source::{Sources, Span};
 
 /// Finds a span in its file.
-pub(crate) type Locate<'a> = &'a dyn Fn(Option<Span>) -> Option<Location>;
+type Locate<'a> = &'a dyn Fn(Option<Span>) -> Option<Location>;
 
 /// The plan, still without its hashes. It is only to be trusted if there are no `findings`.
-pub(crate) fn plan(document: &Document, locate: Locate, findings: &mut Findings) -> Option<Plan> {
+pub(crate) fn plan(
+    document: &Document,
+    sources: &Sources,
+    findings: &mut Findings,
+) -> Option<Plan> {
+    let locate: Locate = &|span| Some(sources.locate(span?));
     check_feature_ids(document, findings);
     let duration = document.duration.copied();
     let unreadable = Topology::default();
     let topology = document.topology.get().unwrap_or(&unreadable);
     let mut network = Network::new(topology, duration, findings);
     let timeline = timeline::plan(&document.timeline, &mut network, duration, findings);
-    let mut workloads = Workloads::new(&document.workloads, &network, duration, locate, findings);
+    let mut workloads = Workloads::new(&document.workloads, &network, duration, sources, findings);
     let until = workloads.until(&document.until, findings);
     let expect = document.expect.get().map_or_else(Expect::default, |written| {
         Checker { written, network: &network, workloads: &mut workloads, duration, locate }
@@ -82,8 +88,8 @@ pub(crate) fn plan(document: &Document, locate: Locate, findings: &mut Findings)
         tcp: all(workloads.tcp)?,
         programs: all(workloads.programs)?,
         doors: all(workloads.doors)?,
-        experiments: Vec::new(),
-        emulators: Vec::new(),
+        experiments: all(workloads.experiments)?,
+        emulators: all(workloads.emulators)?,
         measure,
         expect,
     };
@@ -108,7 +114,7 @@ fn all<T>(items: impl IntoIterator<Item = Option<T>>) -> Option<Vec<T>> {
 }
 
 /// The one of `keys` that is written.
-fn exactly_one(
+pub(crate) fn exactly_one(
     owner: &str,
     keys: &[Presence],
     span: Option<Span>,

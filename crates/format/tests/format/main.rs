@@ -2,6 +2,7 @@
 
 mod corpus;
 mod experiments;
+mod hosted;
 mod long_form;
 mod plans;
 mod refusals;

@@ -215,7 +215,7 @@ fn each_bound_becomes_a_labelled_check_in_its_metrics_unit() {
 
 #[test]
 fn features_follow_from_what_is_written() {
-    assert_eq!(features().len(), 36);
+    assert_eq!(features().len(), 38);
     assert_eq!(plan(&[]).features, ["point-to-point", "ipv4", "udp-generators"]);
     let busy = plan(&[
         "link: forward: { loss: 1% }, model: { kind: trace, reverse: { file: stall.csv } }",

@@ -9,6 +9,7 @@ mod metrics;
 mod pattern;
 mod relay;
 mod ring;
+mod sockets;
 mod step;
 mod values;
 
@@ -17,6 +18,7 @@ pub use load::*;
 pub use pattern::*;
 pub use relay::*;
 pub use ring::*;
+pub use sockets::*;
 pub use step::*;
 pub use values::*;
 use wiretrial_base::{Place, RetryPolicy, Seed, Time};
