@@ -1,8 +1,9 @@
 //! How a run or a set came out, and what stood in its way.
 
 use wiretrial_base::Diagnostic;
+use wiretrial_record::experiment::RunOutcome;
 use wiretrial_record::{LabHealth, RunRecord, RunSeed, SetRecord};
-use wiretrial_stats::{CheckResult, Outcome, Verdict};
+use wiretrial_stats::{CheckResult, MetricSummary, Outcome, Verdict};
 
 use super::{checks, lab, worst_first};
 use crate::problem::Problem;
@@ -33,7 +34,15 @@ impl Conclusion {
             (false, true) => Outcome::Undecided,
             (false, false) => Outcome::Failed,
         };
-        Self::judged(outcome, &run.failures, checks::all(&run.expect), "")
+        let conclusion = Self::judged(outcome, &run.failures, checks::all(&run.expect), "");
+        let passed = run.experiments.iter().filter(|it| it.record.outcome == RunOutcome::Passed);
+        match passed.count() as u64 {
+            passed @ 1.. if run.passed && run.expect.is_none() => Self {
+                detail: format!("{} passed", number::counted(passed, "experiment")),
+                ..conclusion
+            },
+            _ => conclusion,
+        }
     }
 
     pub(crate) fn of_set(set: &SetRecord) -> Self {
@@ -54,7 +63,13 @@ impl Conclusion {
             };
             return Self { detail, ..Self::judged(set.outcome, &[], &[], "") };
         }
-        Self::judged(set.outcome, &set.failures, checks::all(&set.expect), &format!(" in {asked}"))
+        let checks = checks::all(&set.expect);
+        let conclusion = Self::judged(set.outcome, &set.failures, checks, &format!(" in {asked}"));
+        let always_passed = |it: &MetricSummary| it.name.ends_with(".passed") && it.min == 1.0;
+        if set.passed && checks.is_empty() && set.metrics.iter().any(always_passed) {
+            return Self { detail: format!("all {asked} passed"), ..conclusion };
+        }
+        conclusion
     }
 
     pub(super) fn interrupted(progress: &str) -> Self {

@@ -38,7 +38,9 @@ impl Page {
         page.section("Doors", [Block::table(tcp::doors(run, ROWS), "doors")]);
         page.section("Losses", [Block::table(network::losses(run, ROWS), "losses")]);
         page.section("Recovery", [Block::table(network::recoveries(run, ROWS), "recoveries")]);
-        page.section("Steps", [Block::table(network::steps(run, ROWS), "steps")]);
+        // Beside an experiment's steps, those of the links need another name.
+        let steps = if run.experiments.is_empty() { "Steps" } else { "Events on the links" };
+        page.section(steps, [Block::table(network::steps(run, ROWS), "steps")]);
 
         let used = run.queues.iter().filter(|queue| queue.last.packets > 0);
         let queues = worst(used, CHARTED, |queue| queue.last.drops);

@@ -23,7 +23,7 @@ const LONGEST_NAME: usize = 12;
 const LONGEST_CAPTION: usize = 40;
 const LOSSES_IN_A_TIP: usize = 8;
 /// In parts of a hundred of the width: how close two crosses may be, and what a letter takes.
-const CROSS_WIDTH: f64 = 0.8;
+const CROSS_WIDTH: f64 = 1.6;
 pub(super) const LETTER_WIDTH: f64 = 1.0;
 
 #[derive(Default)]
@@ -178,7 +178,6 @@ impl Panel {
 
 /// One for each of `losses`, which are in order, or for several that would cover each other.
 pub(super) fn crosses(losses: &[Loss], x: &Axis) -> Vec<Mark> {
-    let slot = |loss: &Loss| (x.place_of(loss.at) / CROSS_WIDTH) as u32;
     let cross = |losses: &[Loss]| Mark {
         place: x.place_of(losses[0].at),
         caption: match losses {
@@ -187,7 +186,14 @@ pub(super) fn crosses(losses: &[Loss], x: &Axis) -> Vec<Mark> {
         },
         tip: tip(None, losses),
     };
-    losses.chunk_by(|one, other| slot(one) == slot(other)).map(cross).collect()
+    let (mut marks, mut rest) = (Vec::new(), losses);
+    while let Some(first) = rest.first() {
+        let edge = x.place_of(first.at) + CROSS_WIDTH;
+        let covered = rest.iter().take_while(|it| x.place_of(it.at) < edge).count();
+        marks.push(cross(&rest[..covered]));
+        rest = &rest[covered..];
+    }
+    marks
 }
 
 /// `lead`, and then a line for each of the first lost frames.

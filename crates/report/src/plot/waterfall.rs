@@ -19,11 +19,13 @@ use crate::text::shortened;
 
 /// In pixels.
 const ROW_HEIGHT: usize = 22;
-const NOTE_HEIGHT: usize = 14;
+const NOTE_HEIGHT: usize = 16;
 const LONGEST_LABEL: usize = 22;
 const LONGEST_NOTE: usize = 70;
 /// More threads than this would hide the data.
 const THREADS: usize = 30;
+/// Up to this many dots in a panel are large, and stand on stems.
+const FEW_DOTS: usize = 80;
 
 /// As a figure of a page.
 #[derive(Template)]
