@@ -269,7 +269,7 @@ impl<'a> Bench<'a> {
             driver_sends: false,
             packets: detailed && plan.measure.packets,
             captures: if detailed { &plan.measure.capture } else { &[] },
-            watched: if detailed { &self.watched } else { &[] },
+            watched: if detailed { Witness::within_limit(&self.watched) } else { &[] },
         };
         let (observer, folder): (&mut dyn Observer, _) = match evidence {
             Some((observer, folder)) => (observer, Some(folder)),

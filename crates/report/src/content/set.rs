@@ -179,11 +179,25 @@ pub(crate) fn failing_count(set: &SetRecord) -> Option<String> {
 }
 
 pub(crate) fn failing_runs(set: &SetRecord, limit: usize) -> Table {
-    let shown = || set.runs.iter().filter(|run| !run.passed).take(limit);
-    let columns = if shown().any(|run| run.directory.is_some()) { 3 } else { 2 };
-    let mut table = Table::new(&["run", "seed", evidence_name(set)][..columns]).numeric([0, 1]);
-    shown().for_each(|run| table.row(identity(run)));
+    let shown = || set.runs.iter().enumerate().filter(|(_, run)| !run.passed).take(limit);
+    let columns = if shown().any(|(_, run)| run.directory.is_some()) { 3 } else { 2 };
+    let experiments: Vec<_> = pass_rates(set).collect();
+    let headings = ["run", "seed", evidence_name(set)].into_iter().take(columns);
+    let why = (!experiments.is_empty()).then_some("why");
+    let mut table = Table::new(headings.chain(why)).numeric([0, 1]);
+    for (at, run) in shown() {
+        let failed = experiments.iter().find(|(_, passed)| passed.values.get(at) == Some(&0.0));
+        let why =
+            failed.map_or("missed a bound".to_owned(), |(id, _)| format!("{id} did not pass"));
+        table.row(identity(run).into_iter().take(columns).chain([why]));
+    }
     table.out_of(set.failing_seeds.len(), "run")
+}
+
+/// The id and the `passed` of each experiment in a scenario's set.
+pub(crate) fn pass_rates(set: &SetRecord) -> impl Iterator<Item = (&str, &MetricSummary)> {
+    let rates = set.metrics.iter().filter_map(|it| Some((it.name.strip_suffix(".passed")?, it)));
+    rates.filter(|(id, _)| set.workloads.iter().any(|workload| workload == id))
 }
 
 pub(crate) fn runs(set: &SetRecord, limit: usize) -> Table {

@@ -3,7 +3,7 @@
 use wiretrial_base::Diagnostic;
 use wiretrial_record::experiment::RunOutcome;
 use wiretrial_record::{LabHealth, RunRecord, RunSeed, SetRecord};
-use wiretrial_stats::{CheckResult, MetricSummary, Outcome, Verdict};
+use wiretrial_stats::{CheckResult, Outcome, Verdict};
 
 use super::{checks, lab, worst_first};
 use crate::problem::Problem;
@@ -65,8 +65,10 @@ impl Conclusion {
         }
         let checks = checks::all(&set.expect);
         let conclusion = Self::judged(set.outcome, &set.failures, checks, &format!(" in {asked}"));
-        let always_passed = |it: &MetricSummary| it.name.ends_with(".passed") && it.min == 1.0;
-        if set.passed && checks.is_empty() && set.metrics.iter().any(always_passed) {
+        if set.passed
+            && checks.is_empty()
+            && super::set::pass_rates(set).any(|(_, it)| it.min == 1.0)
+        {
             return Self { detail: format!("all {asked} passed"), ..conclusion };
         }
         conclusion

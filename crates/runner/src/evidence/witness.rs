@@ -1,6 +1,6 @@
 //! Gathers what the time axis shows of the links, in bounded memory.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::net::SocketAddr;
 
 use etherparse::{LaxNetSlice, LaxSlicedPacket, TcpSlice, TransportSlice};
@@ -48,11 +48,15 @@ struct Point {
 impl Witness {
     /// Of too many `directions`, it keeps to the first.
     pub(crate) fn new(directions: impl IntoIterator<Item = DirectionId>) -> Self {
-        let mut seen = BTreeSet::new();
-        let mut directions = directions.into_iter().filter(|&id| seen.insert(id));
+        let mut directions = directions.into_iter();
         let histories = directions.by_ref().take(DIRECTIONS).map(|id| (id, History::new()));
         let histories = histories.collect();
         Self { histories, directions_omitted: directions.count() as u64 }
+    }
+
+    /// Those of `directions` that a witness of them keeps to.
+    pub(crate) fn within_limit(directions: &[DirectionId]) -> &[DirectionId] {
+        &directions[..directions.len().min(DIRECTIONS)]
     }
 
     /// `findings` list the links' events only if the run was `detailed`.
