@@ -82,8 +82,7 @@ pub(crate) fn frames(underlay: &Underlay, nodes: &[NodeRun], limit: usize) -> Ta
         }
     }
     let headings = ["sent at", "what", "direction", "frame", "size", "ports", "lost", "during"];
-    let columns = headings.len() - usize::from(nodes.is_empty());
-    let mut table = Table::new(&headings[..columns]).numeric([0, 3, 4]);
+    let mut table = Table::new(headings).numeric([0, 3, 4]);
     for (&Loss { at, frame, way: via }, step) in shown.iter().zip(during) {
         let ports = or_absent(frame.ends, |[from, to]| format!("{} → {}", from.port(), to.port()));
         table.row([

@@ -7,6 +7,7 @@ use textwrap::core::display_width;
 use wiretrial_base::{Seed, Time};
 use wiretrial_record::experiment::{
     EmulatorRecord, Exchange, ExperimentRecord, LoadRecord, RelayCounts, StepEvent, StepState,
+    Timeline,
 };
 use wiretrial_record::{RunRecord, Underlay};
 
@@ -22,7 +23,6 @@ use crate::{Tone, printable};
 const EXPERIMENTS_SHOWN: usize = 3;
 const VERDICTS_SHOWN: usize = 8;
 const STEPS_SHOWN: usize = 12;
-const FRAMES_SHOWN: usize = 8;
 const EMULATORS_SHOWN: usize = 20;
 const RELAYS_SHOWN: usize = 20;
 const PHASES_SHOWN: usize = 20;
@@ -47,7 +47,8 @@ pub fn experiment_title(
 }
 
 /// Stands below the events: the counts of emulators and relays, the loads, the failure and the verdict.
-pub fn experiment(record: &ExperimentRecord, context: &Context) -> String {
+/// Only a run behind a link needs its `timeline`.
+pub fn experiment(record: &ExperimentRecord, timeline: &Timeline, context: &Context) -> String {
     let mut screen = Screen::new(context.width);
     screen.table("Emulators", "", &content::emulators(&record.emulators, EMULATORS_SHOWN));
     relays_and_loads(&mut screen, record);
@@ -56,7 +57,9 @@ pub fn experiment(record: &ExperimentRecord, context: &Context) -> String {
         super::run::show_carried(&mut screen, &link.directions, &remark);
     }
     if let Some(under) = Underlay::of_experiment(record) {
-        screen.table("Lost frames", "", &underlay::frames(&under, &[], FRAMES_SHOWN));
+        let steps = underlay::at_work(&timeline.nodes(record), record.elapsed_ns);
+        screen.table("Steps", "", &underlay::steps(&steps, Some(&under), STEPS_SHOWN));
+        show_omissions(&mut screen, &under);
     }
     screen.problems(content::problem(record, context.repeat_with(record.seed)).as_slice());
     let conclusion = Conclusion::of_experiment(record);
@@ -78,9 +81,7 @@ pub(super) fn hosted(screen: &mut Screen, run: &RunRecord) {
         let steps = underlay::at_work(&timeline.nodes(record), record.elapsed_ns);
         let under = Underlay::of_hosted(run, hosted);
         screen.subtable(&underlay::steps(&steps, under.as_ref(), STEPS_SHOWN));
-        for omission in under.iter().flat_map(underlay::omissions) {
-            screen.sentence("", &omission, Tone::Faint);
-        }
+        under.iter().for_each(|under| show_omissions(screen, under));
         relays_and_loads(screen, record);
     }
     screen.table(
@@ -88,6 +89,10 @@ pub(super) fn hosted(screen: &mut Screen, run: &RunRecord) {
         "",
         &content::emulators(content::all_emulators(run), EMULATORS_SHOWN),
     );
+}
+
+fn show_omissions(screen: &mut Screen, under: &Underlay) {
+    underlay::omissions(under).iter().for_each(|it| screen.sentence("", it, Tone::Faint));
 }
 
 fn relays_and_loads(screen: &mut Screen, record: &ExperimentRecord) {

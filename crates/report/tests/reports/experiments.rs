@@ -49,7 +49,7 @@ impl Run {
             terminal::experiment_title(experiment, *seed, profile.as_deref(), overrides, 100);
         let lines = EventLines::new(nodes.iter().map(|node| node.id.as_str()));
         self.steps.iter().for_each(|step| lines.step(step, &mut text));
-        text + &terminal::experiment(&self.record, &context())
+        text + &terminal::experiment(&self.record, &self.timeline(), &context())
     }
 }
 

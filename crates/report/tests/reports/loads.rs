@@ -45,7 +45,8 @@ fn load(status: &str) -> Value {
 #[test]
 fn the_terminal_and_markdown_have_the_same_figures_and_verdicts() {
     let record = record("lan", load("503"));
-    let screen = strip_str(&terminal::experiment(&record, &context())).to_string();
+    let screen =
+        strip_str(&terminal::experiment(&record, &Default::default(), &context())).to_string();
     for text in [screen, markdown::experiment(&record, &Timeline::default()).replace('|', "")] {
         let words = Vec::from_iter(text.split_whitespace()).join(" ");
         for row in [

@@ -127,7 +127,7 @@ impl<'a> Results<'a> {
                 repeat: Some(self.run.command_for(entry, false)),
                 replay: String::new(),
             };
-            self.console.show(&terminal::experiment(&ended.record, &context));
+            self.console.show(&terminal::experiment(&ended.record, &timeline, &context));
         }
         if let Some(fault) = ended.fault() {
             self.exit = self.exit.max((&fault).into());
@@ -140,7 +140,9 @@ impl<'a> Results<'a> {
 impl Audience for Results<'_> {
     fn watcher(&mut self, entry: &Entry, plan: &ExperimentPlan) -> Rc<dyn Watcher> {
         self.begin();
-        let live = Live::new(self.console, entry.into(), plan, self.reports.needs_timeline());
+        let is_linked = self.run.link.given().next().is_some();
+        let keeps_timeline = is_linked || self.reports.needs_timeline();
+        let live = Live::new(self.console, entry.into(), plan, keeps_timeline);
         self.live.insert(Rc::new(live)).clone()
     }
 
