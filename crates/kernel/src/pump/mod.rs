@@ -83,7 +83,6 @@ pub struct Pump<'a> {
     topology: &'a Topology,
     /// Sorted by interface.
     nodes: Vec<(i32, NodeId)>,
-    epoch: Instant,
     /// A sleep ends this long before a delivery, and the rest is spent spinning. `None` if it
     /// never spins.
     lead: Option<Lead>,
@@ -143,7 +142,6 @@ impl<'a> Pump<'a> {
             topology,
             widening: Widening::new(site.lab.clone(), nodes.len(), wiring.super_ring),
             nodes,
-            epoch: Instant::now(),
             lead: spins.then(Lead::default),
             prelude: Stage::new(prelude, wiring, holdings.clone()),
             phase: Stage::new(setup, wiring, holdings.clone()),
@@ -193,7 +191,7 @@ impl<'a> Pump<'a> {
     }
 
     fn time_of(&self, instant: Instant) -> Time {
-        Time::from(instant.saturating_duration_since(self.epoch))
+        Time::from(instant.saturating_duration_since(self.remote.epoch))
     }
 
     fn now(&self) -> Time {

@@ -10,6 +10,8 @@ use rustix::event::{EventfdFlags, eventfd};
 
 pub struct Remote {
     waker: OwnedFd,
+    /// The zero of the pump's clock. The phase may begin before the pump's thread does.
+    pub(super) epoch: Instant,
     pub(super) origin: OnceLock<Instant>,
     pub(super) phase_end: OnceLock<Instant>,
     finished: AtomicBool,
@@ -24,6 +26,7 @@ impl Remote {
         let (origin, phase_end, finished, settled, empty) = Default::default();
         Ok(Self {
             waker: eventfd(0, EventfdFlags::CLOEXEC | EventfdFlags::NONBLOCK)?,
+            epoch: Instant::now(),
             origin,
             phase_end,
             finished,
