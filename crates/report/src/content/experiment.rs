@@ -11,6 +11,8 @@ use crate::number::{count, counted, time};
 use crate::problem::Problem;
 use crate::{Cell, Table, Tone};
 
+pub(crate) const TIMEOUT_RULE: &str = "An attempt without an answer counts as its full timeout.";
+
 impl Conclusion {
     pub(crate) fn of_experiment(record: &ExperimentRecord) -> Self {
         let elapsed = time(record.elapsed_ns);

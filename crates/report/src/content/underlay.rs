@@ -5,7 +5,7 @@ use wiretrial_base::Time;
 use wiretrial_record::experiment::{Ending, NodeRun};
 use wiretrial_record::{DirectionHistory, Loss, Underlay};
 
-use super::experiment::{notable, result};
+use super::experiment::{TIMEOUT_RULE, notable, result};
 use super::or_absent;
 use crate::number::{bytes, count, counted, time};
 use crate::{Table, Tone};
@@ -53,6 +53,10 @@ pub(crate) fn steps(nodes: &[NodeRun], underlay: Option<&Underlay>, limit: usize
         .map(|node| (node, underlay.map(|it| in_brief(&it.lost_at(&node))).unwrap_or_default()))
         .collect();
     let any_lost = rows.iter().any(|(_, lost)| !lost.is_empty());
+    let outlasts = |node: &NodeRun| {
+        node.figures.and_then(|it| it.latency_ns).is_some_and(|it| it.max > node.busy.times(2))
+    };
+    let any_unanswered = rows.iter().any(|(node, _)| outlasts(node));
     let headings = ["step", "result", "attempts", "latency", "lost meanwhile"];
     let mut table = Table::new(&headings[..4 + usize::from(any_lost)]).numeric([2, 3]);
     for (node, lost) in rows {
@@ -69,7 +73,9 @@ pub(crate) fn steps(nodes: &[NodeRun], underlay: Option<&Underlay>, limit: usize
             Tone::Bad.cell(lost),
         ]);
     }
-    table.out_of(nodes.len(), "step")
+    let table = table.out_of(nodes.len(), "step");
+    let rule = any_unanswered.then(|| TIMEOUT_RULE.to_owned());
+    Table { footer: table.footer.or(rule), ..table }
 }
 
 /// Each lost frame, with the first of `nodes` that was at work when it was sent.

@@ -21,7 +21,10 @@ const EVENTS_UNFOLDED: usize = 80;
 impl Page {
     pub(crate) fn of_experiment(record: &ExperimentRecord, timeline: &Timeline) -> Self {
         let choices = content::choices(record.seed, record.profile.as_deref());
-        let subtitle = format!("One run of {}, {choices}", time(record.elapsed_ns));
+        let link =
+            record.link.as_ref().map(|it| format!(" behind a link on {}", it.backend.name()));
+        let (length, link) = (time(record.elapsed_ns), link.unwrap_or_default());
+        let subtitle = format!("One run of {length}{link}, {choices}");
         let mut page = Self::new(&record.experiment, subtitle, Conclusion::of_experiment(record));
         let nodes = timeline.nodes(record);
 
@@ -45,7 +48,7 @@ impl Page {
             page.section("Timeline", waterfall(record, timeline, &nodes));
         }
         page.section("Events", events(timeline));
-        let rule = Block::remark("An attempt without an answer counts as its full timeout.");
+        let rule = Block::remark(content::TIMEOUT_RULE);
         page.section(
             "Latency",
             [rule, Block::table(content::latencies(record, ROWS), "latencies")],
@@ -88,7 +91,12 @@ fn repeat(record: &ExperimentRecord) -> String {
         words.extend(["-p".to_owned(), format!("{name}={value}")]);
     }
     words.extend(["--seed".to_owned(), record.seed.to_string()]);
-    command_line(&words)
+    match &record.link {
+        Some(it) => {
+            format!("{} --backend {} <link flags>", command_line(&words), it.backend.name())
+        }
+        None => command_line(&words),
+    }
 }
 
 fn facts(record: &ExperimentRecord) -> Table {
