@@ -1,23 +1,26 @@
-# A stream to a train that passes through a tunnel. The link follows a trace.
+# Does checkout survive a train ride 95 times in 100? A phone orders and pays over a radio link
+# that loses one frame in fifty. The shop is an emulator; on `kernel` it can be your own server.
 version: 0
-name: train
-duration: 40s
+name: checkout-on-a-train
+backend: sim
+duration: 30s
+until: checkout                       # end when this workload ends
 
 topology:
-  nodes: [server, train]
+  nodes: [phone, shop]
   links:
-    - id: radio
-      between: [server, train]
-      forward: { queue: { discipline: fifo, limit: 200p } }
-      model:
-        kind: trace
-        forward: { file: data/tunnel.csv }
+    - { id: radio, between: [phone, shop], both: { delay: 40ms, rate: 5mbit, loss: 2% } }
 
 workloads:
-  - { id: stream, kind: udp-cbr, from: server, to: train, rate: 2mbit, packet-size: 1316b }
+  - { id: api, kind: emulator, node: shop, file: train/orders-api.yaml }
+  - id: checkout
+    kind: experiment
+    node: phone
+    file: train/checkout.yaml
+    params: { api: "http://shop:8080" }
 
 expect:
+  repetitions: 200
   checks:
-    - { name: clean in the open, metric: stream.loss_ratio, to: 10s, value: "< 1%" }
-    - { name: caught up after the tunnel, metric: stream.delay.p99, from: 30s, value: "< 50ms" }
-    - { metric: stream.throughput.mean, value: "> 1.5mbit" }
+    - { metric: checkout.passed, ci95-low: ">= 95%" }
+    - { metric: checkout.pay.latency.max, value: "< 400ms", share: ">= 80%" }

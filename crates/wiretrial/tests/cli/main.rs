@@ -22,3 +22,4 @@ mod send;
 mod serving;
 #[cfg(unix)]
 mod stopping;
+mod time_axis;
