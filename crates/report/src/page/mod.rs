@@ -7,7 +7,7 @@ mod load;
 mod run;
 mod set;
 
-use wiretrial_record::{Backend, LabHealth, Provenance, ScenarioFacts};
+use wiretrial_record::{LabHealth, Provenance, ScenarioFacts};
 use wiretrial_stats::Verdict;
 
 use crate::content::verdict::Conclusion;
@@ -95,7 +95,7 @@ impl Page {
         &mut self,
         first: &[(&str, String)],
         lab: &Option<LabHealth>,
-        scenario: &ScenarioFacts,
+        (hashed, scenario): (&str, &ScenarioFacts),
         made: &Provenance,
     ) {
         let mut table = Table::new([""; 2]);
@@ -114,7 +114,6 @@ impl Page {
         }
         fact("started", &made.started_at);
         fact("made by", &format!("wiretrial {} on {}", made.wiretrial, made.platform));
-        let hashed = if made.backend == Backend::Host { "experiment" } else { "scenario" };
         fact(&format!("{hashed} hash"), &scenario.hash);
         let total = table.rows.len() + scenario.profiles.len().saturating_sub(ROWS_UNFOLDED);
         self.section("Facts", [Block::Table(table.out_of(total, "profile"), None)]);

@@ -59,7 +59,7 @@ impl Page {
             ("repeats", repeatability(run)),
             ("duration", format!("{duration}, and {} to settle", time(run.timing.settle_ns))),
         ];
-        page.facts(&facts, &run.lab, &run.scenario, &run.provenance);
+        page.facts(&facts, &run.lab, ("scenario", &run.scenario), &run.provenance);
         page
     }
 }

@@ -54,7 +54,8 @@ impl Page {
             ("repetitions", count(set.repetitions)),
             ("intervals", format!("{}, of the {statistic}", percent(set.confidence.level))),
         ];
-        page.facts(&facts, &set.lab, &set.scenario, &set.provenance);
+        let kind = if set.is_of_experiment() { "experiment" } else { "scenario" };
+        page.facts(&facts, &set.lab, (kind, &set.scenario), &set.provenance);
         page
     }
 }

@@ -2,6 +2,7 @@
 
 use std::io::{BufRead, BufReader, Write};
 use std::net::{Ipv4Addr, SocketAddr, TcpListener, TcpStream, UdpSocket};
+use std::process::Stdio;
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -9,15 +10,23 @@ use serde_json::Value;
 
 use crate::doors::{PATIENCE, own_address};
 use crate::lab::{Lab, assert_within};
+use crate::rig::{Ended, assert_contains};
 
 /// Runs `nodes`, which are YAML, across 20 ms, and gives the result.
 #[track_caller]
 fn run(lab: &Lab, nodes: &[String], code: i32) -> Value {
+    write(lab, nodes);
+    result(lab.call("run it.yaml --delay 20ms --json", code))
+}
+
+fn write(lab: &Lab, nodes: &[String]) {
     let nodes = nodes.join(", ");
     let nodes = format!("[{{ id: start, type: start }}, {nodes}, {{ id: end, type: end }}]");
     lab.write("it.yaml", &format!("version: 9\nname: it\nnodes: {nodes}\n"));
-    let lines = lab.call("run it.yaml --delay 20ms --json", code).json_lines();
-    lines.into_iter().find(|line| line["type"] == "ended").unwrap()
+}
+
+fn result(ended: Ended) -> Value {
+    ended.json_lines().into_iter().find(|line| line["type"] == "ended").unwrap()
 }
 
 fn get(id: &str, url: &str) -> String {
@@ -135,7 +144,65 @@ fn a_port_that_is_taken_outside_is_this_machines_fault() {
     let Some(lab) = Lab::with(&[]) else { return };
     let taken = UdpSocket::bind(own_address()).unwrap();
     let wait = format!("{{ id: wait, type: wait_udp, bind: '{}' }}", taken.local_addr().unwrap());
-    let nodes = format!("[{{ id: start, type: start }}, {wait}, {{ id: end, type: end }}]");
-    lab.write("it.yaml", &format!("version: 9\nname: it\nnodes: {nodes}\n"));
-    crate::rig::assert_contains(&lab.call("run it.yaml --loss 1%", 3).stderr, "wait.bind_failed");
+    write(&lab, &[wait]);
+    assert_contains(&lab.call("run it.yaml --loss 1%", 3).stderr, "wait.bind_failed");
+}
+
+#[test]
+fn mqtt_and_websocket_take_their_round_trips_on_both_backends() {
+    let Some(lab) = Lab::with(&[]) else { return };
+    let held = [(); 2].map(|()| TcpListener::bind(own_address()).unwrap());
+    let [broker, chat] = held.map(|it| it.local_addr().unwrap());
+    let topic = format!("host: {}, port: {}, topic: news", broker.ip(), broker.port());
+    let emulator = |id: &str, bind: SocketAddr, more: &str| {
+        format!(
+            "{{ id: {id}, type: emulator, emulator: {{ name: {id}, protocol: {id}, bind: '{bind}', {more} }} }}"
+        )
+    };
+    let nodes = [
+        emulator("mqtt", broker, ""),
+        emulator("websocket", chat, "rules: [{ mode: any, reply: { kind: text, text: hi } }]"),
+        format!("{{ id: tell, type: mqtt, {topic}, payload: x, qos: 1 }}"),
+        format!("{{ id: hear, type: wait_mqtt, {topic} }}"),
+        format!("{{ id: open, type: ws_connect, url: 'ws://{chat}/' }}"),
+        "{ id: say, type: ws_send, connection: open, text: hello }".to_owned(),
+        "{ id: answer, type: wait_ws, connection: open }".to_owned(),
+    ];
+    // TCP, CONNECT and PUBLISH; then TCP, the upgrade and the message.
+    let least = 6.0 * 40e6;
+    let elapsed = |result: Value| result["elapsed_ns"].as_f64().unwrap();
+    assert_within("on kernel", elapsed(run(&lab, &nodes, 0)), least..3e9);
+    assert_eq!(
+        elapsed(result(lab.call("run it.yaml --delay 20ms --json --backend sim", 0))),
+        least
+    );
+}
+
+#[test]
+fn tls_crosses_the_link_whole() {
+    const SERVER: &str = "
+import http.server, ssl
+context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+context.load_cert_chain('own.pem', 'own.key')
+server = http.server.HTTPServer(('127.0.0.1', 0), http.server.SimpleHTTPRequestHandler)
+server.socket, server.timeout = context.wrap_socket(server.socket, server_side=True), 30
+print(server.server_port, flush=True)
+server.handle_request()";
+    const CERTIFY: &str = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes \
+        -days 2 -subj /CN=own -keyout own.key -out own.pem -addext subjectAltName=DNS:localhost";
+    let Some(lab) = Lab::with(&["openssl", "python3"]) else { return };
+    Ended::of(lab.program("openssl").args(CERTIFY.split_whitespace())).with_code(0);
+    lab.write("page", "the secret page");
+    let mut server = lab.program("python3");
+    let server = server.args(["-c", SERVER]).stdout(Stdio::piped()).stderr(Stdio::null());
+    let mut server = server.spawn().unwrap();
+    let port = BufReader::new(server.stdout.take().unwrap()).lines().next().unwrap().unwrap();
+    let request = format!("method: GET, url: 'https://localhost:{port}/page', ca: own.pem");
+    let nodes = [
+        format!("{{ id: get, type: http, request: {{ {request} }} }}"),
+        "{ id: read, type: assert_body, contains: the secret page }".to_owned(),
+    ];
+    // TCP, TLS and the request.
+    assert_within("get", latency_ms(&run(&lab, &nodes, 0), "get"), 120.0..3000.0);
+    assert!(server.wait().unwrap().success());
 }
