@@ -51,9 +51,14 @@ pub(crate) fn verdicts(run: &RunRecord, limit: usize) -> Table {
     table.out_of(run.experiments.len(), "experiment")
 }
 
-/// The scenario's own, then those of its experiments.
-pub(crate) fn all_emulators(run: &RunRecord) -> impl Iterator<Item = &EmulatorRecord> + Clone {
-    run.emulators.iter().chain(run.experiments.iter().flat_map(|it| &it.record.emulators))
+/// The scenario's own, then those of its experiments, each named as its metrics are.
+pub(crate) fn all_emulators(run: &RunRecord) -> Vec<EmulatorRecord> {
+    let named = |name, emulator: &EmulatorRecord| EmulatorRecord { name, ..emulator.clone() };
+    let of_experiments =
+        run.experiments.iter().flat_map(|HostedExperiment { id, record, .. }| {
+            record.emulators.iter().map(move |it| named(format!("{id}.{}", it.node), it))
+        });
+    run.emulators.iter().map(|it| named(it.node.clone(), it)).chain(of_experiments).collect()
 }
 
 /// `12 steps in 41 ms, with 1 failed attempt`.
@@ -172,14 +177,9 @@ pub(crate) fn events(log: &Log) -> Table {
     table
 }
 
-pub(crate) fn emulators<'a>(
-    emulators: impl IntoIterator<Item = &'a EmulatorRecord> + Clone,
-    limit: usize,
-) -> Table {
+pub(crate) fn emulators(emulators: &[EmulatorRecord], limit: usize) -> Table {
     let mut table = Table::new(["emulator", "on", "received", "hits by rule", ""]).numeric([2]);
-    for EmulatorRecord { node, name, protocol, local, counts } in
-        emulators.clone().into_iter().take(limit)
-    {
+    for EmulatorRecord { node, name, protocol, local, counts } in emulators.iter().take(limit) {
         let hits: Vec<_> = counts.hits.iter().map(|&hits| count(hits)).collect();
         let others = [
             (counts.unmatched, "unmatched"),
@@ -198,7 +198,7 @@ pub(crate) fn emulators<'a>(
             Tone::Doubtful.cell(others.join(", ")),
         ]);
     }
-    table.out_of(emulators.into_iter().count(), "emulator")
+    table.out_of(emulators.len(), "emulator")
 }
 
 pub(crate) fn params(record: &ExperimentRecord) -> Table {

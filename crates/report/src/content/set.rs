@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use wiretrial_record::{RunEntry, SetRecord};
-use wiretrial_stats::{MetricSummary, Statistic};
+use wiretrial_stats::{CheckResult, MetricSummary, Statistic};
 
 use super::{ABSENT, checks, lab, or_absent, worst};
 use crate::number::{apart, count, counted, percent, quantity, range, time};
@@ -33,13 +33,14 @@ pub(crate) fn headlines(set: &SetRecord, limit: usize) -> Vec<&MetricSummary> {
     let by_name: BTreeMap<_, _> = set.metrics.iter().map(|it| (it.name.as_str(), it)).collect();
     let of = |id: &str, metric: &str| by_name.get(format!("{id}.{metric}").as_str()).copied();
     if set.is_of_experiment() {
-        return experiment_headlines("", &set.workloads, limit, &by_name);
+        return experiment_headlines(&[], "", &set.workloads, limit, &by_name);
     }
     let checks = checks::all(&set.expect);
     let suspects = checks::suspects(checks);
     let workloads = worst(&set.workloads, limit, |id| {
         let mean = |metric| of(id, metric).map(|it| it.mean);
-        (suspects.contains(id.as_str()), mean("loss_ratio"), mean("delay.p99"))
+        let failing = mean("passed").map(|rate| -rate);
+        (suspects.contains(id.as_str()), failing, mean("loss_ratio"), mean("delay.p99"))
     });
     let usual = workloads.into_iter().flat_map(|id| {
         if of(id, "passed").is_some() {
@@ -75,7 +76,8 @@ fn hosted_headlines<'a>(
         LOAD_HEADLINES.map(|metric| by_name.get(format!("{prefix}{load}.{metric}").as_str()))
     });
     let steps = steps_with(".latency.max");
-    let mut headlines = experiment_headlines(&prefix, &steps, 2 * limit, by_name);
+    let mut headlines =
+        experiment_headlines(checks::all(&set.expect), &prefix, &steps, 2 * limit, by_name);
     headlines.extend(loads.flatten());
     headlines
 }
@@ -83,6 +85,7 @@ fn hosted_headlines<'a>(
 /// The pass rate and the time taken, then the latency of at most `limit` steps: the slowest. Their
 /// metrics' names begin with `prefix`.
 fn experiment_headlines<'a>(
+    checks: &[CheckResult],
     prefix: &str,
     steps: &[impl AsRef<str>],
     limit: usize,
@@ -94,8 +97,12 @@ fn experiment_headlines<'a>(
     let steps = worst(steps, limit, |id| latency(id, "max").map(|it| it.mean));
     let latencies = steps.into_iter().flat_map(|id| {
         let (median, max) = (latency(id, "p50"), latency(id, "max"));
-        // Of a step that executes once in a run, the two are the same.
-        [median, max.filter(|max| median.is_none_or(|it| it.values != max.values))]
+        // Of a step that executes once in a run the two are the same, and a check may name either.
+        match max {
+            Some(it) if median.is_none_or(|median| median.values != it.values) => [median, max],
+            Some(it) if checks.iter().any(|check| check.metric == it.name) => [max, None],
+            _ => [median, None],
+        }
     });
     ["passed", "elapsed"].map(named).into_iter().chain(latencies).flatten().collect()
 }
@@ -106,7 +113,9 @@ pub(crate) fn extent(set: &SetRecord) -> String {
     if set.is_of_experiment() {
         format!("{runs} of {duration} on average")
     } else {
-        format!("{runs} of {duration} on {}", set.backend.name())
+        // An experiment usually ends its run.
+        let limit = if pass_rates(set).next().is_some() { "at most " } else { "" };
+        format!("{runs} of {limit}{duration} on {}", set.backend.name())
     }
 }
 

@@ -38,6 +38,9 @@ pub(crate) fn in_brief(losses: &[Loss]) -> String {
     for loss in losses {
         *kinds.entry((loss.frame.kind.name(), &loss.way.to)).or_default() += 1;
     }
+    if kinds.len() > KINDS_NAMED {
+        kinds.sort_by(|_, one, _, other| other.cmp(one));
+    }
     let name = |(&(kind, to), &frames): (&(&str, &String), &u64)| match frames {
         1 => format!("{kind} to {to}"),
         _ => format!("{} × {kind} to {to}", count(frames)),

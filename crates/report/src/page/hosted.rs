@@ -24,7 +24,7 @@ impl Page {
                 [Block::table(content::verdicts(run, ROWS), "experiments")],
             );
         }
-        let emulators = content::emulators(content::all_emulators(run), ROWS);
+        let emulators = content::emulators(&content::all_emulators(run), ROWS);
         self.section("Emulators", [Block::table(emulators, "emulators")]);
     }
 

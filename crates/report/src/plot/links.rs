@@ -205,8 +205,15 @@ pub(super) fn tip(lead: Option<String>, losses: &[Loss]) -> String {
     Vec::from_iter(lines.map(|line| printable(&line))).join("\n")
 }
 
-/// Takes away each caption that would run into the next mark, or off the plot.
+/// Takes away each caption that would run into the next mark or off the plot, or would seem to be
+/// of a whole cluster.
 fn uncrowded(mut marks: Vec<Mark>) -> Vec<Mark> {
+    let mut last = f64::NEG_INFINITY;
+    for mark in &mut marks {
+        if mark.place - std::mem::replace(&mut last, mark.place) < 2.0 * CROSS_WIDTH {
+            mark.caption.clear();
+        }
+    }
     let mut next = 100.0 + 5.0 * LETTER_WIDTH;
     for mark in marks.iter_mut().rev() {
         if mark.place + (mark.caption.chars().count() + 2) as f64 * LETTER_WIDTH > next {

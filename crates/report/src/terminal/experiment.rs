@@ -87,7 +87,7 @@ pub(super) fn hosted(screen: &mut Screen, run: &RunRecord) {
     screen.table(
         "Emulators",
         "",
-        &content::emulators(content::all_emulators(run), EMULATORS_SHOWN),
+        &content::emulators(&content::all_emulators(run), EMULATORS_SHOWN),
     );
 }
 

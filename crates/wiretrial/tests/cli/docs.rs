@@ -13,7 +13,7 @@ use crate::rig::{Ended, Rig, entries};
 const MARKER: &str = "<!-- The rest is generated. -->\n";
 const REWRITE: &str = "WIRETRIAL_REWRITE_DOCS";
 
-fn in_project(path: &str) -> PathBuf {
+pub(crate) fn in_project(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").join(path)
 }
 

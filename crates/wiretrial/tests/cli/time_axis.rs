@@ -2,7 +2,8 @@
 
 use serde_json::{Value, json};
 
-use crate::rig::{Rig, assert_contains};
+use crate::docs::in_project;
+use crate::rig::{Ended, Rig, assert_contains};
 
 /// `request` is the rest of the step `ask`, and `others` are further workloads.
 fn write_scenario(rig: &Rig, sides: &str, request: &str, others: &str) {
@@ -110,4 +111,21 @@ fn a_set_has_no_time_axis_but_its_runs_have() {
     rig.call("run ride.yaml --backend sim --seed 1 --repetitions 5 --out out", 0);
     assert_contains(&rig.call("report out --format svg", 2).stderr, "`run-001`");
     assert_contains(&rig.call("report out/run-001 --format svg", 0).stdout, "phone → shop");
+}
+
+#[test]
+fn the_guides_run_replays_as_it_says_with_the_same_time_axis() {
+    let rig = Rig::new();
+    let example = in_project("examples/train.yaml");
+    Ended::of(rig.command("run --seed 1 --keep all --out rides").arg(example)).with_code(0);
+    let replayed = rig.call("replay rides --run 131", 0);
+    let guide = std::fs::read_to_string(in_project("docs/networks.md")).unwrap();
+    let (_, table) = guide.split_once("```text\n").unwrap();
+    assert_contains(&(replayed.stdout + &replayed.stderr), table.split("```").next().unwrap());
+
+    let [replayed, first] = ["last", "rides/run-131"]
+        .map(|result| rig.call(&format!("report {result} --format json"), 0).json());
+    for part in ["experiments", "emulators", "network"] {
+        assert!(!first[part].is_null() && first[part] == replayed[part], "{part}");
+    }
 }
