@@ -1,5 +1,6 @@
-//! What a scenario knows about a problem that one of its experiments meets in a run.
+//! Where a scenario's experiments send to, and why they may get no answer.
 
+use std::collections::BTreeSet;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 
 use url::Url;
@@ -30,6 +31,23 @@ impl Plan {
         problem
     }
 
+    /// The other nodes that `workload` is known to send to.
+    pub fn nodes_reached_by(&self, workload: &ExperimentWorkload) -> BTreeSet<NodeId> {
+        let peers = workload.plan.nodes.iter().flat_map(Node::peers);
+        let nodes = peers.filter_map(|peer| self.node_at(&peer.destination));
+        nodes.filter(|node| *node != workload.node).collect()
+    }
+
+    fn node_at(&self, Destination { host, .. }: &Destination) -> Option<NodeId> {
+        let topology = &self.topology;
+        match host.parse() {
+            Ok(ip) => topology.owner(ip).map(|owner| topology.node_of(owner)),
+            Err(_) => {
+                topology.node_ids().find(|it| topology.node(*it).name.eq_ignore_ascii_case(host))
+            }
+        }
+    }
+
     /// Each socket with its workload's id and node, and whether the workload is an emulator.
     fn bindings(&self) -> impl Iterator<Item = (&str, NodeId, Binding<'_>, bool)> {
         let of_emulators =
@@ -52,9 +70,7 @@ impl Plan {
                 to.port
             ));
         }
-        let owner = ip.and_then(|ip| topology.owner(ip)).map(|owner| topology.node_of(owner));
-        let named = || topology.node_ids().find(|it| name(*it).eq_ignore_ascii_case(&to.host));
-        let node = owner.or_else(named)?;
+        let node = self.node_at(to)?;
         let there = || on_port().filter(|it| it.1 == node);
         let is_hidden = there().all(|it| it.2.address.ip().is_loopback());
         let (id, _, binding, is_emulator) = there().next().filter(|_| is_hidden)?;

@@ -51,7 +51,7 @@ pub fn layout(plan: &Plan) -> Layout {
     Layout { nodes: nodes.collect(), addresses: addresses.collect(), routes: routes.collect() }
 }
 
-/// The paths of the UDP workloads, then of the TCP ones, then of the `expose` doors.
+/// The paths of the UDP workloads, then of the TCP ones, the `expose` doors and the experiments.
 pub fn workload_paths(plan: &Plan) -> Vec<WorkloadPath> {
     let udp = plan.flows.iter().map(|flow| (&flow.id, flow.from, flow.to, flow.flow_hash()));
     udp.chain(real_ends(plan).map(|(id, from, to)| (id, from, to, 0)))
@@ -62,13 +62,18 @@ pub fn workload_paths(plan: &Plan) -> Vec<WorkloadPath> {
         .collect()
 }
 
-/// The ids and ends of the workloads that send through a kernel to a node that the plan names.
+/// The ids and ends of the workloads that send through sockets to a node that the plan names.
 fn real_ends(plan: &Plan) -> impl Iterator<Item = (&String, NodeId, NodeId)> {
     let tcp = plan.tcp.iter().map(|workload| (&workload.id, workload.from, workload.to));
+    let of_experiments = plan
+        .experiments
+        .iter()
+        .flat_map(|it| plan.nodes_reached_by(it).into_iter().map(move |to| (&it.id, it.node, to)));
     tcp.chain(plan.doors.iter().filter_map(|door| match door.way {
         Way::Expose { to: (to, _), .. } => Some((&door.id, door.node, to)),
         Way::Forward { .. } => None,
     }))
+    .chain(of_experiments)
 }
 
 fn path(topology: &Topology, from: NodeId, to: NodeId, flow: u32) -> PathRecord {

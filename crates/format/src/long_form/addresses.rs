@@ -45,7 +45,9 @@ impl<'a> Addresses<'a> {
             Value::List(items) => items.iter_mut().collect(),
             Value::Map(entries) => entries.iter_mut().map(|entry| &mut entry.value).collect(),
         };
-        inner.into_iter().fold(Some(()), |so_far, it| self.fill_tree(it, findings).and(so_far))
+        let faults =
+            inner.into_iter().map(|it| self.fill_tree(it, findings)).filter(Option::is_none);
+        (faults.count() == 0).then_some(())
     }
 
     fn fill(&self, text: &mut String, span: Option<Span>, findings: &mut Findings) -> Option<()> {

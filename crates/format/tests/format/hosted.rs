@@ -88,6 +88,7 @@ fn files_are_planned_and_embedded_as_they_are() {
         let request = &first_workload(scenario)["experiment"]["nodes"][1]["request"];
         assert_eq!((&request["body"], &request["ca"]), (&json!(BODY), &json!(CERTIFICATE)));
         assert!(buy.plan.needs_tls().is_none());
+        assert_eq!(Vec::from_iter(plan.nodes_reached_by(buy)), [api.node]);
     }
 }
 

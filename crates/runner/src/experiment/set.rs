@@ -8,12 +8,12 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Mutex, PoisonError};
 
 use wiretrial_base::{Seed, Time};
+use wiretrial_format::experiment::plan::{Binding, Node};
 use wiretrial_format::plan::Expect;
 use wiretrial_record::experiment::RunOutcome;
 use wiretrial_record::{Backend, DirectionRecord, Event, Provenance, RunSeed, ScenarioFacts};
 use wiretrial_stats::Metrics;
 
-use super::addresses::{Bound, bound_by};
 use super::{Ended, ExperimentJob, Surroundings};
 use crate::secrets::masked;
 use crate::set::{FAILING_KEPT, Gathered, Sample, SetPlan, Subject};
@@ -52,8 +52,8 @@ impl ExperimentSet {
         let set = SetPlan::new(runs, &Expect::default(), options)?;
         if set.jobs > Some(1)
             && job.backend() != Backend::Sim
-            && let Some(Bound { address, place, .. }) =
-                job.plan.nodes.iter().filter_map(bound_by).find(|it| it.address.port() != 0)
+            && let Some(Binding { address, place, .. }) =
+                job.plan.nodes.iter().filter_map(Node::binding).find(|it| it.address.port() != 0)
         {
             return Err(place.blame(codes::run_fixed_port(address)).into());
         }

@@ -43,7 +43,12 @@ impl Validate {
 
 fn scenario(entry: &Entry, plan: &Plan, console: &Console) {
     let (nodes, links) = (plan.topology.nodes().len(), plan.topology.links().len());
-    let workloads = plan.flows.len() + plan.tcp.len() + plan.programs.len() + plan.doors.len();
+    let workloads = plan.flows.len()
+        + plan.tcp.len()
+        + plan.programs.len()
+        + plan.doors.len()
+        + plan.experiments.len()
+        + plan.emulators.len();
     let facts = json!({
         "name": plan.name,
         "duration": plan.duration.to_string(),
