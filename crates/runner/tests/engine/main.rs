@@ -2,6 +2,7 @@
 
 mod chance;
 mod corpus;
+mod experiments;
 mod extremes;
 mod measures;
 mod models;

@@ -11,7 +11,7 @@ use wiretrial_format::{LoadOptions, MeasureOverrides, Scenario};
 use wiretrial_network::udp::{Bin, Measures};
 use wiretrial_network::{Counters, DropCause, Side};
 use wiretrial_record::{RunRecord, SetRecord, UdpRecord};
-use wiretrial_runner::{Control, Destination, Job, Options, Record};
+use wiretrial_runner::{Control, Destination, Error, Job, Options, Record};
 
 pub(crate) const US: u64 = 1_000;
 pub(crate) const MS: u64 = 1_000_000;
@@ -114,6 +114,13 @@ impl Rig {
         Scenario::from_text(&text, "test.yaml", self.inputs.path(), &LoadOptions::default())
             .and_then(|scenario| scenario.with_measure(&measure))
             .unwrap_or_else(|problems| panic!("{problems:#?}"))
+    }
+
+    /// Why it gives no result.
+    pub(crate) fn refusal(&self) -> Error {
+        let destination = Destination::Folder(self.inputs.path().join("result"));
+        let job = Job::new(self.scenario(), &self.options);
+        job.and_then(|job| job.run(&destination, &Control::default(), &|_| {})).err().unwrap()
     }
 
     pub(crate) fn run(&self) -> Run {

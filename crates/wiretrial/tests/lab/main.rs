@@ -8,6 +8,7 @@ mod agreement;
 mod backends;
 mod doors;
 mod endings;
+mod experiments;
 mod health;
 mod ip;
 mod lab;
