@@ -1,5 +1,51 @@
 //! A column of numbers, in as little memory as holds them exactly.
 
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+/// One metric's value in each run. It is stored as a list.
+#[derive(Clone, Debug, Default)]
+pub struct Values {
+    cells: Cells,
+    rows: usize,
+}
+
+impl Values {
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = f64> {
+        (0..self.rows).map(|row| self.cells.get(row))
+    }
+
+    pub fn to_vec(&self) -> Vec<f64> {
+        self.iter().collect()
+    }
+}
+
+impl FromIterator<f64> for Values {
+    fn from_iter<I: IntoIterator<Item = f64>>(values: I) -> Self {
+        values.into_iter().fold(Self::default(), |Self { mut cells, rows }, value| {
+            cells.set(rows, value);
+            Self { cells, rows: rows + 1 }
+        })
+    }
+}
+
+impl PartialEq for Values {
+    fn eq(&self, other: &Self) -> bool {
+        self.iter().eq(other.iter())
+    }
+}
+
+impl Serialize for Values {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(self.iter())
+    }
+}
+
+impl<'de> Deserialize<'de> for Values {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Vec::<f64>::deserialize(deserializer).map(Self::from_iter)
+    }
+}
+
 /// Most counters never change from run to run, and most others are small whole numbers.
 /// A row that was never set reads as NaN.
 #[derive(Clone, Debug)]

@@ -13,6 +13,7 @@ mod sample;
 mod table;
 mod verdict;
 
+pub use cells::Values;
 pub use check::{Aspect, Bound, Check, Comparison, Confidence, Statistic};
 pub use histogram::{Histogram, Quantile};
 pub use judge::{MAX_RUNS, judge_run, judge_set};

@@ -8,7 +8,7 @@ use indexmap::IndexMap;
 use crate::cells::Cells;
 use crate::metric::NOT_MEASURED;
 use crate::sample::Sample;
-use crate::{Confidence, Metric, MetricSummary, Metrics, Nature, PartialMetric, Unit};
+use crate::{Confidence, Metric, MetricSummary, Metrics, Nature, PartialMetric, Unit, Values};
 
 /// An append-only table with one row for each run, keyed by point and index.
 ///
@@ -96,8 +96,8 @@ impl SetTable {
         let complete = self.columns(point).filter(move |(_, column)| column.present == runs);
         complete.filter_map(move |(name, column)| {
             let (unit, nature) = column.kind?;
-            let values: Vec<f64> = self.values(point, name).filter_map(|run| run.1).collect();
-            let sample = Sample::new(values.clone(), nature)?;
+            let values: Values = self.values(point, name).filter_map(|run| run.1).collect();
+            let sample = Sample::new(values.to_vec(), nature)?;
             Some(MetricSummary {
                 name: name.clone(),
                 unit,

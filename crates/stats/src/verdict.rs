@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use wiretrial_base::Location;
 
-use crate::{Comparison, Statistic, Unit};
+use crate::{Comparison, Statistic, Unit, Values};
 
 /// Ordered from best to worst.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -88,7 +88,7 @@ pub struct MetricSummary {
     pub name: String,
     pub unit: Unit,
     /// By run index.
-    pub values: Vec<f64>,
+    pub values: Values,
     pub mean: f64,
     pub median: f64,
     pub min: f64,

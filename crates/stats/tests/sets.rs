@@ -248,7 +248,7 @@ fn a_summary_lists_values_by_index_and_pools_counts() {
     let summaries: Vec<_> = table.summaries(2, Confidence::default()).collect();
     let [delay, loss] = &summaries[..] else { panic!("{summaries:?}") };
     assert_eq!(table.indices(2).collect::<Vec<_>>(), [0, 10, 20, 30, 40]);
-    assert_eq!(delay.values, ONE_TO_FIVE);
+    assert_eq!(delay.values.to_vec(), ONE_TO_FIVE);
     assert_eq!([delay.min, delay.median, delay.mean, delay.max], [1.0, 3.0, 3.0, 5.0]);
     assert_eq!(delay.stddev, 2.5f64.sqrt());
     let none_of_5000 = 1.0 - 0.025f64.powf(1.0 / 5000.0);

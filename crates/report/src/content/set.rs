@@ -226,7 +226,7 @@ fn identity(run: &RunEntry) -> [String; 3] {
 /// How many runs fall in each of at most `most` equal bins. A bin is a whole number of the least
 /// gap between values, or a count would fill some bins twice as often as their neighbours.
 pub(crate) fn histogram(metric: &MetricSummary, most: usize) -> Vec<Span> {
-    let mut values = metric.values.clone();
+    let mut values = metric.values.to_vec();
     values.sort_unstable_by(f64::total_cmp);
     let gaps = values.windows(2).map(|pair| pair[1] - pair[0]).filter(|gap| *gap > 0.0);
     let Some(gap) = gaps.reduce(f64::min) else { return Vec::new() };

@@ -129,18 +129,21 @@ fn spread(set: &SetRecord, metric: &MetricSummary) -> Option<Chart> {
     let figure = format!("{statistic} {estimate}");
     let values = Axis::around([metric.min, metric.max, ends.start, ends.end], metric.unit);
 
-    if metric.values.len() <= DOTS {
-        let x = Axis::exact(0.5..metric.values.len() as f64 + 0.5, Unit::Number);
+    if metric.values.iter().len() <= DOTS {
+        let x = Axis::exact(0.5..metric.values.iter().len() as f64 + 0.5, Unit::Number);
         let chart = Chart::new(&metric.name, &figure, x, values)
             .band(Ink::Interval, &interval_name, ends)
             .level(Ink::Estimate, statistic, centre);
-        return Some(set.runs.iter().zip(&metric.values).fold(chart, |chart, (run, &value)| {
-            let (ink, name) =
-                if run.passed { (Ink::Run, "run") } else { (Ink::Missed, "run that missed") };
-            let shown = quantity(value, metric.unit);
-            let tip = format!("run {}, seed {}: {shown}", run.index + 1, run.seed);
-            chart.dot(ink, name, ((run.index + 1) as f64, value), &tip)
-        }));
+        return Some(set.runs.iter().zip(metric.values.iter()).fold(
+            chart,
+            |chart, (run, value)| {
+                let (ink, name) =
+                    if run.passed { (Ink::Run, "run") } else { (Ink::Missed, "run that missed") };
+                let shown = quantity(value, metric.unit);
+                let tip = format!("run {}, seed {}: {shown}", run.index + 1, run.seed);
+                chart.dot(ink, name, ((run.index + 1) as f64, value), &tip)
+            },
+        ));
     }
     let bars = set::histogram(metric, BINS);
     let y = Axis::from_zero(bars.iter().map(|(_, runs)| *runs), Unit::Number);

@@ -75,7 +75,7 @@ fn a_run_is_the_same_with_a_folder_without_one_and_alone() {
         assert_eq!((&alone.record().digest, &last.directory), (&last.digest, &None));
         for metric in brief.metrics.iter().filter(|metric| metric.name != "passed") {
             assert_eq!(
-                metric.values.last(),
+                metric.values.to_vec().last(),
                 alone.record().metrics.get(&metric.name),
                 "{}",
                 metric.name
