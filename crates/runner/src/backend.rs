@@ -87,19 +87,6 @@ fn uses_tcp(plan: &Plan) -> bool {
         || plan.experiments.iter().flat_map(|it| &it.plan.nodes).any(of_node)
 }
 
-/// As far as is known before the run, which refuses the rest when it gets there.
-fn uses_tls(node: &Node) -> bool {
-    let url = match &node.step {
-        Step::Http(request) => request.url.fixed(),
-        Step::Load(load) => load.request.url.fixed(),
-        Step::WsConnect(connect) => connect.url.fixed(),
-        Step::Mqtt(publish) => return publish.broker.tls.is_some(),
-        Step::WaitMqtt(wait) => return wait.source.broker.tls.is_some(),
-        _ => None,
-    };
-    url.is_some_and(|url| matches!(url.scheme(), "https" | "wss"))
-}
-
 fn refusals_of_sim(plan: &Plan) -> Vec<Diagnostic> {
     let known = Congestion::ALL.map(|it| format!("`{}`", it.name())).join(" and ");
     let tcp = plan.tcp.iter().filter(|it| Congestion::named(&it.congestion).is_none()).map(|it| {
@@ -113,16 +100,18 @@ fn refusals_of_sim(plan: &Plan) -> Vec<Diagnostic> {
     let programs = plan.programs.iter().map(|it| (&it.id, is("a program"), &it.location));
     let doors = plan.doors.iter().map(|it| (&it.id, is("a door to this machine"), &it.location));
     let tls = plan.experiments.iter().filter_map(|it| {
-        let node = &it.plan.nodes.iter().find(|node| uses_tls(node))?.id;
-        Some((&it.id, format!("uses TLS at `{node}`, which `sim` does not run"), &it.location))
+        let message = format!("workload `{}` uses TLS, which `sim` does not run", it.id);
+        Some(plan.explain(it, it.plan.needs_tls()?.blame(refusal(message))))
     });
-    (tcp.chain(programs).chain(doors).chain(tls))
-        .map(|(id, what, location)| {
-            Diagnostic::new("backend.refused", format!("workload `{id}` {what}"))
-                .with_help("use `--backend kernel`, or leave the choice to `auto`")
-                .at(location.clone())
-        })
+    (tcp.chain(programs).chain(doors))
+        .map(|(id, what, location)| refusal(format!("workload `{id}` {what}")).at(location.clone()))
+        .chain(tls)
         .collect()
+}
+
+fn refusal(message: String) -> Diagnostic {
+    Diagnostic::new("backend.refused", message)
+        .with_help("use `--backend kernel`, or leave the choice to `auto`")
 }
 
 /// The error of a machine that cannot make a lab. It offers `sim` if that can run the plan.

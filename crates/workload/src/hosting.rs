@@ -4,7 +4,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use futures_util::future::join_all;
-use wiretrial_base::{Diagnostic, Location, Seed, Time};
+use wiretrial_base::{Diagnostic, Seed, Time};
 use wiretrial_expr::Secrets;
 use wiretrial_format::Plan;
 use wiretrial_format::plan::{EmulatorWorkload, ExperimentWorkload, Until};
@@ -109,7 +109,7 @@ impl Stay<'_> {
         let mut experiments = Vec::new();
         for workload in &plan.experiments {
             let opened = experiment::listen(self.setup(workload, hosts(workload.node))).await;
-            experiments.push(opened.map_err(|it| self.traced(it, &workload.chain))?);
+            experiments.push(opened.map_err(|it| self.explained(workload, it))?);
         }
         let schedule_from = |time| {
             let all = emulators.iter().chain(experiments.iter().flat_map(Opened::emulators));
@@ -140,10 +140,8 @@ impl Stay<'_> {
         Ok(Findings { experiments, emulators: records?, used_seed })
     }
 
-    /// With the places that brought its file into the scenario.
-    fn traced(&self, mut problem: Diagnostic, chain: &[Location]) -> Diagnostic {
-        problem.chain.extend_from_slice(chain);
-        self.terms.secrets.mask_problem(problem)
+    fn explained(&self, workload: &ExperimentWorkload, problem: Diagnostic) -> Diagnostic {
+        self.terms.secrets.mask_problem(self.plan.explain(workload, problem))
     }
 
     fn seed_of(&self, id: &str) -> Seed {
@@ -158,7 +156,7 @@ impl Stay<'_> {
         let secrets = self.terms.secrets.clone();
         let context = Context { secrets, job_id: JOB_ID, ..Context::new(host, "emulator") };
         Emulator::open(&context, &workload.plan, self.seed_of(&workload.id))
-            .map_err(|it| self.traced(it, &workload.chain))
+            .map_err(|it| Diagnostic { chain: workload.chain.clone(), ..it })
     }
 
     fn setup(&self, workload: &ExperimentWorkload, host: Host) -> Setup {
@@ -189,7 +187,7 @@ impl Stay<'_> {
         stop.unless_raised(get_ready)
             .await
             .transpose()
-            .map_err(|it| self.traced(it, &workload.chain))?;
+            .map_err(|it| self.explained(workload, it))?;
 
         let (now, own_limit) = (host.now(), workload.plan.timeout);
         let overdue = || {
@@ -205,7 +203,7 @@ impl Stay<'_> {
                 Rc::new(move |event| steps(position, event))
             });
         let mut finished = opened.run_within(own_limit.min(end - now), overdue, stop, steps).await;
-        finished.error = finished.error.map(|it| self.traced(it, &workload.chain));
+        finished.error = finished.error.map(|it| self.explained(workload, it));
         match &finished.error {
             Some(fault) if finished.is_local_fault => Err(fault.clone()),
             _ => Ok(Hosted { start: now - origin, finished }),
@@ -220,7 +218,7 @@ impl Stay<'_> {
         let (plan, counts) = (&workload.plan, emulator.counts());
         if counts.refused > 0 {
             let problem = plan.place.blame(codes::emulator_overloaded(&plan.name, counts.refused));
-            return Err(self.traced(problem, &workload.chain));
+            return Err(Diagnostic { chain: workload.chain.clone(), ..problem });
         }
         Ok(EmulatorRecord {
             node: workload.id.clone(),

@@ -1,5 +1,6 @@
 //! The secrets of a scenario's experiments, and what keeps them out of its folder.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use etherparse::{LaxSlicedPacket, TransportSlice};
@@ -13,14 +14,17 @@ impl Keyring {
     /// Those that `scenario` uses. It is refused if it holds one itself: a replay needs the stored
     /// copy exactly, so that cannot be masked.
     pub(crate) fn secrets_of(&mut self, scenario: &Scenario) -> Result<Arc<Secrets>, Error> {
-        let experiments = scenario.plan().experiments.iter();
-        let mut uses: Vec<_> = experiments.flat_map(|it| it.plan.secrets.clone()).collect();
-        uses.sort_by(|(one, _), (other, _)| one.cmp(other));
-        uses.dedup_by(|(one, _), (other, _)| one == other);
-        self.require(&uses).map_err(|error| error.map(|it| self.secrets().mask_problem(it)))?;
+        let plan = scenario.plan();
+        let mut uses = BTreeMap::new();
+        for workload in &plan.experiments {
+            let explained = |problem| plan.explain(workload, problem);
+            let required = self.require(&workload.plan.secrets).map_err(|it| it.map(explained));
+            required.map_err(|error| error.map(|it| self.secrets().mask_problem(it)))?;
+            uses.extend(workload.plan.secrets.iter().map(|(name, place)| (name, place)));
+        }
 
         let pair = |name: &String| (name.clone(), self.values[name].clone());
-        let secrets = Secrets::new(uses.iter().map(|(name, _)| pair(name)));
+        let secrets = Secrets::new(uses.keys().copied().map(pair));
         let stored = if uses.is_empty() { String::new() } else { scenario.canonical_json() };
         let held =
             uses.iter().filter(|(name, _)| Secrets::new([pair(name)]).mask(&stored) != stored);

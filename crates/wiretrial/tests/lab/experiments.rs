@@ -14,7 +14,9 @@ impl Lab {
         let routes = "[{ path: /, responses: [{ body: sold, delay_ms: 15 }] }]";
         let api = format!("name: Api, bind: '0.0.0.0:8080', protocol: http, routes: {routes}");
         self.write("api.yaml", &format!("{{ {api}, {api_keys} }}"));
-        let get = format!("type: http, request: {{ url: 'http://b:8080/', {request_keys} }}");
+        let get = format!(
+            "type: http, request: {{ method: GET, url: 'http://b:8080/', {request_keys} }}"
+        );
         let nodes = format!(
             "[{{ id: start, type: start }}, {{ id: order, {get} }}, {{ id: pay, {get} }}, \
              {{ id: sold, type: assert_status, status: 200 }}, {{ id: end, type: end }}]"
@@ -28,9 +30,9 @@ impl Lab {
 fn curl_finds_an_emulator_up_while_it_gets_ready_and_then_on_the_scenarios_clock() {
     let Some(lab) = Lab::with(&["curl"]) else { return };
     let lab = lab.with_shop("outage: { up_ms: 1000, down_ms: 60000 }", "");
-    let curl = "curl -s --noproxy '*' -o /dev/null -w '%{http_code} ' http://b:8080/";
+    let curl = "curl -s --noproxy '*' -o /dev/null -w '%{{http_code}} ' http://b:8080/";
     let early = format!("sleep 1.2; {curl}; echo up; sleep 60");
-    let early = shell("early", "a", &early, "ready: { stdout-line: up }");
+    let early = shell("early", "a", &early, "ready: { stdout-line: up, within: 20s }");
     let client = format!("{curl}; sleep 1; {curl}");
     let run = lab.run(&[&pair("both: { delay: 5ms }"), &until_client(&[API, &early], &client)]);
     assert_eq!([run.stdout("early"), run.stdout("client")], ["200 up\n", "200 503 "]);
@@ -57,7 +59,8 @@ print("up", flush=True)
 server.serve_forever()
 "#;
     lab.write("server.py", server);
-    let server = shell("shop", "b", "exec python3 server.py", "ready: { stdout-line: up }");
+    let server =
+        shell("shop", "b", "exec python3 server.py", "ready: { stdout-line: up, within: 20s }");
     let workloads = format!("duration: 60s\nuntil: checkout\nworkloads: [{server}, {SHOPPER}]");
     let parts = [&pair("both: { delay: 20ms }"), &workloads, "measure: { capture: [wire] }"];
     let with_key = |key| {

@@ -48,7 +48,8 @@ fn failed_runs_fail_a_set_unless_a_check_counts_them() {
 fn an_emulator_on_its_nodes_loopback_is_named_as_the_cause() {
     let hidden = format!("{{ name: Api, bind: '127.0.0.1:8080', protocol: {API} }}");
     let rig = link(CLEAN).emulator(API).file("api.yaml", hidden);
-    let run = rig.experiment("x", "", &[&get("first", "")]).run();
+    // A URL that is known beforehand is refused as the file is loaded.
+    let run = rig.experiment("x", "", &[&get("first", "").replace("80/", "80/{{counter}}")]).run();
     let failure = &run.record().failures[0];
     assert_eq!(failure.code, "transport.refused");
     assert!(failure.help.as_ref().unwrap().contains("127.0.0.1:8080"), "{failure:?}");
@@ -57,7 +58,7 @@ fn an_emulator_on_its_nodes_loopback_is_named_as_the_cause() {
 #[test]
 fn tls_is_refused_before_the_run_or_when_it_turns_up() {
     for url in ["https://b/", "https://b/{{counter}}"] {
-        let step = format!("{{ id: get, type: http, request: {{ url: '{url}' }} }}");
+        let step = format!("{{ id: get, type: http, request: {{ method: GET, url: '{url}' }} }}");
         let refusal = link(CLEAN).experiment("x", "", &[&step]).refusal();
         assert!(matches!(refusal, Error::Invalid(_)), "{refusal:?}");
         assert!(refusal.diagnostics()[0].help.as_ref().unwrap().contains("kernel"));

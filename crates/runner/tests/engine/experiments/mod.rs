@@ -19,7 +19,7 @@ fn link(keys: &str) -> Rig {
 }
 
 fn get(id: &str, keys: &str) -> String {
-    format!("{{ id: {id}, type: http, request: {{ url: 'http://b:8080/' }}, {keys} }}")
+    format!("{{ id: {id}, type: http, request: {{ method: GET, url: 'http://b:8080/' }}, {keys} }}")
 }
 
 fn ask(keys: &str) -> String {

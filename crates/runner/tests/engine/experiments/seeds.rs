@@ -116,10 +116,10 @@ fn every_kind_of_draw_counts_as_a_use_of_the_seed() {
         let ends = "listen: '127.0.0.1:9000', target: 'b:8080'";
         format!("{{ id: path, type: impairment, {ends}, profile: {{ {profile} }} }}")
     };
-    assert!(!used(ECHO, &[&relay("latency_ms: 5"), &ask("repeat: { count: 2 }")]));
+    assert!(!used(ECHO, &[&relay("latency_ms: 5"), &ask("repeat: { count: 2, interval_ms: 10 }")]));
     assert!(!used(API, &[&load("constant")]));
     assert!(used(ECHO, &[&ask("").replace("text: hi", "text: '{{uuid}}'")]));
-    assert!(used(ECHO, &[&ask("repeat: { count: 2, jitter_ms: 5 }")]));
+    assert!(used(ECHO, &[&ask("repeat: { count: 2, interval_ms: 10, jitter_ms: 5 }")]));
     assert!(used(ECHO, &[&relay("loss: 0.5"), &ask("")]));
     assert!(used(&ECHO.replace("request.text", "uuid"), &[&ask("")]));
     assert!(used(&API.replace("delay_ms", "jitter_ms"), &[&get("get", "")]));
