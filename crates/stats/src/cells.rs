@@ -14,6 +14,10 @@ impl Values {
         (0..self.rows).map(|row| self.cells.get(row))
     }
 
+    pub fn get(&self, run: usize) -> Option<f64> {
+        (run < self.rows).then(|| self.cells.get(run))
+    }
+
     pub fn to_vec(&self) -> Vec<f64> {
         self.iter().collect()
     }

@@ -195,7 +195,7 @@ pub(crate) fn failing_runs(set: &SetRecord, limit: usize) -> Table {
     let why = (!experiments.is_empty()).then_some("why");
     let mut table = Table::new(headings.chain(why)).numeric([0, 1]);
     for (at, run) in shown() {
-        let failed = experiments.iter().find(|(_, passed)| passed.values.get(at) == Some(&0.0));
+        let failed = experiments.iter().find(|(_, passed)| passed.values.get(at) == Some(0.0));
         let why =
             failed.map_or("missed a bound".to_owned(), |(id, _)| format!("{id} did not pass"));
         table.row(identity(run).into_iter().take(columns).chain([why]));

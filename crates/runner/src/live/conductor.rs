@@ -73,8 +73,11 @@ impl Conductor<'_> {
     }
 
     fn are_tasks_done(&self, traffic: &Traffic) -> bool {
-        traffic.is_tcp_done()
-            && (self.plan.experiments.is_empty() || self.lodgers.control.are_experiments_done())
+        traffic.is_tcp_done() && self.are_experiments_done()
+    }
+
+    fn are_experiments_done(&self) -> bool {
+        self.plan.experiments.is_empty() || self.lodgers.control.are_experiments_done()
     }
 
     fn with_traffic(&self) -> Result<Conducted, Error> {
@@ -144,6 +147,8 @@ impl Conductor<'_> {
             Ok((end, self.settle(origin, end, traffic)))
         })?;
         let outcomes = programs.finish().map_err(program_error)?;
+        // One that is running out of time this very moment must not pass for one that was stopped.
+        wait_until(|| self.are_experiments_done() || must_stop());
         hosting.close.raise();
         self.see_off(traffic);
 

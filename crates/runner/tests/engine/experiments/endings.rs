@@ -48,8 +48,9 @@ fn failed_runs_fail_a_set_unless_a_check_counts_them() {
 fn an_emulator_on_its_nodes_loopback_is_named_as_the_cause() {
     let hidden = format!("{{ name: Api, bind: '127.0.0.1:8080', protocol: {API} }}");
     let rig = link(CLEAN).emulator(API).file("api.yaml", hidden);
-    // A URL that is known beforehand is refused as the file is loaded.
-    let run = rig.experiment("x", "", &[&get("first", "").replace("80/", "80/{{counter}}")]).run();
+    // With nothing on its own node, it would be refused as the file is loaded.
+    let rig = rig.workload("id: neighbour, kind: experiment, node: b, file: x.yaml");
+    let run = rig.experiment("x", "", &[&get("first", "")]).run();
     let failure = &run.record().failures[0];
     assert_eq!(failure.code, "transport.refused");
     assert!(failure.help.as_ref().unwrap().contains("127.0.0.1:8080"), "{failure:?}");
