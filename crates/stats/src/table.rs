@@ -8,7 +8,9 @@ use indexmap::IndexMap;
 use crate::cells::Cells;
 use crate::metric::NOT_MEASURED;
 use crate::sample::Sample;
-use crate::{Confidence, Metric, MetricSummary, Metrics, Nature, PartialMetric, Unit, Values};
+use crate::{
+    Confidence, Metric, MetricSummary, Metrics, Nature, PartialMetric, Statistic, Unit, Values,
+};
 
 /// An append-only table with one row for each run, keyed by point and index.
 ///
@@ -113,8 +115,14 @@ impl SetTable {
     }
 
     /// The metrics that some runs of `point` have and others lack.
-    pub fn partial(&self, point: u32) -> Vec<PartialMetric> {
+    pub fn partial(&self, point: u32, confidence: Confidence) -> Vec<PartialMetric> {
         let of = self.runs(point);
+        let median = |name: &str, column: &Column| {
+            column.kind.filter(|(unit, _)| *unit == Unit::Seconds)?;
+            let of_median = Confidence { statistic: Statistic::Median, ..confidence };
+            let interval = self.sample(point, name, f64::INFINITY)?.interval(of_median);
+            interval.filter(|it| it.low.is_finite() && it.high.is_finite())
+        };
         self.columns(point)
             .filter(|(_, column)| (1..of).contains(&column.present))
             .map(|(name, column)| PartialMetric {
@@ -122,6 +130,7 @@ impl SetTable {
                 present_in: column.present,
                 cut_short_in: column.cut_short,
                 of,
+                median: median(name, column),
             })
             .collect()
     }

@@ -100,7 +100,7 @@ pub struct MetricSummary {
 }
 
 /// A metric that only some runs have.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct PartialMetric {
     pub name: String,
     pub present_in: u64,
@@ -108,4 +108,7 @@ pub struct PartialMetric {
     #[serde(default)]
     pub cut_short_in: u64,
     pub of: u64,
+    /// Of a time that only such runs lack, which rank slowest; absent if they reach its interval.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub median: Option<Interval>,
 }

@@ -253,9 +253,14 @@ fn a_summary_lists_values_by_index_and_pools_counts() {
     assert_eq!(delay.stddev, 2.5f64.sqrt());
     let none_of_5000 = 1.0 - 0.025f64.powf(1.0 / 5000.0);
     assert!((loss.interval.as_ref().unwrap().high - none_of_5000).abs() < 1e-14);
-    let recovery =
-        PartialMetric { name: "recovery".to_owned(), present_in: 2, cut_short_in: 0, of: 5 };
-    assert_eq!(table.partial(2), [recovery]);
+    let recovery = PartialMetric {
+        name: "recovery".to_owned(),
+        present_in: 2,
+        cut_short_in: 0,
+        of: 5,
+        median: None,
+    };
+    assert_eq!(table.partial(2, Confidence::default()), [recovery]);
     assert_eq!((table.runs(2), table.runs(0)), (5, 0));
 }
 
@@ -301,7 +306,7 @@ proptest! {
             let mut table = SetTable::new();
             rows.iter().for_each(|(index, metrics)| table.append(0, *index, metrics).unwrap());
             let summaries: Vec<_> = table.summaries(0, Confidence::default()).collect();
-            (judge_set(&table, 0, &checks, Confidence::default()), summaries, table.partial(0))
+            (judge_set(&table, 0, &checks, Confidence::default()), summaries, table.partial(0, Confidence::default()))
         };
         let mut in_order = rows.clone();
         in_order.sort_by_key(|(index, _)| *index);
@@ -362,11 +367,25 @@ fn a_medians_interval_counts_runs_that_were_cut_short() {
 }
 
 #[test]
+fn a_time_that_was_cut_short_has_a_median_while_its_interval_is_of_finished_runs() {
+    let median = |finished: u32| {
+        let runs: Vec<f64> =
+            (1..=100).map(|run| if run <= finished { run.into() } else { CUT }).collect();
+        let median = table(&runs).partial(0, Confidence::default()).remove(0).median;
+        median.map(|it| [it.low, it.estimate, it.high])
+    };
+    // Of a hundred values, the 40th and the 61st surround the median 96.5% of the time.
+    assert_eq!(median(61), Some([40.0, 50.5, 61.0]));
+    assert_eq!(median(60), None);
+}
+
+#[test]
 fn a_metric_that_was_cut_short_has_no_summary() {
     let table = table(&[1.0, CUT, ABSENT, CUT, 2.0]);
     assert_eq!(table.summaries(0, Confidence::default()).count(), 0);
-    let partial = PartialMetric { name: "delay".into(), present_in: 2, cut_short_in: 2, of: 5 };
-    assert_eq!(table.partial(0), [partial]);
+    let partial =
+        PartialMetric { name: "delay".into(), present_in: 2, cut_short_in: 2, of: 5, median: None };
+    assert_eq!(table.partial(0, Confidence::default()), [partial]);
 }
 
 #[test]

@@ -182,7 +182,7 @@ impl From<&RunRecord> for Node {
         let end = run.timing.interrupted_ns.or(run.timing.ended_early_ns);
         let root = Self {
             reason: stop.clone(),
-            diagnostics: run.failures.clone(),
+            diagnostics: run.failures.iter().filter(|it| !is_of_a_step(run, it)).cloned().collect(),
             properties,
             started_at: Some(run.provenance.started_at.clone()),
             elapsed_ns: real_time(
@@ -222,6 +222,11 @@ impl From<&SetRecord> for Node {
         };
         root.with_results(checks(set.expect.as_ref()).chain(runs(set)), &set.lab)
     }
+}
+
+/// Whether an experiment's own node tells of this failure, as it does in a run that failed.
+fn is_of_a_step(run: &RunRecord, failure: &Diagnostic) -> bool {
+    !run.passed && run.experiments.iter().any(|it| it.record.error.as_ref() == Some(failure))
 }
 
 fn fault(lab: &Option<LabHealth>) -> Option<&str> {

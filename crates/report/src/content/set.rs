@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use wiretrial_record::{RunEntry, SetRecord};
-use wiretrial_stats::{CheckResult, MetricSummary, Statistic};
+use wiretrial_stats::{CheckResult, MetricSummary, PartialMetric, Statistic, Unit};
 
 use super::{ABSENT, checks, lab, or_absent, worst};
 use crate::number::{apart, count, counted, percent, quantity, range, time};
@@ -27,6 +27,8 @@ const READINGS_HEADLINED: usize = 3;
 /// Stands in for a replay, which an experiment's runs do not have.
 pub(crate) const SEED_HINT: &str =
     "`--seed` with a run's seed, and no `--repetitions`, repeats it.";
+
+pub(crate) const CUT_SHORT_RULE: &str = "failed runs lack these, and rank slowest";
 
 /// The headline metrics of at most `limit` workloads, then a few others that checks name.
 pub(crate) fn headlines(set: &SetRecord, limit: usize) -> Vec<&MetricSummary> {
@@ -171,12 +173,39 @@ pub(crate) fn metrics<'a>(
     table
 }
 
-pub(crate) fn partial(set: &SetRecord, limit: usize) -> Table {
-    let mut table = Table::new(["metric", "runs that have it"]).numeric([1]);
-    for it in set.partial.iter().take(limit) {
-        table.row([&it.name, &format!("{} of {}", count(it.present_in), count(it.of))]);
+/// The times of experiments and their steps that only failed runs lack.
+pub(crate) fn cut_short(set: &SetRecord, limit: usize) -> Table {
+    let is_headline =
+        |name: &str| ["elapsed", ".latency.p50"].iter().any(|end| name.ends_with(end));
+    let times = set.partial.iter().filter(|it| is_headline(&it.name));
+    let times: Vec<_> = times.filter_map(|it| Some((it, it.median.as_ref()?))).collect();
+    let headings = ["metric", "median", &interval_name(set), "runs that have it"];
+    let mut table = Table::new(headings).numeric([1, 3]);
+    for (it, median) in worst(&times, limit, |(_, median)| median.estimate) {
+        let [centre, low, high] =
+            apart([median.estimate, median.low, median.high], &[], Unit::Seconds);
+        let interval = if low == high { low } else { range(&low, &high) };
+        table.row([
+            (&it.name).into(),
+            Tone::Strong.cell(centre),
+            interval.into(),
+            presence(it).into(),
+        ]);
     }
-    table.out_of(set.partial.len(), "metric")
+    table.out_of(times.len(), "metric")
+}
+
+pub(crate) fn partial<'a>(
+    metrics: impl Iterator<Item = &'a PartialMetric> + Clone,
+    limit: usize,
+) -> Table {
+    let mut table = Table::new(["metric", "runs that have it"]).numeric([1]);
+    metrics.clone().take(limit).for_each(|it| table.row([&it.name, &presence(it)]));
+    table.out_of(metrics.count(), "metric")
+}
+
+fn presence(metric: &PartialMetric) -> String {
+    format!("{} of {}", count(metric.present_in), count(metric.of))
 }
 
 /// `12 of 100 runs did not pass`, if some did not.

@@ -32,8 +32,13 @@ impl Page {
         ];
         page.section("Metrics", choice.into_iter().chain(blocks));
 
+        let rule = Block::remark(&format!("Medians: {}.", set::CUT_SHORT_RULE));
+        page.section("Times", [rule, Block::table(set::cut_short(set, ROWS), "times")]);
         let why = Block::remark("Some runs lack these, so they have no interval.");
-        page.section("Partial metrics", [why, Block::table(set::partial(set, ROWS), "metrics")]);
+        page.section(
+            "Partial metrics",
+            [why, Block::table(set::partial(set.partial.iter(), ROWS), "metrics")],
+        );
 
         let replay = format!(
             "`{REPLAY} --run N` repeats any one run, and `wiretrial report <result folder>/<folder> --out run.html` shows one that kept a folder."

@@ -12,6 +12,7 @@ use crate::{Table, Tone};
 
 const WORKLOADS_SHOWN: usize = 3;
 const RUNS_SHOWN: usize = 5;
+const TIMES_SHOWN: usize = 8;
 const PARTIAL_SHOWN: usize = 3;
 const HISTOGRAM_WIDTH: usize = 12;
 
@@ -25,7 +26,10 @@ pub fn set(set: &SetRecord, context: &Context) -> String {
     let limit = content::set::parts_shown(set, WORKLOADS_SHOWN);
     screen.table("Metrics", "", &headlines(set, limit, screen.width));
     screen.rest(set.workloads.len(), limit, content::set::part_name(set));
-    let partial = content::set::partial(set, PARTIAL_SHOWN);
+    let times = content::set::cut_short(set, TIMES_SHOWN);
+    screen.table("Times", content::set::CUT_SHORT_RULE, &times);
+    let unexplained = set.partial.iter().filter(|it| times.is_empty() || it.cut_short_in == 0);
+    let partial = content::set::partial(unexplained, PARTIAL_SHOWN);
     screen.table("Partial metrics", "no interval, since some runs lack them", &partial);
     if let Some(failing) = content::set::failing_count(set) {
         screen.table("Failing seeds", &failing, &content::set::failing_runs(set, RUNS_SHOWN));

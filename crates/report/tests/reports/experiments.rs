@@ -280,7 +280,7 @@ fn a_set_shows_the_pass_rate_and_latencies_and_offers_no_replay() {
         workloads: vec!["once".into(), "often".into()],
         failing_seeds: vec![set.runs[3].seed],
         metrics: table.summaries(0, set.confidence).collect(),
-        partial: table.partial(0),
+        partial: table.partial(0, Default::default()),
         ..set
     };
     let text = strip_str(&terminal::set(&set, &context())).to_string();

@@ -192,6 +192,7 @@ fn junit_fails_at_the_step_and_only_in_a_run_that_failed() {
     hosted.record.outcome = RunOutcome::Failed;
     assert!(failed(&run).is_empty());
     run.passed = false;
+    run.failures.extend(run.experiments[0].record.error.clone());
     assert_eq!(failed(&run), ["HTTP request (pay)"]);
 
     let mut run = plain();

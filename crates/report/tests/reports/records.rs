@@ -285,7 +285,7 @@ pub(crate) fn set(losses: impl IntoIterator<Item = u64>, checks: &[Check]) -> Se
         failing_seeds: runs.iter().filter(|run| !run.passed).map(|run| run.seed).collect(),
         runs,
         metrics: table.summaries(0, confidence).collect(),
-        partial: table.partial(0),
+        partial: table.partial(0, Default::default()),
     }
 }
 

@@ -209,7 +209,7 @@ impl SetPlan {
             failing_seeds: runs.iter().filter(|run| !run.passed).map(|run| run.seed).collect(),
             runs,
             metrics: table.summaries(POINT, self.confidence).collect(),
-            partial: table.partial(POINT),
+            partial: table.partial(POINT, self.confidence),
         };
         write_json(&folder.join(SET_FILE), &record, false)?;
         Ok(record)
