@@ -196,10 +196,13 @@ impl Member {
             Content::Scenario(_) if request.link.is_some() => {
                 Err(codes::option_link(self.source.path.display()).into())
             }
-            Content::Scenario(_) => {
+            Content::Scenario(file) => {
                 let params = [&self.params[..], combination].concat();
                 let loading = LoadOptions { params, ..request.loading.clone() };
-                let mut scenario = Scenario::load(&self.source.path, &loading)?;
+                let mut scenario =
+                    Scenario::load(&self.source.path, &loading).inspect_err(|_| {
+                        keyring.learn_from(&file.text().unwrap_or_default());
+                    })?;
                 if let Some(measure) = &request.measure {
                     scenario = scenario.with_measure(measure)?;
                 }
