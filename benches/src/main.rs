@@ -8,6 +8,7 @@ mod kernel;
 mod labs;
 mod load;
 mod mqtt;
+mod networks;
 mod plot;
 mod probe;
 mod relays;
@@ -26,7 +27,8 @@ fn main() -> Result<()> {
     match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         [] => {
             let bench = Bench::new()?;
-            let tables = [sim::run, kernel::run, experiments::run, load::run, relays::run];
+            let tables =
+                [sim::run, kernel::run, experiments::run, load::run, relays::run, networks::run];
             tables.iter().try_for_each(|table| table(&bench).map(|()| println!()))
         }
         ["sim"] => sim::run(&Bench::new()?),
@@ -35,6 +37,7 @@ fn main() -> Result<()> {
         ["load"] => load::run(&Bench::new()?),
         ["soak"] => load::soak(&Bench::new()?),
         ["relays"] => relays::run(&Bench::new()?),
+        ["networks"] => networks::run(&Bench::new()?),
         ["agreement"] => agreement::run(&Bench::new()?, None),
         ["agreement", folder] => agreement::run(&Bench::new()?, Some(folder)),
         ["echo"] => probe::echo(),

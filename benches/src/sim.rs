@@ -32,7 +32,7 @@ pub(crate) fn run(bench: &Bench) -> Result<()> {
     let (small_set, large_set) = (set("1000")?, set("100000")?);
     let long = bench.run(&plain(10 * TEN_MILLION), &[])?;
 
-    println!("| Work | Time | Memory | Figure | Target |\n|---|---|---|---|---|");
+    heading();
     let ns3 = build_ns3(bench)
         .inspect_err(|error| eprintln!("ns-3 is missing (Debian: g++ and libns3-dev): {error}"))
         .ok();
@@ -151,7 +151,11 @@ fn tcp(bench: &Bench, ns3: Option<&Path>) -> Result<()> {
     Ok(())
 }
 
-fn row(work: &str, timed: &Timed, figure: String, target: &str) {
+pub(crate) fn heading() {
+    println!("| Work | Time | Memory | Figure | Target |\n|---|---|---|---|---|");
+}
+
+pub(crate) fn row(work: &str, timed: &Timed, figure: String, target: &str) {
     println!(
         "| {work} | {:.3} s | {:.0} MB | {figure} | {target} |",
         timed.seconds, timed.megabytes
