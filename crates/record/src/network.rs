@@ -13,6 +13,8 @@ use crate::{Backend, DirectionRecord, LabHealth, StepRecord};
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct LinkRecord {
     pub backend: Backend,
+    /// The words of a command line that describe it.
+    pub flags: Vec<String>,
     pub directions: Vec<DirectionRecord>,
     /// Of a run in real time.
     pub lab: Option<LabHealth>,

@@ -41,7 +41,7 @@ pub use batch::{
 pub use control::{Control, Events};
 pub use error::Error;
 pub use experiment::{
-    Ended, ExperimentJob, ExperimentSet, FrameLog, Started, Surroundings, Watcher,
+    Ended, ExperimentJob, ExperimentSet, FrameLog, LinkChoice, Started, Surroundings, Watcher,
 };
 pub use history::{FolderEntry, HistoryEntry};
 pub use job::{Job, Keep, Options};

@@ -7,6 +7,7 @@ use clap::builder::PossibleValuesParser;
 use serde_json::{Map, Value, json};
 use wiretrial_base::{BitRate, Diagnostic, Probability, Seed, Time};
 use wiretrial_format::{LoadOptions, Scenario, profiles};
+use wiretrial_runner::LinkChoice;
 
 use crate::arguments::{percent, quantity};
 use crate::given::Given;
@@ -76,11 +77,13 @@ impl LinkFlags {
     }
 
     /// The link to put experiments behind, if any flag asks for one.
-    pub(crate) fn for_experiments(&self) -> Result<Option<Scenario>, Vec<Diagnostic>> {
+    pub(crate) fn for_experiments(&self) -> Result<Option<LinkChoice>, Vec<Diagnostic>> {
         // These two stand for the doors that the run opens as it needs them.
         let doors = [CLIENT, SERVER]
             .map(|node| json!({ "id": node, "kind": "forward", "node": node, "port": 1, "to": 1 }));
-        self.given().next().map(|_| self.scenario("link", &doors)).transpose()
+        let flags = Vec::from_iter(self.given().flat_map(Given::words));
+        let scenario = (!flags.is_empty()).then(|| self.scenario("link", &doors)).transpose()?;
+        Ok(scenario.map(|scenario| LinkChoice { scenario, flags }))
     }
 
     /// `workloads` on the nodes [`CLIENT`] and [`SERVER`], with this link between them.

@@ -91,18 +91,18 @@ fn repeat(record: &ExperimentRecord) -> String {
         words.extend(["-p".to_owned(), format!("{name}={value}")]);
     }
     words.extend(["--seed".to_owned(), record.seed.to_string()]);
-    match &record.link {
-        Some(it) => {
-            format!("{} --backend {} <link flags>", command_line(&words), it.backend.name())
-        }
-        None => command_line(&words),
+    if let Some(link) = &record.link {
+        words.extend(link.flags.iter().cloned());
+        words.extend(["--backend", link.backend.name()].map(str::to_owned));
     }
+    command_line(&words)
 }
 
 fn facts(record: &ExperimentRecord) -> Table {
     let facts = [
         ("file", record.file.clone()),
         ("profile", record.profile.clone()),
+        ("link", record.link.as_ref().map(|link| link.flags.join(" "))),
         ("seed", Some(record.seed.to_string())),
         ("started", record.started_at()),
         ("took", Some(time(record.elapsed_ns))),

@@ -21,7 +21,7 @@ pub use self::matrix::{Combination, Matrix};
 pub use self::source::{Content, Source};
 pub use self::turns::{Audience, Conduct, Tally, Turn};
 use crate::secrets::masked;
-use crate::{Error, ExperimentJob, ExperimentSet, Job, Keyring, Options, codes};
+use crate::{Error, ExperimentJob, ExperimentSet, Job, Keyring, LinkChoice, Options, codes};
 
 /// So many jobs are kept from their check. Later ones are made again when their turn comes.
 const JOBS_HELD: usize = 16;
@@ -38,9 +38,8 @@ pub struct Request {
     pub profile: Option<String>,
     pub secrets_folder: Option<PathBuf>,
     pub measure: Option<MeasureOverrides>,
-    /// Two nodes and the link between them, behind which experiments are put. Its workloads do not
-    /// run, but each node needs one to be built.
-    pub link: Option<Arc<Scenario>>,
+    /// What experiments are put behind.
+    pub link: Option<Arc<LinkChoice>>,
     pub options: Options,
 }
 

@@ -14,7 +14,6 @@ use std::sync::Arc;
 use serde::Serialize;
 use wiretrial_base::{Seed, Time};
 use wiretrial_expr::{Params, Secrets};
-use wiretrial_format::Scenario;
 use wiretrial_format::experiment::codes::seed_range;
 use wiretrial_format::experiment::plan::{ExperimentPlan, LONGEST_RUN};
 use wiretrial_protocol::Inspector;
@@ -25,6 +24,7 @@ pub use self::ended::Ended;
 pub(crate) use self::ended::{record_of, write_report};
 pub use self::frames::FrameLog;
 use self::link::Link;
+pub use self::link::LinkChoice;
 pub use self::set::ExperimentSet;
 pub(crate) use self::steps::Steps;
 use crate::staging::StagedFile;
@@ -93,9 +93,9 @@ impl ExperimentJob {
         Ok(Self { plan, file, seed, time_limit, link: None })
     }
 
-    /// Puts it on the first node of `scenario`, and all that it talks to behind the second.
-    pub(crate) fn behind(self, scenario: Arc<Scenario>, options: &Options) -> Result<Self, Error> {
-        let link = Link::new(scenario, options.backend.flatten(), &self.plan)?;
+    /// Puts it on the first node of `link`, and all that it talks to behind the second.
+    pub(crate) fn behind(self, link: Arc<LinkChoice>, options: &Options) -> Result<Self, Error> {
+        let link = Link::new(link, options.backend.flatten(), &self.plan)?;
         Ok(Self { link: Some(link), ..self })
     }
 

@@ -24,7 +24,7 @@ pub(super) fn run(
     witness: &mut Witness,
     performance: Performance,
 ) -> Result<(Option<Performed>, Findings, LabHealth), Error> {
-    let (plan, seed) = (link.scenario.plan(), setup.seed);
+    let (plan, seed) = (link.choice.scenario.plan(), setup.seed);
     let failed = |what| move |error| Error::Machine(lab_failure(what, &error));
     let (site, mut wires) = Site::build(plan, None, 1).map_err(|it| link.no_lab(it))?;
     let remote = Arc::new(Remote::new().map_err(failed("start its pump"))?);

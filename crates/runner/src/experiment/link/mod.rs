@@ -24,8 +24,18 @@ use crate::{Error, record};
 
 const ENDS: [NodeId; 2] = [NodeId(0), NodeId(1)];
 
+/// The link that a caller asks for.
+#[derive(Debug)]
+pub struct LinkChoice {
+    /// Two nodes and the link between them. Its workloads do not run, but each node needs one to
+    /// be built.
+    pub scenario: Scenario,
+    /// The words of a command line that describe it, for the report.
+    pub flags: Vec<String>,
+}
+
 pub(super) struct Link {
-    scenario: Arc<Scenario>,
+    choice: Arc<LinkChoice>,
     pub backend: Backend,
     /// As far as its plan shows, the experiment could run in virtual time.
     suits_sim: bool,
@@ -40,7 +50,7 @@ pub(super) struct Carried {
 impl Link {
     /// Its TCP is only a model, so `sim` must be `asked` for.
     pub(super) fn new(
-        scenario: Arc<Scenario>,
+        choice: Arc<LinkChoice>,
         asked: Option<Backend>,
         experiment: &ExperimentPlan,
     ) -> Result<Self, Error> {
@@ -48,8 +58,8 @@ impl Link {
         let suits_sim = refusals.is_empty();
         match asked {
             Some(Backend::Sim) if !suits_sim => Err(refusals.into()),
-            Some(Backend::Sim) => Ok(Self { scenario, backend: Backend::Sim, suits_sim }),
-            _ => Ok(Self { scenario, backend: Backend::Kernel, suits_sim }),
+            Some(Backend::Sim) => Ok(Self { choice, backend: Backend::Sim, suits_sim }),
+            _ => Ok(Self { choice, backend: Backend::Kernel, suits_sim }),
         }
     }
 
@@ -59,7 +69,7 @@ impl Link {
         seed: Seed,
         performance: Performance,
     ) -> Result<Option<(Performed, Carried)>, Error> {
-        let plan @ Plan { topology, timeline, duration, .. } = self.scenario.plan();
+        let plan @ Plan { topology, timeline, duration, .. } = self.choice.scenario.plan();
         let watched = Vec::from_iter(topology.direction_ids());
         let mut witness = Witness::new(watched.iter().copied());
         let setup = Setup {
@@ -81,7 +91,8 @@ impl Link {
 
         let direction = |id| record::of_direction(topology, id, findings.counters[id.index()]);
         let directions = topology.direction_ids().map(direction).collect();
-        let link = LinkRecord { backend: self.backend, directions, lab };
+        let link =
+            LinkRecord { backend: self.backend, flags: self.choice.flags.clone(), directions, lab };
         let network =
             NetworkRecord { origin_ns: performed.origin, ..witness.finish(topology, &findings) };
         Ok(Some((performed, Carried { link, network })))

@@ -166,6 +166,14 @@ fn an_emulator_that_answers_to_the_outside_voids_the_run() {
 }
 
 #[test]
+fn a_kept_report_says_which_link_it_was() {
+    let rig = with(json!([emulator(80), get(80)]));
+    rig.call("run it.json --seed 3 --network lan --delay 40ms --backend sim", 0);
+    let page = rig.call("report --format html", 0).stdout;
+    assert_contains(&page, "--network lan --delay 40ms");
+}
+
+#[test]
 fn a_scenario_takes_no_link_and_a_backend_needs_one() {
     let rig = with(json!([emulator(80), get(80)]));
     assert_contains(&rig.call("run lossy.yaml --network 4g", 2).stderr, "option.link");
