@@ -111,12 +111,13 @@ pub(crate) fn directions(plan: &Plan) -> BTreeSet<DirectionId> {
 pub(crate) fn judge(plan: &Plan, Ran { hosted, failures, counted_failures, notes, .. }: &mut Ran) {
     for (workload, hosted) in plan.experiments.iter().zip(&hosted.found.experiments) {
         match (hosted.finished.outcome, &hosted.finished.error) {
-            (RunOutcome::Stopped, _) => {
-                notes.push(format!("`{}` had not finished when the run ended.", workload.id));
-            }
+            // A branch may have failed before the others were stopped.
             (_, Some(error)) => {
                 let list = if workload.may_fail { &mut *counted_failures } else { &mut *failures };
                 list.push(error.clone());
+            }
+            (RunOutcome::Stopped, None) => {
+                notes.push(format!("`{}` had not finished when the run ended.", workload.id));
             }
             (_, None) => {}
         }

@@ -5,7 +5,8 @@ use std::ops::Range;
 use wiretrial_base::{Time, hash_name, mix};
 use wiretrial_network::DirectionId;
 use wiretrial_record::catalogue;
-use wiretrial_stats::{Metric, Metrics};
+use wiretrial_record::experiment::RunOutcome;
+use wiretrial_stats::{Aspect, Metric, Metrics, Unit};
 
 use crate::backend::{Ran, Spanned};
 use crate::trial::Bench;
@@ -34,13 +35,28 @@ pub(crate) fn collect(bench: &Bench, ran: &Ran, metrics: &mut Metrics) {
             catalogue::tcp(measures, recovery, &mut filler.of(&tcp.whole.id, span));
         }
     }
+    let checks = &bench.plan.expect.checks;
     for (workload, experiment) in bench.plan.experiments.iter().zip(&hosted.found.experiments) {
-        experiment.finished.measure(&mut filler.of(&workload.id, None));
+        // A run that may fail must count against the checks, however well its steps went till then.
+        let is_excused = workload.may_fail && experiment.finished.outcome != RunOutcome::Passed;
+        let has_share = |parts: &[&str]| {
+            let path = format!("{}.{}", workload.id, parts.join("."));
+            checks.iter().any(|it| it.metric == path && matches!(it.aspect, Aspect::Share { .. }))
+        };
+        let mut sink = filler.of(&workload.id, None);
+        experiment.finished.measure(&mut |parts, mut metric| {
+            if is_excused
+                && parts != ["passed"]
+                && (metric.unit == Unit::Seconds || has_share(parts))
+            {
+                metric.value = Err(Metric::CUT_SHORT);
+            }
+            sink(parts, metric);
+        });
     }
     for emulator in &hosted.found.emulators {
         catalogue::emulator(&emulator.counts, &mut filler.of(&emulator.node, None));
     }
-    let checks = &bench.plan.expect.checks;
     for Spanned { whole, spans } in &live.programs {
         catalogue::program(whole, checks, &mut filler.of(&whole.id, None));
         for (span, readings) in spans {

@@ -5,6 +5,7 @@ use wiretrial_runner::Error;
 use super::{API, ECHO, ask, get, link};
 
 const CLEAN: &str = "both: { delay: 10ms }";
+const WRONG: &str = "{ id: wrong, type: assert_value, value: a, op: eq, expected: b }";
 const IDLE: &str = "{ id: idle, type: delay, ms: 50000 }";
 
 #[test]
@@ -42,6 +43,37 @@ fn failed_runs_fail_a_set_unless_a_check_counts_them() {
     assert_eq!(set("{ metric: x.passed, ci95-low: '>= 70%' }"), (true, 0));
     assert_eq!(set("{ metric: x.elapsed, value: '< 1s', share: '>= 70%' }"), (true, 0));
     assert_eq!(set("{ metric: x.elapsed, value: '< 1s', share: '>= 99%' }"), (false, 0));
+}
+
+#[test]
+fn a_run_that_fails_after_a_step_went_well_still_counts_against_its_checks() {
+    for check in [
+        "{ metric: x.ask.latency.max, value: '< 1s', share: '>= 50%' }",
+        "{ metric: x.ask.latency.max, value: '> 1s', share: '< 50%' }",
+        "{ metric: x.ask.attempts, value: '< 2', share: '>= 50%' }",
+        "{ metric: x.ask.latency.max, median: '< 1s' }, { metric: x.passed, mean: '>= 0%' }",
+    ] {
+        for (last, passes) in [(WRONG, false), ("{ id: fine, type: log, message: a }", true)] {
+            let rig = link(CLEAN).emulator(ECHO).experiment("x", "", &[&ask(""), last]);
+            let run = rig.with(&format!("expect: {{ repetitions: 30, checks: [{check}] }}")).run();
+            assert_eq!(run.set().passed, passes, "{check}");
+        }
+    }
+}
+
+#[test]
+fn until_does_not_hide_a_branch_that_had_failed() {
+    let edges = [("start", "idle"), ("start", "wrong"), ("idle", "end"), ("wrong", "end")];
+    let edges = edges.map(|(from, to)| format!("{{ from: {from}, to: {to} }}")).join(", ");
+    let nodes = format!("{{ id: start, type: start }}, {IDLE}, {WRONG}, {{ id: end, type: end }}");
+    let rig = link(CLEAN).emulator(ECHO).with("until: x").experiment("x", "", &[&ask("")]);
+    let rig = rig
+        .file("y.yaml", format!("{{ version: 9, name: y, nodes: [{nodes}], edges: [{edges}] }}"));
+    let run = rig.workload("id: y, kind: experiment, node: a, file: y.yaml").run();
+    assert_eq!(
+        (run.record().passed, &*run.record().failures[0].code),
+        (false, "check.value_failed")
+    );
 }
 
 #[test]
