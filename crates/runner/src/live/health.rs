@@ -1,19 +1,26 @@
 //! Judges whether the lab kept up. It never passes its own slowness off as the network's.
 
 use wiretrial_base::{BitRate, Time};
-use wiretrial_kernel::Saturation;
+use wiretrial_kernel::{Pumped, Saturation, Site, Wires, lab_failure};
 use wiretrial_network::Topology;
 use wiretrial_record::{LabHealth, Lateness};
-use wiretrial_stats::{Histogram, Quantile};
+use wiretrial_stats::Quantile;
 
-/// The lab's health, and notes on it.
-pub(crate) fn assess(
+use crate::Error;
+
+/// Ends the lab, and gives its health and notes on it.
+pub(crate) fn close_and_assess(
+    site: Site,
+    wires: Wires,
     topology: &Topology,
-    lateness: &mut Histogram,
-    dropped: u64,
-    saturation: Option<Saturation>,
-    tcp_buffer_bytes: u64,
-) -> (LabHealth, Vec<String>) {
+    pumped: &mut Pumped,
+) -> Result<(LabHealth, Vec<String>), Error> {
+    let unread = |error| Error::Machine(lab_failure("read its counters", &error));
+    let handed_over_badly = site.lab.dropped().map_err(unread)?;
+    let tcp_buffer_bytes = site.tcp_buffer;
+    site.close(wires);
+
+    let (dropped, saturation) = (pumped.dropped + handed_over_badly, pumped.saturation);
     let reach = |it: &Saturation| {
         let (link, side) = (&topology.link(it.direction.link()).name, it.direction.side());
         format!("this machine carried only {} on {link}/{side}", rounded(it.reached))
@@ -31,7 +38,7 @@ pub(crate) fn assess(
     let notes = unlimited
         .map(|it| format!("The limit was not the network: {}, which has no rate.", reach(&it)));
 
-    let quantiles = lateness.quantiles([Quantile::P50, Quantile::P99, Quantile::MAX]);
+    let quantiles = pumped.lateness.quantiles([Quantile::P50, Quantile::P99, Quantile::MAX]);
     let lateness_ns =
         quantiles.map(|values| values.map(Time)).map(|[p50, p99, max]| Lateness { p50, p99, max });
     let health = LabHealth {
@@ -42,7 +49,7 @@ pub(crate) fn assess(
         earlier_tries: Vec::new(),
         tcp_buffer_bytes,
     };
-    (health, Vec::from_iter(notes))
+    Ok((health, Vec::from_iter(notes)))
 }
 
 /// To three digits.

@@ -48,7 +48,7 @@ pub(crate) fn run(
     };
 
     let pump = Pump::new(&mut wires, &site, &remote, setup, venue.alone);
-    let (pumped, conducted) = std::thread::scope(|scope| {
+    let (mut pumped, conducted) = std::thread::scope(|scope| {
         let conducting = std::thread::Builder::new()
             .spawn_scoped(scope, || conductor.conduct())
             .map_err(failed("start a thread"))?;
@@ -58,19 +58,9 @@ pub(crate) fn run(
         let conducted = join(conducting);
         Ok::<_, Error>((pumped.map_err(failed("pump its frames"))?, conducted?))
     })?;
-    let handed_over_badly = site.lab.dropped().map_err(failed("read its counters"))?;
-    let tcp_buffer = site.tcp_buffer;
-    site.close(wires);
-
-    let Pumped { findings, mut lateness, dropped, saturation, carried_early } = pumped;
+    let (lab, notes) = health::close_and_assess(site, wires, &plan.topology, &mut pumped)?;
+    let Pumped { findings, carried_early, .. } = pumped;
     let (Conducted { timing, tcp, programs, doors }, hosted) = conducted;
-    let (lab, notes) = health::assess(
-        &plan.topology,
-        &mut lateness,
-        dropped + handed_over_badly,
-        saturation,
-        tcp_buffer,
-    );
     let tcp = tcp_records(plan, tcp, &findings.disturbances);
     let mut live = Live { doors, lab: Some(lab), carried_early, ..Live::default() };
     let (mut failures, mut counted_failures) = (Vec::new(), Vec::new());

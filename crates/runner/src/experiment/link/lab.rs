@@ -8,7 +8,7 @@ use std::time::Instant;
 use wiretrial_base::{Diagnostic, Seed};
 use wiretrial_format::Plan;
 use wiretrial_host::{Host, Tunnel};
-use wiretrial_kernel::{Pump, Pumped, Remote, Site, lab_failure};
+use wiretrial_kernel::{Pump, Remote, Site, lab_failure};
 use wiretrial_network::{Findings, Setup};
 use wiretrial_record::LabHealth;
 
@@ -29,7 +29,7 @@ pub(super) fn run(
     let (site, mut wires) = Site::build(plan, None, 1).map_err(|it| link.no_lab(it))?;
     let remote = Arc::new(Remote::new().map_err(failed("start its pump"))?);
     let stop = performance.attendant.stop.clone();
-    let (pumped, performed) = thread::scope(|scope| {
+    let (mut pumped, performed) = thread::scope(|scope| {
         let pump = || {
             // Without a pump, every step would wait in vain.
             let _stop = Finally(|| stop.raise());
@@ -45,14 +45,8 @@ pub(super) fn run(
         };
         Ok::<_, Error>((join(pumping).map_err(failed("pump its frames"))?, performed??))
     })?;
-    let handed_over_badly = site.lab.dropped().map_err(failed("read its counters"))?;
-    let tcp_buffer = site.tcp_buffer;
-    site.close(wires);
-
-    let Pumped { findings, mut lateness, dropped, saturation, .. } = pumped;
-    let dropped = dropped + handed_over_badly;
-    let (lab, _) = health::assess(&plan.topology, &mut lateness, dropped, saturation, tcp_buffer);
-    Ok((performed, findings, lab))
+    let (lab, _) = health::close_and_assess(site, wires, &plan.topology, &mut pumped)?;
+    Ok((performed, pumped.findings, lab))
 }
 
 async fn conduct(
