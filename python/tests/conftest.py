@@ -1,0 +1,69 @@
+"""Keeps the tests apart from the checkout, from each other and from the user's settings."""
+
+import os
+import subprocess
+import sysconfig
+from pathlib import Path
+from textwrap import dedent
+
+import pytest
+
+# Tests change folder and start other Pythons, which must find the same code.
+for name in {"PYTHONPATH", "WIRETRIAL_BINARY"} & os.environ.keys():
+    paths = os.environ[name].split(os.pathsep)
+    os.environ[name] = os.pathsep.join(map(os.path.abspath, paths))
+
+
+@pytest.fixture(autouse=True)
+def _own_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name in ("WIRETRIAL_DATA_DIR", "GITHUB_ACTIONS"):
+        monkeypatch.delenv(name, raising=False)
+
+
+@pytest.fixture(scope="session")
+def project():
+    """The root of the checkout."""
+    return Path(__file__).parents[2]
+
+
+@pytest.fixture(scope="session")
+def binary():
+    """The executable under test."""
+    return Path(
+        os.environ.get("WIRETRIAL_BINARY") or Path(sysconfig.get_path("scripts"), "wiretrial")
+    )
+
+
+@pytest.fixture
+def write(tmp_path):
+    """`write(name, text)` makes a file in the test's folder, dedented, and returns its path."""
+
+    def write(name, text):
+        path = tmp_path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(dedent(text), encoding="utf-8")
+        return path
+
+    return write
+
+
+def lacking(what):
+    """CI has everything, so that no test is lost there unnoticed."""
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(f"this machine lacks {what}")
+
+
+@pytest.fixture(scope="session")
+def corpus(project):
+    """The folder of other projects' files."""
+    folder = project.parent / "shared" / "corpus"
+    if not folder.is_dir():
+        lacking(folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def kernel(binary):
+    """For a test that needs the `kernel` backend."""
+    if subprocess.run([binary, "doctor"], capture_output=True).returncode != 0:
+        lacking("user namespaces")
