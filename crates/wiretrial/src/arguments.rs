@@ -71,8 +71,7 @@ impl Arguments {
             }
             let mut options = std::env::args_os().take_while(|word| word != "--");
             if error.use_stderr() && options.any(|word| word == "--json") {
-                let problem = Diagnostic::new("option.invalid", first_paragraph(&error));
-                Console::new(true).fail(&problem.into());
+                Console::new(true).fail(&refusal(&error).into());
                 std::process::exit(Exit::Invalid.code().into());
             }
             error.exit()
@@ -95,10 +94,11 @@ impl Arguments {
 }
 
 /// What is wrong with a call, without the usage that follows it.
-fn first_paragraph(error: &clap::Error) -> String {
+pub(crate) fn refusal(error: &clap::Error) -> Diagnostic {
     let text = error.to_string();
     let lines = text.trim_start_matches("error: ").lines().map(str::trim);
-    lines.take_while(|line| !line.is_empty()).collect::<Vec<_>>().join(" ")
+    let paragraph = Vec::from_iter(lines.take_while(|line| !line.is_empty()));
+    Diagnostic::new("option.invalid", paragraph.join(" "))
 }
 
 #[derive(Subcommand)]
@@ -146,6 +146,9 @@ pub(crate) enum Command {
     Capabilities(Capabilities),
     /// Check that this machine can run real programs, and say how to fix it if not
     Doctor(Doctor),
+    /// Serve the Python library
+    #[command(hide = true)]
+    Engine,
     /// Print the version
     Version,
     /// Print a shell's completion script

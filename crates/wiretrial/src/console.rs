@@ -10,6 +10,7 @@ pub(crate) use wiretrial_report::command_line;
 use wiretrial_report::terminal;
 use wiretrial_runner::Error;
 
+use crate::engine::{Caller, Explained};
 use crate::exit::Exit;
 
 /// The width of output that goes to a file or a pipe.
@@ -20,6 +21,8 @@ pub(crate) struct Console {
     pub width: usize,
     /// Standard output takes one JSON value a line, problems too, and standard error nothing.
     pub json: bool,
+    /// The program that gave this command to an engine. It reads JSON.
+    pub caller: Option<Arc<Caller>>,
     lost_output: Arc<AtomicBool>,
 }
 
@@ -49,7 +52,11 @@ impl Console {
     pub(crate) fn new(json: bool) -> Self {
         let width = terminal_size::terminal_size_of(io::stdout())
             .map_or(PLAIN_WIDTH, |(width, _)| width.0.into());
-        Self { width, json, lost_output: Arc::default() }
+        Self { width, json, caller: None, lost_output: Arc::default() }
+    }
+
+    pub(crate) fn for_caller(caller: Arc<Caller>) -> Self {
+        Self { caller: Some(caller), ..Self::new(true) }
     }
 
     /// Text for people, which may have styles.
@@ -96,7 +103,9 @@ impl Console {
 
     /// Shows the problems that lead to `exit`.
     pub(crate) fn fail_with(&self, exit: Exit, problems: &[Diagnostic]) -> Exit {
-        if self.json {
+        if self.caller.is_some() {
+            self.emit_json(&Explained::new(exit, problems));
+        } else if self.json {
             self.emit_json(&Failure::new(exit, problems));
         } else {
             self.warn(problems);

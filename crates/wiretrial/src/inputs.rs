@@ -95,6 +95,10 @@ impl Refusals {
             experiment: Option<&'a str>,
             valid: bool,
         }
+        if console.caller.is_some() {
+            console.fail(error);
+            return;
+        }
         if console.json {
             return console.emit_json(&Refusal {
                 failure: error.into(),

@@ -8,6 +8,7 @@ use signal_hook::flag;
 use wiretrial_base::Diagnostic;
 use wiretrial_runner::{Control, Error};
 
+use crate::console::Console;
 use crate::exit::Exit;
 
 pub(crate) struct Interrupt {
@@ -16,7 +17,11 @@ pub(crate) struct Interrupt {
 }
 
 impl Interrupt {
-    pub(crate) fn listen() -> Result<Self, Error> {
+    /// In an engine it is the caller who stops the job, and signals end the process.
+    pub(crate) fn listen(console: &Console) -> Result<Self, Error> {
+        if let Some(caller) = &console.caller {
+            return Ok(Self { control: caller.control.clone(), signal: Arc::default() });
+        }
         let interrupt = Self { control: Control::default(), signal: Arc::default() };
         let listen = |signal| {
             // Handlers run in this order, so the first signal finds the flag still unset.

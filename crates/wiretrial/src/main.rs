@@ -3,6 +3,7 @@
 mod arguments;
 mod command;
 mod console;
+mod engine;
 mod exit;
 mod given;
 mod inputs;
@@ -25,32 +26,37 @@ fn main() -> ExitCode {
     if let Err(problem) = arguments.check() {
         return console.fail(&problem.into()).into();
     }
-    let store = Store::new(arguments.data_dir);
+    execute(&arguments, &console).into()
+}
+
+fn execute(arguments: &Arguments, console: &Console) -> Exit {
+    let store = Store::new(arguments.data_dir.clone());
     let outcome = match &arguments.command {
-        Command::Run(run) => run.execute(&console, &store),
-        Command::Exec(exec) => exec.execute(&console),
-        Command::Link(link) => link.execute(&console),
-        Command::Relay(relay) => relay.execute(&console),
-        Command::Send(send) => send.execute(&console),
-        Command::Emulate(emulate) => emulate.execute(&console),
-        Command::Replay(replay) => replay.execute(&console, &store),
-        Command::Report(report) => report.execute(&console, &store),
-        Command::Runs(runs) => runs.execute(&console, &store),
-        Command::Compare(compare) => compare.execute(&console, &store),
-        Command::Secret(secret) => secret.execute(&console),
-        Command::Init(init) => init.execute(&console),
-        Command::Validate(validate) => validate.execute(&console),
-        Command::Expand(expand) => expand.execute(&console),
-        Command::Show(show) => show.execute(&console),
-        Command::Schema(schema) => schema.execute(&console),
-        Command::Templates(templates) => templates.execute(&console),
-        Command::Nodes => command::nodes::execute(&console),
-        Command::Profiles(profiles) => profiles.execute(&console),
-        Command::Capabilities(capabilities) => capabilities.execute(&console),
-        Command::Doctor(doctor) => doctor.execute(&console),
-        Command::Version => command::reference::version(&console),
-        Command::Completions { shell } => command::reference::completions(*shell, &console),
+        Command::Run(run) => run.execute(console, &store),
+        Command::Exec(exec) => exec.execute(console),
+        Command::Link(link) => link.execute(console),
+        Command::Relay(relay) => relay.execute(console),
+        Command::Send(send) => send.execute(console),
+        Command::Emulate(emulate) => emulate.execute(console),
+        Command::Replay(replay) => replay.execute(console, &store),
+        Command::Report(report) => report.execute(console, &store),
+        Command::Runs(runs) => runs.execute(console, &store),
+        Command::Compare(compare) => compare.execute(console, &store),
+        Command::Secret(secret) => secret.execute(console),
+        Command::Init(init) => init.execute(console),
+        Command::Validate(validate) => validate.execute(console),
+        Command::Expand(expand) => expand.execute(console),
+        Command::Show(show) => show.execute(console),
+        Command::Schema(schema) => schema.execute(console),
+        Command::Templates(templates) => templates.execute(console),
+        Command::Nodes => command::nodes::execute(console),
+        Command::Profiles(profiles) => profiles.execute(console),
+        Command::Capabilities(capabilities) => capabilities.execute(console),
+        Command::Doctor(doctor) => doctor.execute(console),
+        Command::Engine => engine::serve(),
+        Command::Version => command::reference::version(console),
+        Command::Completions { shell } => command::reference::completions(*shell, console),
     };
     let exit = outcome.unwrap_or_else(|error| console.fail(&error));
-    exit.max(if console.lost_output() { Exit::Machine } else { Exit::Passed }).into()
+    exit.max(if console.lost_output() { Exit::Machine } else { Exit::Passed })
 }

@@ -64,7 +64,7 @@ impl FromStr for Forward {
 impl Exec {
     pub(crate) fn execute(&self, console: &Console) -> Outcome {
         let scenario = self.link.scenario("exec", &self.doors()?)?;
-        let interrupt = Interrupt::listen()?;
+        let interrupt = Interrupt::listen(console)?;
         let session = Session {
             scenario: &scenario,
             seed: self.seed.given(),

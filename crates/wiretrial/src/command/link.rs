@@ -59,7 +59,7 @@ impl Link {
             "protocol": protocol,
         });
         let scenario = self.link.scenario("link", &[way_in, way_out])?;
-        let interrupt = Interrupt::listen()?;
+        let interrupt = Interrupt::listen(console)?;
         let opened = |doors: &[(String, SocketAddr)]| {
             for (_, address) in doors.iter().filter(|(id, _)| id == WAY_IN) {
                 console.emit(&format!("{address}\n"));

@@ -55,7 +55,7 @@ impl Replay {
             .out
             .clone()
             .map_or_else(|| Destination::History(store.clone()), Destination::Folder);
-        let interrupt = Interrupt::listen()?;
+        let interrupt = Interrupt::listen(console)?;
         let replayed = with_progress("replay", console, false, |events| {
             replay(&kept, self.run, expected.as_ref(), &destination, &interrupt.control, events)
         })?;

@@ -73,7 +73,7 @@ impl Emulate {
             return Ok(Exit::Passed);
         }
         let seed = ChosenSeed::or_drawn(self.seed.map(Seed))?.value;
-        let interrupt = Interrupt::listen()?;
+        let interrupt = Interrupt::listen(console)?;
         let (sightings, queue) = sync_channel(watch::QUEUED);
         // A reader that is slow holds up only the printer.
         let (emulators, elapsed) = thread::scope(|scope| {

@@ -95,7 +95,7 @@ impl Relay {
         let seed = ChosenSeed::or_drawn(self.seed.given())?.value;
         self.frames.as_deref().map(check_target).transpose()?;
         let frames = self.frames.as_deref().map(FrameLog::create).transpose()?;
-        let interrupt = Interrupt::listen()?;
+        let interrupt = Interrupt::listen(console)?;
 
         let (updates, queue) = sync_channel(1);
         let opened = |address| self.announce(address, seed, &departures, console);

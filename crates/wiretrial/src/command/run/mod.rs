@@ -96,7 +96,7 @@ impl Run {
         let frames = frames.as_deref().filter(|_| contents.is_valid);
         let frames = frames.map(FrameLog::create).transpose()?;
 
-        let interrupt = Interrupt::listen()?;
+        let interrupt = Interrupt::listen(console)?;
         let conduct = Conduct {
             destination: out
                 .clone()
