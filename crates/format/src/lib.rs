@@ -25,6 +25,7 @@ mod long_form;
 pub mod plan;
 mod planner;
 mod profiles;
+pub mod retry;
 mod scenario;
 mod schema;
 mod section;
@@ -41,4 +42,5 @@ pub use profiles::{PROFILE_LIBRARY, Profile, profiles};
 pub use scenario::{Capture, LoadOptions, MeasureOverrides, Scenario};
 pub use schema::json_schema;
 
-pub const CODE_LISTS: &[&[wiretrial_base::Code]] = &[codes::CODES, experiment::codes::CODES];
+pub const CODE_LISTS: &[&[wiretrial_base::Code]] =
+    &[codes::CODES, experiment::codes::CODES, retry::codes::CODES];

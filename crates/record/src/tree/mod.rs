@@ -1,11 +1,12 @@
 //! The result tree: one shape for whatever was run, from which JUnit and summaries are made.
 
+mod attempts;
 mod experiment;
 mod workloads;
 
 use std::fmt;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use wiretrial_base::{Diagnostic, Time};
 use wiretrial_stats::{CheckResult, Outcome, Verdict};
 
@@ -17,7 +18,7 @@ const RUNS_LISTED: usize = 1000;
 const FAILED_RUNS_LISTED: usize = 100;
 
 /// The seven results, from best to worst.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "UPPERCASE")]
 pub enum Status {
     Skipped,
@@ -34,6 +35,16 @@ pub enum Status {
 }
 
 impl Status {
+    pub const ALL: [Self; 7] = [
+        Self::Skipped,
+        Self::Passed,
+        Self::Passx,
+        Self::Blocked,
+        Self::Failed,
+        Self::Errored,
+        Self::Aborted,
+    ];
+
     /// Whether a command that ends with this result has succeeded.
     pub fn is_success(self) -> bool {
         self <= Self::Passx
@@ -55,7 +66,7 @@ impl fmt::Display for Status {
 }
 
 /// What a node stands for.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "kind", content = "check", rename_all = "kebab-case")]
 pub enum Kind {
     /// A file that did not get as far as a result.
@@ -68,13 +79,32 @@ pub enum Kind {
     /// One run of a set, or all those that are not listed.
     Run,
     Experiment,
-    /// A node of an experiment, with all its executions.
+    /// A node of an experiment, with all its executions, or a step of a section.
     Step,
+    /// A job file or a manifest. Its children are scripts.
+    Job,
+    /// Named as its task is, such as `Task-1: smoke`. Its children are containers.
+    Script,
+    CommonSetup,
+    Testcase,
+    CommonCleanup,
+    Subsection,
+    Setup,
+    Test,
+    Cleanup,
+}
+
+impl Kind {
+    /// Whether it is a method of a script. Its children are its steps, and the runs that it made.
+    pub fn is_section(&self) -> bool {
+        matches!(self, Self::Subsection | Self::Setup | Self::Test | Self::Cleanup)
+    }
 }
 
 /// The last attempt at something, with its parts and the attempts before it.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Node {
+    /// The same in every attempt: [`Self::label`] adds which one it is.
     pub name: String,
     /// Which values of a matrix it ran with, such as `[room=B2]`.
     pub variant: Option<String>,
@@ -134,18 +164,6 @@ impl Node {
         self
     }
 
-    /// Makes this the attempt that followed `earlier`. A pass after anything worse is PASSX.
-    pub fn after(mut self, mut earlier: Self) -> Self {
-        self.attempts = std::mem::take(&mut earlier.attempts);
-        self.attempts.push(earlier);
-        if self.result == Status::Passed
-            && self.attempts.iter().any(|attempt| attempt.result > Status::Passed)
-        {
-            self.result = Status::Passx;
-        }
-        self
-    }
-
     /// Adds children. What an invalid lab measured is no verdict: the whole is then an error, and
     /// its parts are skipped.
     fn with_results(self, children: impl Iterator<Item = Self>, lab: &Option<LabHealth>) -> Self {
@@ -159,7 +177,7 @@ impl Node {
             .because(reason)
     }
 
-    fn because(self, reason: Option<String>) -> Self {
+    pub fn because(self, reason: Option<String>) -> Self {
         Self { reason, ..self }
     }
 }
@@ -311,6 +329,7 @@ mod tests {
     #[test]
     fn the_worst_result_rolls_up() {
         let order = [Skipped, Passed, Passx, Blocked, Failed, Errored, Aborted];
+        assert_eq!(order, Status::ALL);
         for (at, &worse) in order.iter().enumerate() {
             for &better in &order[..=at] {
                 assert_eq!(node(Skipped).with_children([worse, better].map(node)).result, worse);
@@ -318,15 +337,5 @@ mod tests {
             }
             assert_eq!(worse.is_success(), at < 3);
         }
-    }
-
-    #[test]
-    fn only_the_last_attempt_rolls_up_and_none_is_lost() {
-        let last = node(Passed).after(node(Failed).after(node(Errored)));
-        let earlier: Vec<_> = last.attempts.iter().map(|attempt| attempt.result).collect();
-        assert_eq!(earlier, [Errored, Failed]);
-        assert_eq!(node(Passed).with_children([last]).result, Passx);
-        assert_eq!(node(Passed).after(node(Skipped)).result, Passed);
-        assert_eq!(node(Failed).after(node(Errored)).result, Failed);
     }
 }
