@@ -36,7 +36,7 @@ mod trial;
 pub use backend::runs_feature;
 pub use batch::{
     Audience, Batch, Combination, Conduct, Content, Contents, Entry, Matrix, Request, Source,
-    Tally, Turn, Work,
+    Tally, Turn, Unsaved, Work,
 };
 pub use control::{Control, Events};
 pub use error::Error;

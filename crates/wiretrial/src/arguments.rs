@@ -28,6 +28,7 @@ use crate::command::show::Show;
 use crate::command::templates::Templates;
 use crate::command::validate::Validate;
 use crate::console::{Console, command_line};
+use crate::engine::Query;
 use crate::exit::Exit;
 
 /// Puts networked software on trial: describe a network, its traffic and what must hold, and get
@@ -148,7 +149,10 @@ pub(crate) enum Command {
     Doctor(Doctor),
     /// Serve the Python library
     #[command(hide = true)]
-    Engine,
+    Engine {
+        #[command(subcommand)]
+        query: Option<Query>,
+    },
     /// Print the version
     Version,
     /// Print a shell's completion script
@@ -171,8 +175,11 @@ pub(crate) struct Loading {
 }
 
 impl Loading {
-    pub(crate) fn load(&self, file: &Path) -> Result<Scenario, Vec<Diagnostic>> {
-        Scenario::load(file, &self.options())
+    pub(crate) fn load(&self, file: &Path, console: &Console) -> Result<Scenario, Vec<Diagnostic>> {
+        match console.unsaved() {
+            Some(unsaved) => unsaved.load(file, &self.options()),
+            None => Scenario::load(file, &self.options()),
+        }
     }
 
     pub(crate) fn options(&self) -> LoadOptions {

@@ -8,7 +8,7 @@ use serde::Serialize;
 use wiretrial_base::Diagnostic;
 pub(crate) use wiretrial_report::command_line;
 use wiretrial_report::terminal;
-use wiretrial_runner::Error;
+use wiretrial_runner::{Error, Unsaved};
 
 use crate::engine::{Caller, Explained};
 use crate::exit::Exit;
@@ -57,6 +57,11 @@ impl Console {
 
     pub(crate) fn for_caller(caller: Arc<Caller>) -> Self {
         Self { caller: Some(caller), ..Self::new(true) }
+    }
+
+    /// The scenario that an engine's caller has sent in place of a file.
+    pub(crate) fn unsaved(&self) -> Option<Arc<Unsaved>> {
+        self.caller.as_ref()?.unsaved.clone()
     }
 
     /// Text for people, which may have styles.
@@ -130,13 +135,17 @@ impl Console {
     }
 }
 
+/// Without its styles.
+pub(crate) fn plain(text: &str) -> String {
+    anstream::adapter::strip_str(text).to_string()
+}
+
 fn write_to_stderr(text: &str) {
     let mut stream = anstream::stderr();
     // The stream itself would write the pieces between two styles one by one.
     let is_plain = stream.current_choice() == anstream::ColorChoice::Never;
-    let plain = is_plain.then(|| anstream::adapter::strip_str(text).to_string());
     // With standard error gone there is nowhere left to say so.
-    match plain {
+    match is_plain.then(|| plain(text)) {
         Some(plain) => io::stderr().write_all(plain.as_bytes()).ok(),
         None => stream.write_all(text.as_bytes()).ok(),
     };

@@ -39,9 +39,10 @@ pub(crate) struct Inputs {
 }
 
 impl Inputs {
-    pub(crate) fn request(&self) -> Result<Request, Error> {
+    pub(crate) fn request(&self, console: &Console) -> Result<Request, Error> {
         Ok(Request {
             files: self.files.clone(),
+            unsaved: console.unsaved(),
             loading: self.loading.options(),
             matrix: Matrix::new(&self.matrix, self.matrix_file.as_deref())?,
             profile: self.profile.clone(),

@@ -53,7 +53,8 @@ fn execute(arguments: &Arguments, console: &Console) -> Exit {
         Command::Profiles(profiles) => profiles.execute(console),
         Command::Capabilities(capabilities) => capabilities.execute(console),
         Command::Doctor(doctor) => doctor.execute(console),
-        Command::Engine => engine::serve(),
+        Command::Engine { query: None } => engine::serve(),
+        Command::Engine { query: Some(query) } => query.execute(console, &store),
         Command::Version => command::reference::version(console),
         Command::Completions { shell } => command::reference::completions(*shell, console),
     };

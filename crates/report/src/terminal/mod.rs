@@ -18,8 +18,8 @@ use wiretrial_base::{Diagnostic, Seed};
 pub use self::comparison::comparison;
 pub use self::experiment::{EventLines, emulators, experiment, experiment_title, relay_counts};
 pub use self::replay::replay;
-pub use self::run::{carried, run};
-pub use self::set::set;
+pub use self::run::{carried, run, run_verdict};
+pub use self::set::{set, set_verdict};
 use crate::problem::Problem;
 
 /// What the caller knows and a record does not.

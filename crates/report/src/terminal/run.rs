@@ -50,6 +50,15 @@ pub fn run(run: &RunRecord, context: &Context) -> String {
     ranked(&mut screen, "Recovery", &network::recoveries(run, ROWS_SHOWN));
     screen.lab(&run.lab);
     screen.notes("Notes", &run.notes);
+    conclude(screen, run, context)
+}
+
+/// The checks, what went wrong and how to repeat it, and the verdict.
+pub fn run_verdict(run: &RunRecord, context: &Context) -> String {
+    conclude(Screen::new(context.width), run, context)
+}
+
+fn conclude(mut screen: Screen, run: &RunRecord, context: &Context) -> String {
     screen.checks(verdict::if_valid(&run.expect, &run.lab));
     let repeat = context.repeat_with(run.seed.value);
     screen.problems(&verdict::run_problems(run, &repeat));

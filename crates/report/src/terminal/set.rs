@@ -45,6 +45,15 @@ pub fn set(set: &SetRecord, context: &Context) -> String {
     }
     screen.lab(&set.lab);
     screen.notes("Notes", &set.notes);
+    conclude(screen, set, context)
+}
+
+/// The checks, what went wrong and how to repeat it, and the verdict.
+pub fn set_verdict(set: &SetRecord, context: &Context) -> String {
+    conclude(Screen::new(context.width), set, context)
+}
+
+fn conclude(mut screen: Screen, set: &SetRecord, context: &Context) -> String {
     screen.checks(verdict::if_valid(&set.expect, &set.lab));
 
     let mut problems = verdict::set_problems(set, &context.replay);

@@ -18,7 +18,7 @@ use wiretrial_stats::MAX_RUNS;
 
 pub use self::entry::Entry;
 pub use self::matrix::{Combination, Matrix};
-pub use self::source::{Content, Source};
+pub use self::source::{Content, Source, Unsaved};
 pub use self::turns::{Audience, Conduct, Tally, Turn};
 use crate::secrets::masked;
 use crate::{Error, ExperimentJob, ExperimentSet, Job, Keyring, LinkChoice, Options, codes};
@@ -31,6 +31,8 @@ const JOBS_HELD: usize = 16;
 pub struct Request {
     /// Paths, or names of bundled templates.
     pub files: Vec<PathBuf>,
+    /// Stands for each of `files`, which then only names it.
+    pub unsaved: Option<Arc<Unsaved>>,
     /// A param applies to the files that declare it, of which there must be one.
     pub loading: LoadOptions,
     pub matrix: Matrix,
@@ -148,7 +150,10 @@ fn members(request: &Request) -> Result<Vec<Member>, Error> {
     let sources: Vec<_> = request
         .files
         .iter()
-        .map(|path| Source::read(path, request.loading.allow_outside_files))
+        .map(|path| match &request.unsaved {
+            Some(unsaved) => unsaved.source(path),
+            None => Source::read(path, request.loading.allow_outside_files),
+        })
         .collect();
     let has_values = !params.is_empty() || !varied.is_empty();
     let declared: Vec<_> = sources.iter().map(|it| has_values.then(|| it.params())?).collect();
@@ -198,10 +203,13 @@ impl Member {
             Content::Scenario(file) => {
                 let params = [&self.params[..], combination].concat();
                 let loading = LoadOptions { params, ..request.loading.clone() };
-                let mut scenario =
-                    Scenario::load(&self.source.path, &loading).inspect_err(|_| {
-                        keyring.learn_from(&file.text().unwrap_or_default());
-                    })?;
+                let loaded = match &request.unsaved {
+                    Some(unsaved) => unsaved.load(&self.source.path, &loading),
+                    None => Scenario::load(&self.source.path, &loading),
+                };
+                let mut scenario = loaded.inspect_err(|_| {
+                    keyring.learn_from(&file.text().unwrap_or_default());
+                })?;
                 if let Some(measure) = &request.measure {
                     scenario = scenario.with_measure(measure)?;
                 }

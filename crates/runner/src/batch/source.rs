@@ -5,13 +5,14 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use serde::Deserialize;
 use wiretrial_base::{Diagnostic, closest};
 use wiretrial_format::budget::Budget;
 use wiretrial_format::experiment::{BundledTemplate, Experiment, FileKind, TEMPLATES, kind_of};
 use wiretrial_format::files::{File, Files};
 use wiretrial_format::source::{Problems, Sources};
 use wiretrial_format::tree::{Node, Value};
-use wiretrial_format::yaml;
+use wiretrial_format::{LoadOptions, Scenario, yaml};
 
 pub struct Source {
     pub path: PathBuf,
@@ -25,6 +26,26 @@ pub enum Content {
     Experiment(Arc<File>, Result<Arc<Experiment>, Vec<Diagnostic>>),
     /// They can be served, but not run.
     Emulators(Arc<File>),
+}
+
+/// A scenario that a program holds as text.
+#[derive(Deserialize)]
+pub struct Unsaved {
+    text: String,
+    /// Where its paths start from.
+    base_dir: PathBuf,
+}
+
+impl Unsaved {
+    /// Messages call it `name`.
+    pub fn load(&self, name: &Path, options: &LoadOptions) -> Result<Scenario, Vec<Diagnostic>> {
+        Scenario::from_text(&self.text, &name.to_string_lossy(), &self.base_dir, options)
+    }
+
+    pub(super) fn source(&self, name: &Path) -> Source {
+        let file = File::new(&name.to_string_lossy(), self.text.as_str());
+        Source { path: name.to_owned(), content: Content::Scenario(Arc::new(file)) }
+    }
 }
 
 impl Source {

@@ -5,7 +5,7 @@ use serde_json::json;
 use wiretrial_kernel::doctor::{self, Check, Status};
 use wiretrial_report::{Tone, printable};
 
-use crate::console::Console;
+use crate::console::{Console, plain};
 use crate::exit::Exit;
 
 #[derive(Args)]
@@ -19,7 +19,10 @@ impl Doctor {
     pub(crate) fn execute(&self, console: &Console) -> super::Outcome {
         let checks = doctor::examine(self.timers);
         let ok = checks.iter().all(|check| check.status != Status::Fail);
-        if console.json {
+        if console.caller.is_some() {
+            let text = plain(&describe(&checks));
+            console.emit_json(&json!({ "ok": ok, "checks": checks, "text": text }));
+        } else if console.json {
             console.emit_json(&json!({ "version": 1, "ok": ok, "checks": checks }));
         } else {
             console.show(&describe(&checks));

@@ -25,7 +25,7 @@ pub(crate) struct Expand {
 
 impl Expand {
     pub(crate) fn execute(&self, console: &Console) -> Outcome {
-        let mut scenario = self.loading.load(&self.file)?;
+        let mut scenario = self.loading.load(&self.file, console)?;
         if let Some(seed) = self.seed {
             scenario = scenario.with_events_written_out(Seed(seed))?;
         }

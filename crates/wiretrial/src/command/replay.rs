@@ -12,6 +12,7 @@ use super::Outcome;
 use super::run::print_kept;
 use crate::arguments::Loading;
 use crate::console::Console;
+use crate::engine::Whereabouts;
 use crate::exit::Exit;
 use crate::interrupt::Interrupt;
 use crate::progress::with_progress;
@@ -36,6 +37,10 @@ pub(crate) struct Replay {
     /// Keep the new result here, not in the data folder
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
+
+    /// With --json, a line for each progress event
+    #[arg(long, hide = true)]
+    events: bool,
 }
 
 impl Replay {
@@ -50,15 +55,19 @@ impl Replay {
                 .into());
         }
         let kept = store.open(&self.result, self.run.is_some())?;
-        let expected = self.scenario.as_deref().map(|file| self.loading.load(file)).transpose()?;
+        let expected =
+            self.scenario.as_deref().map(|file| self.loading.load(file, console)).transpose()?;
         let destination = self
             .out
             .clone()
             .map_or_else(|| Destination::History(store.clone()), Destination::Folder);
         let interrupt = Interrupt::listen(console)?;
-        let replayed = with_progress("replay", console, false, |events| {
+        let replayed = with_progress("replay", console, self.events, |events| {
             replay(&kept, self.run, expected.as_ref(), &destination, &interrupt.control, events)
         })?;
+        if console.caller.is_some() {
+            console.emit_json(&Whereabouts::of_kept(&replayed.run, None));
+        }
         if console.json {
             console.emit_json(&replayed.comparison);
         } else {

@@ -56,6 +56,10 @@ impl Report {
         };
         match &self.out {
             Some(path) => write_atomically(path, content)?,
+            None if console.caller.is_some() => {
+                let text = io::read_to_string(content).map_err(not_rendered)?;
+                console.emit_json(&serde_json::json!({ "type": "text", "text": text }));
+            }
             // A line break in JSON is never inside a value.
             None if format == Format::Json => console.emit_with(|out| {
                 content.split(b'\n').try_for_each(|line| out.write_all(line?.trim_ascii()))?;

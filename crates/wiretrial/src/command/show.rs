@@ -56,7 +56,7 @@ struct LinkPicture<'a> {
 
 impl Show {
     pub(crate) fn execute(&self, console: &Console) -> Outcome {
-        let scenario = self.loading.load(&self.file)?;
+        let scenario = self.loading.load(&self.file, console)?;
         let picture = Picture::of(scenario.plan());
         match if console.json { Format::Json } else { self.format } {
             Format::Text => console.show(&picture.text(console.width)),

@@ -23,7 +23,7 @@ pub(crate) struct Validate {
 
 impl Validate {
     pub(crate) fn execute(&self, console: &Console) -> Outcome {
-        let mut batch = Batch::new(self.inputs.request()?)?;
+        let mut batch = Batch::new(self.inputs.request(console)?)?;
         self.inputs.given().try_for_each(|flag| flag.check(batch.contents()))?;
         let (mut exit, mut refusals) = (Exit::Passed, Refusals::default());
         for (entry, work) in batch.entries() {

@@ -1,22 +1,22 @@
 //! What a command hears from the engine's caller while it runs.
 
 use std::sync::atomic::Ordering;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use wiretrial_base::Diagnostic;
-use wiretrial_runner::{Control, Error};
+use wiretrial_runner::{Control, Error, Unsaved};
 
 use super::Explained;
 use crate::console::Console;
 
 /// The caller of one command.
-#[derive(Default)]
 pub(crate) struct Caller {
     /// Stopped when the caller asks for it, or has gone.
     pub control: Control,
+    pub unsaved: Option<Arc<Unsaved>>,
     desk: Mutex<Desk>,
 }
 
@@ -27,13 +27,12 @@ enum Desk {
     Closed,
 }
 
-impl Default for Desk {
-    fn default() -> Self {
-        Self::NotOpenYet(Vec::new())
-    }
-}
-
 impl Caller {
+    pub(super) fn new(unsaved: Option<Unsaved>) -> Self {
+        let desk = Mutex::new(Desk::NotOpenYet(Vec::new()));
+        Self { control: Control::default(), unsaved: unsaved.map(Arc::new), desk }
+    }
+
     /// Hands each control request to `handle`, in order, until the command ends. One that is no
     /// `T` is refused. `handle` must not block: it may send the [`Reply`] to another thread or task.
     #[allow(dead_code)]

@@ -4,7 +4,20 @@ use serde::Serialize;
 use wiretrial_base::Diagnostic;
 use wiretrial_report::terminal;
 
+use super::keywords::reworded;
+use crate::console::plain;
 use crate::exit::Exit;
+
+/// The starts of the codes that blame the call, and not a file.
+const OF_OPTIONS: &[&str] = &[
+    "option.",
+    "matrix.",
+    "retry.",
+    "replay.run",
+    "run.too_many",
+    "run.limit_range",
+    "store.occupied",
+];
 
 #[derive(Serialize)]
 #[serde(tag = "type", rename = "error")]
@@ -30,14 +43,17 @@ impl Explained {
             problems.iter().all(|it| groups.iter().any(|group| it.code.starts_with(group)))
         };
         let fault = match exit {
-            Exit::Invalid if all_are(&["option.", "matrix."]) => Fault::Option,
+            Exit::Invalid if all_are(OF_OPTIONS) => Fault::Option,
             Exit::Invalid if all_are(&["backend."]) => Fault::Capability,
             Exit::Invalid => Fault::Input,
             Exit::Program => Fault::Program,
             _ => Fault::Machine,
         };
-        let problems = problems.to_vec();
-        let text = anstream::adapter::strip_str(&terminal::diagnostics(&problems)).to_string();
-        Self { fault, text: text.trim_end().to_owned(), problems }
+        let mut problems = problems.to_vec();
+        for problem in problems.iter_mut().filter(|_| fault != Fault::Input) {
+            problem.message = reworded(&problem.message);
+            problem.help = problem.help.as_deref().map(reworded);
+        }
+        Self { fault, text: plain(terminal::diagnostics(&problems).trim_end()), problems }
     }
 }

@@ -2,10 +2,14 @@
 //!
 //! The caller writes [`Message`]s, one a line. A command is answered with its `--json` lines and a
 //! last `{"type":"done","exit_code":n}`; only then may the next be sent. The end of the input stops
-//! the command and ends the engine.
+//! the command and ends the engine. In place of a record comes its [`Whereabouts`], an error is
+//! [`Explained`], and a report is the `text` of a line.
 
 mod caller;
 mod fault;
+mod kept;
+mod keywords;
+mod query;
 
 use std::io::{self, BufRead};
 use std::sync::{Arc, mpsc};
@@ -16,9 +20,12 @@ use clap::Parser;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use wiretrial_base::Diagnostic;
+use wiretrial_runner::Unsaved;
 
 pub(crate) use self::caller::{Caller, Reply};
 pub(crate) use self::fault::Explained;
+pub(crate) use self::kept::Whereabouts;
+pub(crate) use self::query::Query;
 use crate::arguments::{Arguments, Command, refusal};
 use crate::command::Outcome;
 use crate::console::Console;
@@ -33,6 +40,8 @@ enum Message {
     Command {
         /// What would follow `wiretrial` on a command line.
         words: Vec<String>,
+        /// Stands for the scenario file that the words name.
+        unsaved: Option<Unsaved>,
     },
     /// As Ctrl-C, but the command's exit code stays its own.
     Stop,
@@ -62,7 +71,10 @@ fn parse(words: Vec<String>) -> Result<Arguments, Diagnostic> {
     let words = ["wiretrial".to_owned()].into_iter().chain(words);
     let arguments = Arguments::try_parse_from(words).map_err(|error| refusal(&error))?;
     match arguments.command {
-        Command::Engine | Command::Exec(_) | Command::Secret(_) | Command::Send(_) => {
+        Command::Engine { query: None }
+        | Command::Exec(_)
+        | Command::Secret(_)
+        | Command::Send(_) => {
             Err(Diagnostic::new("option.invalid", "this command needs a process of its own"))
         }
         _ => Ok(arguments),
@@ -70,12 +82,12 @@ fn parse(words: Vec<String>) -> Result<Arguments, Diagnostic> {
 }
 
 fn listen(calls: mpsc::Sender<Result<Call, Diagnostic>>) {
-    let mut caller = Arc::new(Caller::default());
+    let mut caller = Arc::new(Caller::new(None));
     caller.close();
     for line in io::stdin().lock().split(b'\n').map_while(Result::ok) {
         match serde_json::from_slice(&line) {
-            Ok(Message::Command { words }) => {
-                caller = Arc::default();
+            Ok(Message::Command { words, unsaved }) => {
+                caller = Arc::new(Caller::new(unsaved));
                 calls.send(Ok((words, caller.clone()))).ok();
             }
             Ok(Message::Stop) => caller.stop(),

@@ -26,6 +26,7 @@ pub(super) struct Live {
 enum Pending {
     Text(EventLines, String),
     Json(Vec<u8>),
+    Unwanted,
 }
 
 #[derive(Serialize)]
@@ -61,10 +62,14 @@ impl Live {
         Self { console: console.clone(), about, pending: pending.into(), timeline }
     }
 
+    pub(super) fn unless(self, is_unwanted: bool) -> Self {
+        if is_unwanted { Self { pending: Pending::Unwanted.into(), ..self } } else { self }
+    }
+
     /// Writes what is held back and, as JSON, the result. Gives what was gathered of the steps.
     pub(super) fn finish(&self, ended: &Ended) -> Timeline {
         self.idle();
-        if self.console.json {
+        if self.console.json && self.console.caller.is_none() {
             let lead = Line::Ended { matrix: self.about.matrix.as_ref() };
             self.console
                 .emit_with(|out| ended.write_result(&lead, out).and_then(|()| writeln!(out)));
@@ -82,6 +87,7 @@ impl Watcher for Live {
                 let (profile, width) = (profile.as_deref(), self.console.width);
                 *text += &terminal::experiment_title(experiment, *seed, profile, overrides, width);
             }
+            Pending::Unwanted => {}
         }
     }
 
@@ -96,6 +102,7 @@ impl Watcher for Live {
                 lines.step(event, text);
                 text.len()
             }
+            Pending::Unwanted => 0,
         };
         if held_back > HELD_BACK {
             self.idle();

@@ -83,7 +83,7 @@ impl Run {
             measure: self.measure.overrides(),
             link: self.link.for_experiments()?.map(Arc::new),
             options: flags::options(&self.run, &self.set),
-            ..self.inputs.request()?
+            ..self.inputs.request(console)?
         })?;
         let contents = batch.contents();
         let frames_flag = Given::switch("--frames", frames.is_some(), Scope::Experiments);

@@ -15,6 +15,7 @@ use super::Run;
 use super::live::Live;
 use super::reports::Reports;
 use crate::console::{Console, command_line};
+use crate::engine::Whereabouts;
 use crate::exit::Exit;
 use crate::inputs::Refusals;
 use crate::interrupt::Interrupt;
@@ -108,10 +109,12 @@ impl<'a> Results<'a> {
     }
 
     fn show_kept(&mut self, entry: &Entry, kept: &Kept) {
-        if self.console.json {
+        let repeat = self.run.command_for(entry, matches!(kept.record, Record::Set(_)));
+        if self.console.caller.is_some() {
+            self.console.emit_json(&Whereabouts::of_kept(kept, Some(repeat)));
+        } else if self.console.json {
             self.console.emit_json(&kept.record);
         } else {
-            let repeat = self.run.command_for(entry, matches!(kept.record, Record::Set(_)));
             print_kept(kept, entry.variant(), Some(repeat), self.console);
         }
         self.note(kept.trouble.clone().map_or(Ok(()), Err));
@@ -119,7 +122,10 @@ impl<'a> Results<'a> {
 
     fn show_ended(&mut self, entry: &Entry, ended: &Ended) -> Timeline {
         let timeline = self.live.take().map(|live| live.finish(ended)).unwrap_or_default();
-        if !self.console.json {
+        if self.console.caller.is_some() {
+            let repeat = self.run.command_for(entry, false);
+            self.console.emit_json(&Whereabouts::of_ended(ended, repeat));
+        } else if !self.console.json {
             let context = Context {
                 variant: entry.variant(),
                 width: self.console.width,
@@ -143,6 +149,7 @@ impl Audience for Results<'_> {
         let is_linked = self.run.link.given().next().is_some();
         let keeps_timeline = is_linked || self.reports.needs_timeline();
         let live = Live::new(self.console, entry.into(), plan, keeps_timeline);
+        let live = live.unless(self.console.caller.is_some() && !self.run.output.events);
         self.live.insert(Rc::new(live)).clone()
     }
 

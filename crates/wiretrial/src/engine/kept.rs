@@ -1,0 +1,50 @@
+//! What the engine's caller gets in place of a record, which it reads from disk if it wants it.
+
+use std::path::{self, Path, PathBuf};
+
+use serde::Serialize;
+use wiretrial_runner::{Ended, Kept, Record};
+
+#[derive(Serialize)]
+#[serde(tag = "type", rename = "kept")]
+pub(crate) struct Whereabouts {
+    kind: Kind,
+    /// The folder, or an experiment's report, which a stopped run lacks.
+    path: Option<PathBuf>,
+    passed: bool,
+    /// The command that makes it again, given its seed.
+    repeat: Option<String>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "lowercase")]
+enum Kind {
+    Run,
+    Set,
+    Experiment,
+}
+
+impl Whereabouts {
+    pub(crate) fn of_kept(kept: &Kept, repeat: Option<String>) -> Self {
+        let kind = match kept.record {
+            Record::Run(_) => Kind::Run,
+            Record::Set(_) => Kind::Set,
+        };
+        Self { kind, path: absolute(&kept.folder), passed: kept.record.passed(), repeat }
+    }
+
+    pub(crate) fn of_ended(ended: &Ended, repeat: String) -> Self {
+        Self {
+            kind: Kind::Experiment,
+            path: ended.report_path().and_then(absolute),
+            passed: ended.record.outcome == wiretrial_record::experiment::RunOutcome::Passed,
+            repeat: Some(repeat),
+        }
+    }
+}
+
+/// JSON cannot hold a name that is not Unicode, so below such a folder a path stays relative.
+fn absolute(path: &Path) -> Option<PathBuf> {
+    let absolute = path::absolute(path).ok().filter(|path| path.to_str().is_some());
+    Some(absolute.unwrap_or_else(|| path.to_owned()))
+}
