@@ -1,0 +1,21 @@
+"""Results: each is made from the path at which it is kept."""
+
+from .base import BaseResult, ReportFormat
+from .experiment import ExperimentResult
+from .replay import Replay
+from .run import Result
+from .runset import Metric, RunSet
+from .tables import Table
+from .verdict import Verdict
+
+__all__ = [
+    "BaseResult",
+    "ExperimentResult",
+    "Metric",
+    "Replay",
+    "ReportFormat",
+    "Result",
+    "RunSet",
+    "Table",
+    "Verdict",
+]

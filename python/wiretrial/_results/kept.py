@@ -1,0 +1,24 @@
+"""What the engine says of a result that is kept on disk."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from .._engine import ask
+from .record import Json
+
+
+@dataclass(frozen=True)
+class Kept:
+    path: Path
+    repeat: str | None
+    """The command that made it, without the seed."""
+
+    @cached_property
+    def description(self) -> Json:
+        """Its `text` for a terminal, that of its `verdict`, and its JUnit `properties`."""
+        repeat = [f"--repeat={self.repeat}"] if self.repeat else []
+        return ask(["engine", "describe", str(self.path), *repeat])[-1]
+
+    def report(self, format: str) -> str:
+        return str(ask(["report", str(self.path), f"--format={format}"])[-1]["text"])

@@ -1,0 +1,159 @@
+"""Rows of a result, for plain Python, pandas and polars."""
+
+from __future__ import annotations
+
+import io
+import json
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from .record import NANOSECONDS, Json, dig
+
+if TYPE_CHECKING:
+    import pandas
+    import polars
+
+_PANDAS_TYPES = {str: "string", int: "Int64", float: "float64", bool: "bool"}
+
+
+class Column(NamedTuple):
+    """A dotted key of the JSON and its type there. A key that ends in `_ns` gives seconds."""
+
+    key: str
+    stored: type
+
+    @property
+    def name(self) -> str:
+        return self.key.removesuffix("_ns").replace(".", "_")
+
+    @property
+    def is_time(self) -> bool:
+        return self.key.endswith("_ns")
+
+    def of(self, rows: Sequence[Json]) -> list[Any]:
+        keys = self.key.split(".")
+        cells = [dig(row, keys) for row in rows]
+        if self.is_time:
+            return [None if cell is None else cell / NANOSECONDS for cell in cells]
+        return list(map(bool, cells)) if self.stored is bool else cells
+
+
+class Table:
+    """Named columns, read from the result when they are asked for. Times are seconds."""
+
+    def __init__(self, columns: Sequence[Column], rows: Path | Sequence[Json]) -> None:
+        self._columns, self._rows = columns, rows
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(column.name for column in self._columns)
+
+    def to_dicts(self) -> list[dict[str, Any]]:
+        """Each row has every name, with `None` where it has no value."""
+        names = self.names
+        return [dict(zip(names, row, strict=True)) for row in zip(*self._cells(), strict=True)]
+
+    def to_pandas(self) -> pandas.DataFrame:
+        with _extra("pandas"):
+            import pandas
+        types = ["float64" if it.is_time else _PANDAS_TYPES[it.stored] for it in self._columns]
+        cells = zip(self.names, self._cells(), types, strict=True)
+        return pandas.DataFrame({name: pandas.Series(it, dtype=kind) for name, it, kind in cells})
+
+    def to_polars(self) -> polars.DataFrame:
+        with _extra("polars"):
+            import polars
+        schema = _polars_schema([(it.key, it.stored) for it in self._columns])
+        if isinstance(self._rows, Path):
+            # Given a name, polars would take `[` and `*` in it for a pattern.
+            with self._rows.open("rb") as lines:
+                stored = polars.read_ndjson(lines, schema=schema)
+        else:
+            stored = polars.DataFrame(self._rows, schema=schema)
+        return stored.select(map(_polars_column, self._columns))
+
+    def __repr__(self) -> str:
+        return f"Table({', '.join(self.names)})"
+
+    def _cells(self) -> list[list[Any]]:
+        rows = list(read_lines(self._rows)) if isinstance(self._rows, Path) else self._rows
+        return [column.of(rows) for column in self._columns]
+
+
+class PacketTable(Table):
+    """It may have millions of rows, and pandas reads JSON by way of a dict for each."""
+
+    _TIMES = ("send", "receive", "delay")
+    _FLAGS = ("lost", "duplicate", "corrupted")
+
+    def __init__(self, file: Path, workload: str) -> None:
+        times = (Column(f"{name}_ns", int) for name in self._TIMES)
+        flags = (Column(name, bool) for name in self._FLAGS)
+        super().__init__((Column("workload", str), Column("sequence", int), *times, *flags), file)
+        self._file, self._workload = file, workload
+
+    def to_pandas(self) -> pandas.DataFrame:
+        """Reads the lines as CSV, once all is deleted from them but numbers and marks of flags."""
+        with _extra("pandas"):
+            import pandas
+        if not self._file.stat().st_size:
+            return super().to_pandas()
+        # Of the keys after the first, only the flags have an `o` or a `p`, and no two the same.
+        unwanted = bytes(set(range(256)) - set(b"0123456789,\nop"))
+        marks = {name: name.encode().translate(None, unwanted).decode() for name in self._FLAGS}
+        rows = self._file.read_bytes().translate(None, unwanted)
+        # A line has at most one flag. That of a lost packet stands where others have their times.
+        rows = rows.replace(b",o\n", b",,,,o\n")
+        types = {"sequence": "int64", **dict.fromkeys(self._TIMES, "float64"), "flag": "category"}
+        header = ",".join(["workload", *types]).encode()
+        read = pandas.read_csv(io.BytesIO(header + b"\n" + rows), usecols=[*types], dtype=types)
+        return pandas.DataFrame(
+            {
+                "workload": pandas.Series(self._workload, read.index, _PANDAS_TYPES[str]),
+                "sequence": read["sequence"].astype("Int64"),
+                **{name: read[name] / NANOSECONDS for name in self._TIMES},
+                **{name: read["flag"] == mark for name, mark in marks.items()},
+            }
+        )
+
+
+def read_lines(file: Path) -> Iterator[Json]:
+    with file.open("rb") as lines:
+        yield from map(json.loads, lines)
+
+
+@contextmanager
+def _extra(package: str) -> Iterator[None]:
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        if error.name == package:
+            error.msg = f"to_{package}() needs {package}: pip install 'wiretrial[{package}]'"
+        raise
+
+
+def _polars_schema(keys: list[tuple[str, type]]) -> dict[str, Any]:
+    import polars
+
+    groups: dict[str, list[tuple[str, type]]] = {}
+    for key, kind in keys:
+        first, _, rest = key.partition(".")
+        groups.setdefault(first, []).append((rest, kind))
+    return {
+        name: polars.Struct(_polars_schema(inner)) if inner[0][0] else inner[0][1]
+        for name, inner in groups.items()
+    }
+
+
+def _polars_column(column: Column) -> polars.Expr:
+    import polars
+
+    first, *rest = column.key.split(".")
+    cells = polars.col(first)
+    for key in rest:
+        cells = cells.struct.field(key)
+    if column.is_time:
+        cells = cells / NANOSECONDS
+    return (cells.fill_null(False) if column.stored is bool else cells).alias(column.name)
