@@ -3,11 +3,13 @@
 pub use askama::Error;
 use askama::Template;
 use wiretrial_record::experiment::{ExperimentRecord, Timeline};
+use wiretrial_record::tree::Node;
 use wiretrial_record::{RunRecord, SetRecord};
 
-use crate::Tone;
+use crate::overview::Overview;
 use crate::page::{Block, Page};
 use crate::text::spans;
+use crate::{Pages, Tone};
 
 pub fn run(run: &RunRecord) -> Result<String, Error> {
     Document { page: Page::of_run(run) }.render()
@@ -19,6 +21,49 @@ pub fn set(set: &SetRecord) -> Result<String, Error> {
 
 pub fn experiment(record: &ExperimentRecord, timeline: &Timeline) -> Result<String, Error> {
     Document { page: Page::of_experiment(record, timeline) }.render()
+}
+
+/// All that a command ran. `pages` gives each [`Part`] as HTML.
+pub fn overview(trees: &[Node], pages: Pages) -> Result<String, Error> {
+    const ROOM: usize = 16 << 20;
+    const OPENED: usize = 5;
+    let all = Overview::new(trees, ROOM, pages);
+    let causes = all.entries.iter().enumerate().filter(|(_, entry)| entry.is_a_cause());
+    let opened = causes.map(|(at, _)| at).take(OPENED).collect();
+    Whole { all, opened }.render()
+}
+
+#[derive(Template)]
+#[template(path = "overview.html")]
+struct Whole<'a> {
+    all: Overview<'a>,
+    /// The entries that are unfolded at first.
+    opened: Vec<usize>,
+}
+
+/// The page of one result, to stand inside an overview.
+#[derive(Template)]
+#[template(path = "part.html")]
+pub struct Part {
+    pub(crate) page: Page,
+}
+
+impl Part {
+    pub fn of_run(run: &RunRecord) -> Self {
+        Self { page: Page::of_run(run) }
+    }
+
+    pub fn of_set(set: &SetRecord) -> Self {
+        Self { page: Page::of_set(set) }
+    }
+
+    pub fn of_experiment(record: &ExperimentRecord, timeline: &Timeline) -> Self {
+        Self { page: Page::of_experiment(record, timeline) }
+    }
+
+    pub fn html(&self) -> Result<String, Error> {
+        self.render()
+    }
 }
 
 #[derive(Template)]

@@ -5,15 +5,14 @@ use std::time::Duration;
 
 pub use quick_junit::SerializeError;
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestRerun, TestSuite};
-use wiretrial_record::tree::{Kind, Node, Status};
-use wiretrial_stats::Outcome;
+use wiretrial_record::tree::{Node, Status};
 
-use crate::content::checks;
+use crate::account::Account;
 use crate::printable;
-use crate::problem::Problem;
 
-/// A suite for each tree, with a case for each leaf. A branch has a case too when something went
-/// wrong that none of its children shows, so the XML fails exactly when a tree does.
+/// A suite for each tree, with a case for each leaf and each section of a script. Another branch
+/// has a case when something went wrong that none of its children shows, so the XML fails exactly
+/// when a tree does.
 pub fn render(trees: &[Node]) -> Result<String, SerializeError> {
     let mut report = Report::new("wiretrial");
     report.set_time(trees.iter().map(elapsed).sum());
@@ -22,8 +21,7 @@ pub fn render(trees: &[Node]) -> Result<String, SerializeError> {
 }
 
 fn suite(tree: &Node) -> TestSuite {
-    let name = tree.variant.iter().fold(tree.name.clone(), |name, variant| name + " " + variant);
-    let mut suite = TestSuite::new(printable(&name));
+    let mut suite = TestSuite::new(printable(&tree.label(0)));
     suite.timestamp = tree.started_at.as_ref().and_then(|text| text.parse().ok());
     suite.set_time(elapsed(tree)).add_properties(properties(tree));
     add_cases(&mut suite, None, tree, Vec::new());
@@ -38,28 +36,42 @@ fn add_cases<'a>(
     mut earlier: Vec<&'a Node>,
 ) {
     earlier.extend(&node.attempts);
-    let own_failures: Vec<_> = earlier.iter().copied().filter(|it| fails_itself(it)).collect();
-    if node.children.is_empty() || fails_itself(node) || !own_failures.is_empty() {
+    let is_leaf = node.children.is_empty() || node.kind.is_section();
+    let is_own_failure = |it: &&Node| fails_itself(it) || (is_leaf && !it.result.is_success());
+    let own_failures: Vec<_> = earlier.iter().copied().filter(is_own_failure).collect();
+    if is_leaf || fails_itself(node) || !own_failures.is_empty() {
         suite.add_test_case(case(parent, node, &own_failures));
+    }
+    if is_leaf {
+        return;
     }
 
     let mut histories = BTreeMap::<_, Vec<_>>::new();
-    for child in earlier.iter().flat_map(|attempt| &attempt.children) {
-        histories.entry(&child.name).or_default().extend(child.attempts.iter().chain([child]));
+    for (key, child) in earlier.iter().flat_map(|attempt| keyed_children(attempt)) {
+        histories.entry(key).or_default().extend(child.each_attempt().map(|(_, it)| it));
     }
     let class = parent.map_or(node.name.clone(), |parent| format!("{parent}.{}", node.name));
-    for child in &node.children {
-        add_cases(suite, Some(&class), child, histories.remove(&child.name).unwrap_or_default());
+    for (key, child) in keyed_children(node) {
+        add_cases(suite, Some(&class), child, histories.remove(&key).unwrap_or_default());
     }
+}
+
+/// By name and, since a loop may repeat one, by how often that has come.
+fn keyed_children(node: &Node) -> impl Iterator<Item = ((&str, usize), &Node)> {
+    let mut seen = BTreeMap::new();
+    node.children.iter().map(move |child| {
+        let count = seen.entry(&child.name).and_modify(|count| *count += 1).or_insert(1);
+        ((child.name.as_str(), *count), child)
+    })
 }
 
 fn fails_itself(node: &Node) -> bool {
     !node.result.is_success()
-        && (!node.diagnostics.is_empty() || node.children.iter().all(|it| it.result < node.result))
+        && (node.kind.is_section() || !node.diagnostics.is_empty() || node.exceeds_its_children())
 }
 
 fn case(parent: Option<&str>, node: &Node, earlier_failures: &[&Node]) -> TestCase {
-    let Account { message, ty, details } = Account::of(node);
+    let Account { message, ty, details } = account(node);
     let mut status = match node.result {
         Status::Skipped => TestCaseStatus::skipped(),
         result if fails_itself(node) => TestCaseStatus::non_success(non_success(result)),
@@ -75,23 +87,37 @@ fn case(parent: Option<&str>, node: &Node, earlier_failures: &[&Node]) -> TestCa
         case.add_properties(properties(node));
     }
     let remark = message.filter(|_| matches!(node.result, Status::Passed | Status::Passx));
-    if let Some(text) = output(node).filter(|_| node.result.is_success()).or(remark) {
+    if let Some(text) = output(node).or(remark) {
         case.set_system_out(text);
     }
     case
 }
 
+fn account(node: &Node) -> Account {
+    if node.kind.is_section() { Account::with_parts(node) } else { Account::of(node) }
+}
+
+/// What it printed. A failure's own text holds that too, but for a section's.
 fn output(node: &Node) -> Option<String> {
-    let lines: Vec<_> = node.output.iter().map(|line| printable(line)).collect();
-    (!lines.is_empty()).then(|| lines.join("\n"))
+    if node.kind.is_section() {
+        return Some(all_output(node).join("\n")).filter(|text| !text.is_empty());
+    }
+    Account::output(node).filter(|_| node.result.is_success())
+}
+
+fn all_output(node: &Node) -> Vec<String> {
+    Account::output(node).into_iter().chain(node.children.iter().flat_map(all_output)).collect()
 }
 
 fn rerun(attempt: &Node) -> TestRerun {
-    let Account { message, ty, details } = Account::of(attempt);
+    let Account { message, ty, details } = account(attempt);
     let mut rerun = TestRerun::new(non_success(attempt.result));
     rerun.set_type(ty).set_time(elapsed(attempt));
     if let Some(message) = message {
         rerun.set_message(message).set_stack_trace(details);
+    }
+    if let Some(text) = output(attempt) {
+        rerun.set_system_out(text);
     }
     rerun
 }
@@ -106,42 +132,4 @@ fn elapsed(node: &Node) -> Duration {
 
 fn properties(node: &Node) -> impl Iterator<Item = (String, String)> {
     node.properties.iter().map(|(name, value)| (printable(name), printable(value)))
-}
-
-/// What a node has to tell.
-struct Account {
-    message: Option<String>,
-    ty: String,
-    details: String,
-}
-
-impl Account {
-    fn of(node: &Node) -> Self {
-        let mut ty = node.result.to_string();
-        let mut problems: Vec<_> = node.diagnostics.iter().map(Problem::from).collect();
-        let mut message = node.reason.clone().or(node.diagnostics.first().map(ToString::to_string));
-        if let Kind::Check(check) = &node.kind
-            && node.result != Status::Skipped
-        {
-            let (finding, margin) = (checks::finding(check), checks::margin(check));
-            message = Some(format!("{finding} (bound {}: {margin})", check.bound));
-            problems.extend((!check.passed).then(|| checks::problem(check)));
-            if check.outcome == Outcome::Undecided {
-                ty = "UNDECIDED".to_owned();
-                message = message.map(|message| format!("undecided: {message}"));
-            }
-        }
-        if let (Kind::Experiment | Kind::Step, [first, ..]) = (&node.kind, &node.diagnostics[..]) {
-            ty = printable(&first.code);
-        }
-        let message = message.as_deref().map(printable);
-        let details = match problems.as_slice() {
-            [] => message.clone().unwrap_or_default(),
-            problems => {
-                let parts = problems.iter().map(Problem::plain).chain(output(node));
-                parts.collect::<Vec<_>>().join("\n\n")
-            }
-        };
-        Self { message, ty, details }
-    }
 }

@@ -5,14 +5,16 @@
 //!
 //! `content` words and tabulates a record once. [`terminal`] shows the least that answers "did it
 //! pass, and why not"; `page` lays out everything, for [`markdown`], [`html`] and [`svg`].
-//! [`junit`] reads only the result tree.
+//! [`junit`] reads only the result tree, as does `overview`, which sums up a whole command.
 
+mod account;
 mod content;
 pub mod github;
 pub mod html;
 pub mod junit;
 pub mod markdown;
 pub mod number;
+mod overview;
 mod page;
 mod plot;
 mod problem;
@@ -21,5 +23,6 @@ mod table;
 pub mod terminal;
 mod text;
 
+pub use overview::Pages;
 pub use table::{Cell, Table, Tone};
 pub use text::{command_line, printable};

@@ -1,11 +1,15 @@
 //! A report as GitHub-flavoured Markdown: all that the HTML has but its charts.
 
 use wiretrial_record::experiment::{ExperimentRecord, Timeline};
+use wiretrial_record::tree::Node;
 use wiretrial_record::{RunRecord, SetRecord};
 
+use crate::html::Part;
+use crate::overview::{Entry, Overview};
 use crate::page::{Block, Page};
+use crate::terminal::tree_line;
 use crate::text::spans;
-use crate::{Cell, Table};
+use crate::{Cell, Pages, Table};
 
 pub fn run(run: &RunRecord) -> String {
     document(&Page::of_run(run))
@@ -19,9 +23,42 @@ pub fn experiment(record: &ExperimentRecord, timeline: &Timeline) -> String {
     document(&Page::of_experiment(record, timeline))
 }
 
+/// All that a command ran. `pages` gives each [`Part`] as Markdown.
+pub fn overview(trees: &[Node], pages: Pages) -> String {
+    /// GitHub takes a summary of up to 1 MiB.
+    const ROOM: usize = 512 << 10;
+    let Overview { result, totals, entries, left_out } = Overview::new(trees, ROOM, pages);
+    let mut parts = vec!["# Results".to_owned(), format!("**{result}**: {}", totals.in_words())];
+    if !totals.flaky.is_empty() {
+        let items = totals.flaky.iter().map(|line| format!("- {}", sentence(line)));
+        parts.extend(["## Flaky".to_owned(), Vec::from_iter(items).join("\n")]);
+    }
+    parts.push("## Task Result Details".to_owned());
+    parts.extend(left_out.iter().map(|note| sentence(note)));
+    let lines = entries.iter().map(|entry| tree_line(&entry.row, |result| result.to_string()));
+    parts.push(fenced(String::from_iter(lines).trim_end()));
+    for Entry { row, story, page } in entries {
+        if page.is_some() || (!row.node.result.is_success() && !story.is_empty()) {
+            parts.push(format!("## {}: {}", escaped(&row.label), row.node.result));
+            parts.push(fenced(&story));
+            parts.extend(page);
+        }
+    }
+    parts.join("\n\n") + "\n"
+}
+
+impl Part {
+    pub fn markdown(&self) -> String {
+        body(&self.page, "###")
+    }
+}
+
 fn document(page: &Page) -> String {
+    format!("# {}\n\n{}\n", escaped(&page.title), body(page, "##"))
+}
+
+fn body(page: &Page, heading: &str) -> String {
     let mut parts = vec![
-        format!("# {}", escaped(&page.title)),
         format!("**{}**: {}", page.conclusion.word, escaped(&page.conclusion.detail)),
         format!("{}.", escaped(&page.subtitle)),
     ];
@@ -29,11 +66,17 @@ fn document(page: &Page) -> String {
         let is_aside =
             |it: &Block| matches!(it, Block::Charts(_) | Block::Waterfall(_) | Block::Remark(_));
         if !section.blocks.iter().all(is_aside) {
-            parts.push(format!("## {}", escaped(&section.title)));
+            parts.push(format!("{heading} {}", escaped(&section.title)));
             parts.extend(section.blocks.iter().filter_map(block));
         }
     }
-    parts.join("\n\n") + "\n"
+    parts.join("\n\n")
+}
+
+fn fenced(text: &str) -> String {
+    let longest = text.split(|it| it != '`').map(str::len).max().unwrap_or(0);
+    let fence = "`".repeat(longest.max(2) + 1);
+    format!("{fence}text\n{text}\n{fence}")
 }
 
 fn block(block: &Block) -> Option<String> {
@@ -46,11 +89,7 @@ fn block(block: &Block) -> Option<String> {
         Block::Table(rows, Some(summary)) => {
             format!("<details><summary>{summary}</summary>\n\n{}\n\n</details>", table(rows))
         }
-        Block::Listing(text, _) => {
-            let longest = text.split(|it| it != '`').map(str::len).max().unwrap_or(0);
-            let fence = "`".repeat(longest.max(2) + 1);
-            format!("{fence}text\n{text}\n{fence}")
-        }
+        Block::Listing(text, _) => fenced(text),
         Block::Charts(_) | Block::Waterfall(_) => return None,
     })
 }

@@ -35,8 +35,8 @@ mod trial;
 
 pub use backend::runs_feature;
 pub use batch::{
-    Audience, Batch, Combination, Conduct, Content, Contents, Entry, Matrix, Request, Source,
-    Tally, Turn, Unsaved, Work,
+    Audience, Batch, Combination, Conduct, Content, Contents, Entry, Matrix, Request, Sequel,
+    Source, Tally, Turn, Unsaved, Work,
 };
 pub use control::{Control, Events};
 pub use error::Error;

@@ -29,8 +29,12 @@ impl Retry {
     /// The wait before the attempt that follows `latest`, if one does. The earlier attempts are
     /// those that [`Node::after`] has joined to it.
     pub fn wait_after(&self, latest: &Node) -> Option<Time> {
-        let is_left = latest.attempts.len() < self.retries as usize;
-        (is_left && self.results.contains(&latest.result)).then_some(self.wait)
+        self.follows(latest.attempts.len(), latest.result).then_some(self.wait)
+    }
+
+    /// Whether another attempt follows attempt `number`, from 0, which ended in `result`.
+    pub fn follows(&self, number: usize, result: Status) -> bool {
+        number < self.retries as usize && self.results.contains(&result)
     }
 }
 

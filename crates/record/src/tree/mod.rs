@@ -2,6 +2,7 @@
 
 mod attempts;
 mod experiment;
+mod line;
 mod workloads;
 
 use std::fmt;
@@ -10,6 +11,7 @@ use serde::{Deserialize, Serialize};
 use wiretrial_base::{Diagnostic, Time};
 use wiretrial_stats::{CheckResult, Outcome, Verdict};
 
+pub use self::line::ResultLine;
 use crate::{Backend, LabHealth, RunEntry, RunRecord, SetRecord};
 
 /// A set of up to this many runs has a node for each.
@@ -44,6 +46,11 @@ impl Status {
         Self::Errored,
         Self::Aborted,
     ];
+
+    /// The worst of the trees' results.
+    pub fn of_all(trees: &[Node]) -> Self {
+        trees.iter().map(|tree| tree.result).max().unwrap_or(Self::Skipped)
+    }
 
     /// Whether a command that ends with this result has succeeded.
     pub fn is_success(self) -> bool {
@@ -128,6 +135,9 @@ pub struct Node {
 }
 
 impl Node {
+    /// The properties that say where a scenario's result and an experiment's are kept.
+    pub const EVIDENCE: [&str; 2] = ["folder", "report"];
+
     pub fn new(name: impl Into<String>, kind: Kind, result: Status) -> Self {
         Self {
             name: name.into(),
@@ -162,6 +172,18 @@ impl Node {
             self.children.push(child);
         }
         self
+    }
+
+    /// Whether its result is worse than any child's, and so its own.
+    pub fn exceeds_its_children(&self) -> bool {
+        self.children.iter().all(|child| child.result < self.result)
+    }
+
+    /// Where its result is kept.
+    pub fn evidence(&self) -> Option<&str> {
+        let found =
+            self.properties.iter().find(|(name, _)| Self::EVIDENCE.contains(&name.as_str()));
+        found.map(|(_, path)| path.as_str())
     }
 
     /// Adds children. What an invalid lab measured is no verdict: the whole is then an error, and

@@ -11,6 +11,7 @@ mod screen;
 mod set;
 mod sparkline;
 mod timeline;
+mod tree;
 mod workloads;
 
 use wiretrial_base::{Diagnostic, Seed};
@@ -20,6 +21,8 @@ pub use self::experiment::{EventLines, emulators, experiment, experiment_title, 
 pub use self::replay::replay;
 pub use self::run::{carried, run, run_verdict};
 pub use self::set::{set, set_verdict};
+pub use self::tree::tree;
+pub(crate) use self::tree::tree_line;
 use crate::problem::Problem;
 
 /// What the caller knows and a record does not.

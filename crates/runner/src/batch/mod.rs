@@ -3,6 +3,7 @@
 
 mod entry;
 mod matrix;
+mod retries;
 mod source;
 mod turns;
 
@@ -13,11 +14,13 @@ use std::sync::Arc;
 use wiretrial_base::{did_you_mean, quoted};
 use wiretrial_format::experiment::Choices;
 use wiretrial_format::files::File;
+use wiretrial_format::retry::{RetrySettings, SectionName};
 use wiretrial_format::{LoadOptions, MeasureOverrides, Scenario};
 use wiretrial_stats::MAX_RUNS;
 
 pub use self::entry::Entry;
 pub use self::matrix::{Combination, Matrix};
+pub use self::retries::Sequel;
 pub use self::source::{Content, Source, Unsaved};
 pub use self::turns::{Audience, Conduct, Tally, Turn};
 use crate::secrets::masked;
@@ -43,6 +46,7 @@ pub struct Request {
     /// What experiments are put behind.
     pub link: Option<Arc<LinkChoice>>,
     pub options: Options,
+    pub retry: Option<RetrySettings>,
 }
 
 pub struct Batch {
@@ -60,6 +64,7 @@ pub struct Contents {
     pub entries: u64,
     pub has_scenarios: bool,
     pub has_experiments: bool,
+    pub has_scripts: bool,
     pub has_sets: bool,
     pub is_valid: bool,
 }
@@ -100,11 +105,17 @@ impl Batch {
 
         let (mut keyring, mut held) =
             (Keyring::new(request.secrets_folder.take()), VecDeque::new());
+        let mut names = BTreeSet::new();
         for (member, combination) in each_entry(&members) {
             let work = member.prepare(&combination, &request, &mut keyring);
             contents.is_valid &= work.is_ok();
             contents.has_sets |= work.as_ref().is_ok_and(Work::is_set);
+            names.extend(work.iter().flat_map(|work| work.names(&member.source.path)));
             held.extend((held.len() < JOBS_HELD).then_some(work));
+        }
+        if let Some(retry) = request.retry.as_ref().filter(|_| contents.is_valid) {
+            let container = &Vec::from_iter(names.iter().map(String::as_str));
+            retry.check_names([SectionName { container, method: None }])?;
         }
         Ok(Self { request, members, keyring, held, contents })
     }

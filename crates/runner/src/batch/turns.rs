@@ -8,7 +8,7 @@ use wiretrial_format::experiment::plan::ExperimentPlan;
 use wiretrial_protocol::Inspector;
 use wiretrial_record::experiment::RunOutcome;
 
-use super::{Batch, Entry, Work};
+use super::{Batch, Entry, Sequel, Work};
 use crate::staging::portable_name;
 use crate::{Control, Destination, Ended, Error, Events, Kept, Surroundings, Watcher};
 
@@ -28,7 +28,9 @@ pub trait Audience {
     fn watcher(&mut self, entry: &Entry, plan: &ExperimentPlan) -> Rc<dyn Watcher>;
     /// A scenario or a set is next. It must call `job`, which runs it.
     fn follow<T>(&mut self, name: &str, job: impl FnOnce(Events) -> T) -> T;
-    /// Comes once for each entry.
+    /// An attempt has ended in a result that is to be retried. If that is futile, it is the last.
+    fn attempted(&mut self, entry: &Entry, turn: &Turn, sequel: Sequel);
+    /// Comes once for each entry, with its last attempt.
     fn finished(&mut self, entry: &Entry, turn: Turn);
 }
 
@@ -60,6 +62,7 @@ impl Batch {
     pub fn run(mut self, conduct: &Conduct, audience: &mut impl Audience) -> Tally {
         let (contents, secrets) = (self.contents, self.keyring.secrets().clone());
         let (mut tally, mut taken, mut job_id) = (Tally::default(), BTreeSet::new(), 1);
+        let retry = self.request.retry.clone();
         for (entry, work) in self.entries() {
             let turn = match work {
                 Err(error) => Turn::Refused(error),
@@ -84,8 +87,7 @@ impl Batch {
                         destination: &destination,
                         control: conduct.control,
                     };
-                    job_id += if let Work::ExperimentSet(set) = &work { set.runs() } else { 1 };
-                    work.run(&entry, around, audience).unwrap_or_else(Turn::Refused)
+                    work.run_with_retries(&entry, retry.as_ref(), around, &mut job_id, audience)
                 }
             };
             tally.total += 1;
@@ -110,7 +112,7 @@ fn free_name(work: &Work, entry: &Entry, taken: &mut BTreeSet<String>) -> String
 }
 
 impl Work {
-    fn run(
+    pub(super) fn run(
         &self,
         entry: &Entry,
         around: Surroundings,

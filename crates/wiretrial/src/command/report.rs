@@ -8,7 +8,8 @@ use wiretrial_base::Diagnostic;
 use wiretrial_format::experiment::{Experiment, load_emulators};
 use wiretrial_format::{LoadOptions, Scenario};
 use wiretrial_record::experiment::Timeline;
-use wiretrial_record::tree::Node;
+use wiretrial_record::tree::{Node, ResultLine};
+use wiretrial_report::html::Part;
 use wiretrial_report::{html, markdown, svg};
 use wiretrial_runner::{Error, Record, Store, Stored, StoredReport, write_atomically};
 
@@ -98,6 +99,22 @@ impl Format {
         }
     }
 
+    /// Of all that a command ran. The pages within it are made from the results that were kept.
+    pub(super) fn render_all(self, trees: &[Node], store: &Store) -> Result<String, Error> {
+        match self {
+            Self::Md => {
+                Ok(markdown::overview(trees, &mut |path| Some(part(path, store)?.markdown())))
+            }
+            Self::Html => html::overview(trees, &mut |path| part(path, store)?.html().ok())
+                .map_err(not_rendered),
+            Self::Svg => Err(no_time_axis()),
+            Self::Junit => junit(trees),
+            Self::Json => serde_json::to_string(&ResultLine::new(trees))
+                .map(|json| json + "\n")
+                .map_err(not_rendered),
+        }
+    }
+
     /// Of one run of an experiment. As JSON it is the report itself, which may be too large to hold.
     pub(super) fn render_report(self, report: &StoredReport) -> Result<Box<dyn BufRead>, Error> {
         let mut timeline = Timeline::default();
@@ -115,6 +132,20 @@ impl Format {
         };
         Ok(Box::new(Cursor::new(text)))
     }
+}
+
+/// `None` if the result is gone, as a script's temporary folder may be.
+fn part(path: &str, store: &Store) -> Option<Part> {
+    Some(match store.find(Path::new(path)).ok()? {
+        Stored::Folder(kept) => match &kept.record {
+            Record::Run(run) => Part::of_run(run),
+            Record::Set(set) => Part::of_set(set),
+        },
+        Stored::Report(report) => {
+            let mut timeline = Timeline::default();
+            Part::of_experiment(&report.read(|step| timeline.push(&step)).ok()?, &timeline)
+        }
+    })
 }
 
 /// A report may replace a report, but never a file to run, as `--junit *.yaml` would.
@@ -140,7 +171,7 @@ pub(super) fn tree(record: &Record) -> Node {
     }
 }
 
-pub(super) fn junit(trees: &[Node]) -> Result<String, Error> {
+fn junit(trees: &[Node]) -> Result<String, Error> {
     wiretrial_report::junit::render(trees).map_err(not_rendered)
 }
 

@@ -4,6 +4,8 @@ mod flags;
 mod live;
 mod reports;
 mod results;
+mod retry;
+mod trees;
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -15,6 +17,7 @@ use self::flags::{MeasureFlags, RunFlags, SetFlags};
 use self::reports::Reports;
 use self::results::Results;
 pub(super) use self::results::print_kept;
+use self::retry::RetryFlags;
 use super::Outcome;
 use super::report::check_target;
 use crate::console::{Console, command_line};
@@ -24,6 +27,7 @@ use crate::interrupt::Interrupt;
 use crate::link_flags::LinkFlags;
 
 #[derive(Args)]
+#[command(mut_arg("files", |files| files.required(false).required_unless_present("retry")))]
 pub(crate) struct Run {
     #[command(flatten)]
     inputs: Inputs,
@@ -34,6 +38,9 @@ pub(crate) struct Run {
     /// Start nothing after a run that does not pass
     #[arg(long)]
     fail_fast: bool,
+
+    #[command(flatten)]
+    retry: RetryFlags,
 
     #[command(flatten)]
     link: LinkFlags,
@@ -62,7 +69,7 @@ struct OutputFlags {
     #[arg(long, value_name = "FILE")]
     junit: Option<PathBuf>,
 
-    /// Write a report: a .html, .md, .xml or .json file, or for several a folder of JSON files
+    /// Write a report: one .html, .md, .xml or .json file, or a folder with a JSON file for each
     #[arg(long, value_name = "PATH")]
     report: Option<PathBuf>,
 
@@ -83,13 +90,14 @@ impl Run {
             measure: self.measure.overrides(),
             link: self.link.for_experiments()?.map(Arc::new),
             options: flags::options(&self.run, &self.set),
-            ..self.inputs.request(console)?
+            ..self.retry.complete(self.inputs.request(console)?)?
         })?;
         let contents = batch.contents();
         let frames_flag = Given::switch("--frames", frames.is_some(), Scope::Experiments);
         (self.shaping().chain(self.set.of_the_work()).chain(frames_flag))
             .try_for_each(|flag| flag.check(contents))?;
-        let reports = Reports::new(junit.as_deref(), report.as_deref(), contents.entries)?;
+        let ends_in_tree = contents.has_scripts || self.retry.is_given();
+        let reports = Reports::new(&self.output, store, contents.entries, ends_in_tree)?;
         if contents.is_valid {
             reports.check_writable()?;
         }

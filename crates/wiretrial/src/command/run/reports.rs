@@ -6,34 +6,47 @@ use wiretrial_base::Diagnostic;
 use wiretrial_record::experiment::Timeline;
 use wiretrial_record::tree::Node;
 use wiretrial_report::github;
-use wiretrial_runner::{Entry, Error, StoredReport, Turn, check_writable, write_atomically};
+use wiretrial_runner::{Entry, Error, Store, StoredReport, Turn, check_writable, write_atomically};
 
-use crate::command::report::{self, Format};
+use super::OutputFlags;
+use super::trees::{self, Trees};
+use crate::command::report::Format;
 use crate::console::Console;
 
 pub(super) struct Reports<'a> {
     junit: Option<&'a Path>,
-    trees: Vec<Node>,
+    trees: Trees,
+    store: &'a Store,
+    ends_in_tree: bool,
     report: Option<Target<'a>>,
     is_on_github: bool,
 }
 
 enum Target<'a> {
+    /// The report of the only result.
     File(&'a Path, Format),
+    /// One report of all the trees.
+    Whole(&'a Path, Format),
     /// Its files are numbered with so many digits.
     Folder(&'a Path, usize),
 }
 
 impl<'a> Reports<'a> {
     pub(super) fn new(
-        junit: Option<&'a Path>,
-        report: Option<&'a Path>,
+        output: &'a OutputFlags,
+        store: &'a Store,
         entries: u64,
+        ends_in_tree: bool,
     ) -> Result<Self, Diagnostic> {
+        let (junit, report) = (output.junit.as_deref(), output.report.as_deref());
+        let report = report.map(|path| Target::new(path, entries, ends_in_tree)).transpose()?;
+        let is_junit = junit.is_some() || matches!(report, Some(Target::Whole(_, Format::Junit)));
         Ok(Self {
             junit,
-            trees: Vec::new(),
-            report: report.map(|path| Target::new(path, entries)).transpose()?,
+            trees: Trees::new(is_junit),
+            store,
+            ends_in_tree,
+            report,
             is_on_github: std::env::var_os("GITHUB_ACTIONS").is_some_and(|value| value == "true"),
         })
     }
@@ -41,28 +54,52 @@ impl<'a> Reports<'a> {
     /// So that no run is made for a report that cannot be kept.
     pub(super) fn check_writable(&self) -> Result<(), Error> {
         let report = match self.report {
-            Some(Target::File(path, _)) => Some(path),
+            Some(Target::File(path, _) | Target::Whole(path, _)) => Some(path),
             _ => None,
         };
         self.junit.into_iter().chain(report).try_for_each(check_writable)
     }
 
-    pub(super) fn needs_timeline(&self) -> bool {
-        self.junit.is_some()
+    /// Whether the command's own output ends with the tree.
+    pub(super) fn ends_in_tree(&self) -> bool {
+        self.ends_in_tree
     }
 
+    pub(super) fn needs_timeline(&self) -> bool {
+        self.junit.is_some() || self.sums_up()
+    }
+
+    fn sums_up(&self) -> bool {
+        self.ends_in_tree || matches!(self.report, Some(Target::Whole(..)))
+    }
+
+    pub(super) fn trees(&self) -> &[Node] {
+        &self.trees.all
+    }
+
+    /// One that another follows.
+    pub(super) fn add_attempt(&mut self, entry: &Entry, turn: &Turn, timeline: &Timeline) {
+        self.trees.add_attempt(trees::of_turn(entry, turn, timeline, true));
+    }
+
+    /// The last attempt at `entry`, and why there is no other.
     pub(super) fn add(
         &mut self,
         entry: &Entry,
-        turn: &Turn,
+        (turn, remark): (&Turn, Option<String>),
         timeline: &Timeline,
         console: &Console,
     ) -> Result<(), Error> {
-        if self.is_on_github && !console.json && !turn.passed() {
-            console.emit(&github::annotations(&entry.to_string(), &tree(entry, turn, timeline)));
+        let is_annotated = self.is_on_github && !console.json && !turn.passed();
+        if is_annotated || self.needs_timeline() {
+            let mut tree = self.trees.join(trees::of_turn(entry, turn, timeline, self.sums_up()));
+            tree.reason = tree.reason.into_iter().chain(remark).reduce(|a, b| format!("{a}; {b}"));
+            if is_annotated {
+                console.emit(&github::annotations(&entry.to_string(), &tree));
+            }
+            self.trees.add(tree);
         }
-        self.trees.extend(self.junit.map(|_| tree(entry, turn, timeline)));
-        let Some((path, format)) = self.report.as_ref().map(|target| target.for_entry(entry))
+        let Some((path, format)) = self.report.as_ref().and_then(|target| target.for_entry(entry))
         else {
             return Ok(());
         };
@@ -79,19 +116,31 @@ impl<'a> Reports<'a> {
     }
 
     pub(super) fn finish(&self) -> Result<(), Error> {
-        let write = |path| write_atomically(path, report::junit(&self.trees)?.as_bytes());
-        self.junit.map_or(Ok(()), write)
+        let write = |path, format: Format| {
+            write_atomically(path, format.render_all(self.trees(), self.store)?.as_bytes())
+        };
+        let junit = self.junit.map_or(Ok(()), |path| write(path, Format::Junit));
+        match self.report {
+            Some(Target::Whole(path, format)) => junit.and(write(path, format)),
+            _ => junit,
+        }
     }
 }
 
 impl<'a> Target<'a> {
-    fn new(path: &'a Path, entries: u64) -> Result<Self, Diagnostic> {
+    fn new(path: &'a Path, entries: u64, ends_in_tree: bool) -> Result<Self, Diagnostic> {
         let is_folder = path.is_dir() || path.to_string_lossy().ends_with(is_separator);
         let refuse = |fault: &str, help: &str| {
             Err(Diagnostic::new("option.report", format!("{} {fault}", path.display()))
                 .with_help(help))
         };
         match (Format::of_file(path).filter(|_| !is_folder), entries > 1) {
+            (Some(format), _) if ends_in_tree && format != Format::Svg => {
+                Ok(Self::Whole(path, format))
+            }
+            (Some(format @ (Format::Html | Format::Md | Format::Junit)), true) => {
+                Ok(Self::Whole(path, format))
+            }
             (Some(format), false) => Ok(Self::File(path, format)),
             (None, false) if !is_folder => refuse(
                 "does not say which kind of report to write",
@@ -102,37 +151,19 @@ impl<'a> Target<'a> {
             }
             _ => refuse(
                 &format!("is one file, and there are {entries} results"),
-                "name a folder, or use `--junit`",
+                "name a folder, or a file that ends in .html, .md or .xml",
             ),
         }
     }
 
-    fn for_entry(&self, entry: &Entry) -> (PathBuf, Format) {
+    fn for_entry(&self, entry: &Entry) -> Option<(PathBuf, Format)> {
         match *self {
-            Self::File(path, format) => (path.to_owned(), format),
+            Self::File(path, format) => Some((path.to_owned(), format)),
+            Self::Whole(..) => None,
             Self::Folder(folder, digits) => {
                 let stem = entry.file.file_stem().unwrap_or_default().display();
-                (folder.join(format!("{:0digits$}-{stem}.json", entry.number)), Format::Json)
+                Some((folder.join(format!("{:0digits$}-{stem}.json", entry.number)), Format::Json))
             }
         }
     }
-}
-
-fn tree(entry: &Entry, turn: &Turn, timeline: &Timeline) -> Node {
-    let file = entry.file.display().to_string();
-    let mut tree = match turn {
-        Turn::Refused(error) => Node::errored(file, error.diagnostics().to_vec()),
-        Turn::NotStarted(reason) => Node::skipped(file, reason),
-        Turn::Kept(kept) => report::tree(&kept.record),
-        Turn::Ended(ended) => {
-            let mut tree = Node::of_experiment(&ended.record, timeline);
-            let path = ended.report_path().map(|path| path.display().to_string());
-            tree.properties.extend(path.map(|path| ("report".to_owned(), path)));
-            tree
-        }
-    };
-    let values = entry.matrix.iter().map(|(name, value)| (format!("param.{name}"), value.clone()));
-    tree.properties.extend(values);
-    tree.variant = entry.variant();
-    tree
 }

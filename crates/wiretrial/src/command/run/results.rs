@@ -5,10 +5,11 @@ use std::rc::Rc;
 use serde::Serialize;
 use wiretrial_format::experiment::plan::ExperimentPlan;
 use wiretrial_record::experiment::Timeline;
+use wiretrial_record::tree::ResultLine;
 use wiretrial_report::terminal::{self, Context};
 use wiretrial_report::{Tone, number, printable};
 use wiretrial_runner::{
-    Audience, Contents, Ended, Entry, Error, Events, Kept, Record, Tally, Turn, Watcher,
+    Audience, Contents, Ended, Entry, Error, Events, Kept, Record, Sequel, Tally, Turn, Watcher,
 };
 
 use super::Run;
@@ -32,6 +33,8 @@ pub(super) struct Results<'a> {
     refusals: Refusals,
     /// Of the experiment that is running.
     live: Option<Rc<Live>>,
+    /// Why the attempt that has just ended is not retried.
+    futility: Option<&'static str>,
     exit: Exit,
     has_begun: bool,
     has_matrix: bool,
@@ -53,6 +56,7 @@ impl<'a> Results<'a> {
             reports,
             refusals: Refusals::default(),
             live: None,
+            futility: None,
             exit: Exit::Passed,
             has_begun: false,
             has_matrix: false,
@@ -76,13 +80,24 @@ impl<'a> Results<'a> {
             exit_code: u8,
         }
         self.note(self.reports.finish());
-        let exit = interrupt.or(self.exit);
+        let trees = self.reports.trees();
+        let is_too_flaky =
+            self.run.retry.fails_on_flaky() && trees.iter().any(|tree| !tree.flaky().is_empty());
+        let exit = interrupt.or(self.exit.max(Exit::of_verdict(!is_too_flaky)));
+        let ends_in_tree = self.reports.ends_in_tree();
         match self.console.json {
             true if self.contents.has_experiments => {
                 self.console.emit_json(&Summary { tally, exit_code: exit.code() });
             }
+            false if ends_in_tree => self.console.show(&format!("\n{}", terminal::tree(trees))),
             false if tally.total > 1 => self.console.show(&self.last_word(tally)),
             _ => {}
+        }
+        if ends_in_tree && self.console.json {
+            self.console.emit_json(&ResultLine::new(trees));
+        }
+        if is_too_flaky {
+            self.console.tell("`--flaky fail`: something passed only on a retry\n");
         }
         exit
     }
@@ -105,6 +120,26 @@ impl<'a> Results<'a> {
     fn begin(&mut self) {
         if std::mem::replace(&mut self.has_begun, true) && !self.console.json {
             self.console.show("\n");
+        }
+    }
+
+    fn show(&mut self, entry: &Entry, turn: &Turn) -> Timeline {
+        let mut timeline = Timeline::default();
+        match turn {
+            Turn::NotStarted(_) => {}
+            Turn::Refused(error) => {
+                self.refusals.show(entry, error, self.console);
+                self.exit = self.exit.max(error.into());
+            }
+            Turn::Kept(kept) => self.show_kept(entry, kept),
+            Turn::Ended(ended) => timeline = self.show_ended(entry, ended),
+        }
+        timeline
+    }
+
+    fn say(&self, entry: &Entry, news: &str) {
+        if !self.console.json {
+            self.console.show(&format!("{}\n", Tone::Doubtful.paint(&format!("{entry}: {news}"))));
         }
     }
 
@@ -158,23 +193,30 @@ impl Audience for Results<'_> {
         with_progress(&printable(name), self.console, self.run.output.events, job)
     }
 
-    fn finished(&mut self, entry: &Entry, turn: Turn) {
-        let mut timeline = Timeline::default();
-        match &turn {
-            Turn::NotStarted(_) => {}
-            Turn::Refused(error) => {
-                self.refusals.show(entry, error, self.console);
-                self.exit = self.exit.max(error.into());
+    fn attempted(&mut self, entry: &Entry, turn: &Turn, sequel: Sequel) {
+        match sequel {
+            Sequel::Futile(why) => self.futility = Some(why),
+            Sequel::Again { number, retries, wait } => {
+                // Only the last attempt counts for the exit code.
+                let exit = self.exit;
+                let timeline = self.show(entry, turn);
+                self.exit = exit;
+                self.reports.add_attempt(entry, turn, &timeline);
+                self.say(entry, &format!("retry {number} of {retries} in {}", number::time(wait)));
             }
-            Turn::Kept(kept) => self.show_kept(entry, kept),
-            Turn::Ended(ended) => timeline = self.show_ended(entry, ended),
         }
+    }
+
+    fn finished(&mut self, entry: &Entry, turn: Turn) {
+        let timeline = self.show(entry, &turn);
+        let remark = self.futility.take().map(|why| format!("not retried: {why}"));
+        remark.iter().for_each(|remark| self.say(entry, remark));
         self.exit = self.exit.max(Exit::of_verdict(turn.passed()));
         self.has_matrix |= !entry.matrix.is_empty();
         if !turn.passed() && !matches!(turn, Turn::NotStarted(_)) && self.failed.len() < NAMED {
             self.failed.push(printable(&entry.to_string()));
         }
-        let written = self.reports.add(entry, &turn, &timeline, self.console);
+        let written = self.reports.add(entry, (&turn, remark), &timeline, self.console);
         self.note(written);
     }
 }
