@@ -5,7 +5,15 @@ Names are imported when they are first used, so that a script or a test suite pa
 
 TYPE_CHECKING = False  # Importing `typing` would cost more than all the rest.
 if TYPE_CHECKING:
+    from . import events as events
+    from ._async import AsyncRun as AsyncRun
+    from ._async import run_async as run_async
+    from ._async import start_async as start_async
     from ._builder import Builder as Builder
+    from ._cancel import CancelToken as CancelToken
+    from ._doctor import DoctorCheck as DoctorCheck
+    from ._doctor import DoctorReport as DoctorReport
+    from ._doctor import doctor as doctor
     from ._errors import BackendError as BackendError
     from ._errors import Cancelled as Cancelled
     from ._errors import CapabilityError as CapabilityError
@@ -14,6 +22,7 @@ if TYPE_CHECKING:
     from ._errors import RunError as RunError
     from ._errors import ScenarioError as ScenarioError
     from ._errors import WiretrialError as WiretrialError
+    from ._options import RunOptions as RunOptions
     from ._results import BaseResult as BaseResult
     from ._results import ExperimentResult as ExperimentResult
     from ._results import Metric as Metric
@@ -22,18 +31,29 @@ if TYPE_CHECKING:
     from ._results import RunSet as RunSet
     from ._results import Table as Table
     from ._results import Verdict as Verdict
+    from ._run import junit_properties as junit_properties
+    from ._run import replay as replay
+    from ._run import report as report
+    from ._run import run as run
+    from ._run import run_matrix as run_matrix
     from ._scenario import Scenario as Scenario
+    from ._start import Run as Run
+    from ._start import start as start
     from ._values import Impairments as Impairments
     from ._values import Jitter as Jitter
     from ._values import Loss as Loss
     from ._values import Reorder as Reorder
 
 _MODULES = {
+    "AsyncRun": "_async",
     "BackendError": "_errors",
     "BaseResult": "_results",
     "Builder": "_builder",
+    "CancelToken": "_cancel",
     "Cancelled": "_errors",
     "CapabilityError": "_errors",
+    "DoctorCheck": "_doctor",
+    "DoctorReport": "_doctor",
     "ExperimentResult": "_results",
     "Impairments": "_values",
     "Jitter": "_values",
@@ -44,13 +64,24 @@ _MODULES = {
     "Reorder": "_values",
     "Replay": "_results",
     "Result": "_results",
+    "Run": "_start",
     "RunError": "_errors",
+    "RunOptions": "_options",
     "RunSet": "_results",
     "Scenario": "_scenario",
     "ScenarioError": "_errors",
     "Table": "_results",
     "Verdict": "_results",
     "WiretrialError": "_errors",
+    "doctor": "_doctor",
+    "junit_properties": "_run",
+    "replay": "_run",
+    "report": "_run",
+    "run": "_run",
+    "run_async": "_async",
+    "run_matrix": "_run",
+    "start": "_start",
+    "start_async": "_async",
 }
 
 if not TYPE_CHECKING:  # A type checker would otherwise accept any name.
@@ -59,6 +90,8 @@ if not TYPE_CHECKING:  # A type checker would otherwise accept any name.
     def __getattr__(name: str) -> object:
         from importlib import import_module
 
+        if name == "events":
+            return import_module(".events", __name__)
         if name not in _MODULES:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
         value = globals()[name] = getattr(import_module(f".{_MODULES[name]}", __name__), name)

@@ -56,7 +56,7 @@ class Door(ABC, Generic[Counts]):
     seed: int
     """Given again, it repeats the random choices."""
 
-    def __init__(self, words: Sequence[str], **fields: object) -> None:
+    def __init__(self, words: Sequence[str], **fields: Any) -> None:
         self._pid = os.getpid()
         self._lock = threading.RLock()
         self._state: Line = {"type": "up"}

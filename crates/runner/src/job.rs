@@ -23,6 +23,8 @@ pub struct Options {
     pub backend: Option<Option<Backend>>,
     /// A fixed wait after the measured phase.
     pub settle: Option<Time>,
+    /// Where programs run, in place of the scenario's folder.
+    pub working_dir: Option<PathBuf>,
     /// Of each run of an experiment.
     pub time_limit: Option<Time>,
     pub repetitions: Option<u64>,
@@ -77,7 +79,7 @@ impl Job {
         }
         let seed = ChosenSeed::or_drawn(options.seed.or(plan.seed))?;
         Ok(Self {
-            directory: scenario.folder().to_owned(),
+            directory: options.working_dir.as_deref().unwrap_or(scenario.folder()).to_owned(),
             scenario,
             backend,
             seed,

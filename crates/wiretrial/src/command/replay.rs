@@ -12,7 +12,6 @@ use super::Outcome;
 use super::run::print_kept;
 use crate::arguments::Loading;
 use crate::console::Console;
-use crate::engine::Whereabouts;
 use crate::exit::Exit;
 use crate::interrupt::Interrupt;
 use crate::progress::with_progress;
@@ -65,9 +64,6 @@ impl Replay {
         let replayed = with_progress("replay", console, self.events, |events| {
             replay(&kept, self.run, expected.as_ref(), &destination, &interrupt.control, events)
         })?;
-        if console.caller.is_some() {
-            console.emit_json(&Whereabouts::of_kept(&replayed.run, None));
-        }
         if console.json {
             console.emit_json(&replayed.comparison);
         } else {

@@ -8,12 +8,13 @@ use wiretrial_runner::{Ended, Kept, Record};
 #[derive(Serialize)]
 #[serde(tag = "type", rename = "kept")]
 pub(crate) struct Whereabouts {
+    /// Which file and combination, from 1. Each attempt at it has a line.
+    entry: u64,
     kind: Kind,
     /// The folder, or an experiment's report, which a stopped run lacks.
     path: Option<PathBuf>,
-    passed: bool,
     /// The command that makes it again, given its seed.
-    repeat: Option<String>,
+    repeat: String,
 }
 
 #[derive(Serialize)]
@@ -25,21 +26,16 @@ enum Kind {
 }
 
 impl Whereabouts {
-    pub(crate) fn of_kept(kept: &Kept, repeat: Option<String>) -> Self {
+    pub(crate) fn of_kept(entry: u64, kept: &Kept, repeat: String) -> Self {
         let kind = match kept.record {
             Record::Run(_) => Kind::Run,
             Record::Set(_) => Kind::Set,
         };
-        Self { kind, path: absolute(&kept.folder), passed: kept.record.passed(), repeat }
+        Self { entry, kind, path: absolute(&kept.folder), repeat }
     }
 
-    pub(crate) fn of_ended(ended: &Ended, repeat: String) -> Self {
-        Self {
-            kind: Kind::Experiment,
-            path: ended.report_path().and_then(absolute),
-            passed: ended.record.outcome == wiretrial_record::experiment::RunOutcome::Passed,
-            repeat: Some(repeat),
-        }
+    pub(crate) fn of_ended(entry: u64, ended: &Ended, repeat: String) -> Self {
+        Self { entry, kind: Kind::Experiment, path: ended.report_path().and_then(absolute), repeat }
     }
 }
 

@@ -1,6 +1,7 @@
 //! The flags that say how to run.
 
 use std::num::NonZeroUsize;
+use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
 use wiretrial_base::{Probability, Seed, Time};
@@ -31,6 +32,10 @@ pub(super) struct RunFlags {
     /// Wait this long for a scenario's late packets [default: until the links are empty, at most 2m]
     #[arg(long, value_name = "DURATION", value_parser = quantity::<Time>)]
     settle: Option<Time>,
+
+    /// Where a scenario's programs run [default: the folder of its file]
+    #[arg(long, value_name = "DIR", value_parser = folder)]
+    working_dir: Option<PathBuf>,
 }
 
 #[derive(Args)]
@@ -122,6 +127,7 @@ pub(super) fn options(run: &RunFlags, set: &SetFlags) -> Options {
             BackendChoice::Kernel => Some(Backend::Kernel),
         }),
         settle: run.settle,
+        working_dir: run.working_dir.clone(),
         time_limit: run.timeout,
         repetitions: set.repetitions,
         statistic: set.statistic.map(|statistic| match statistic {
@@ -145,6 +151,11 @@ impl RunFlags {
             Given::valued("--timeout", self.timeout, Experiments),
             Given::valued("--backend", self.backend.map(name_of), of_backend),
             Given::valued("--settle", self.settle, Scenarios),
+            Given::valued(
+                "--working-dir",
+                self.working_dir.as_ref().map(|it| it.display()),
+                Scenarios,
+            ),
         ];
         flags.into_iter().flatten()
     }
@@ -207,6 +218,10 @@ impl MeasureFlags {
         ];
         flags.into_iter().flatten()
     }
+}
+
+fn folder(path: &str) -> Result<PathBuf, &'static str> {
+    Some(PathBuf::from(path)).filter(|path| path.is_dir()).ok_or("there is no such folder")
 }
 
 fn name_of(choice: impl ValueEnum) -> String {

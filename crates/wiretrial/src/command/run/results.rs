@@ -146,7 +146,7 @@ impl<'a> Results<'a> {
     fn show_kept(&mut self, entry: &Entry, kept: &Kept) {
         let repeat = self.run.command_for(entry, matches!(kept.record, Record::Set(_)));
         if self.console.caller.is_some() {
-            self.console.emit_json(&Whereabouts::of_kept(kept, Some(repeat)));
+            self.console.emit_json(&Whereabouts::of_kept(entry.number, kept, repeat));
         } else if self.console.json {
             self.console.emit_json(&kept.record);
         } else {
@@ -159,7 +159,7 @@ impl<'a> Results<'a> {
         let timeline = self.live.take().map(|live| live.finish(ended)).unwrap_or_default();
         if self.console.caller.is_some() {
             let repeat = self.run.command_for(entry, false);
-            self.console.emit_json(&Whereabouts::of_ended(ended, repeat));
+            self.console.emit_json(&Whereabouts::of_ended(entry.number, ended, repeat));
         } else if !self.console.json {
             let context = Context {
                 variant: entry.variant(),
@@ -172,6 +172,10 @@ impl<'a> Results<'a> {
         }
         if let Some(fault) = ended.fault() {
             self.exit = self.exit.max((&fault).into());
+            // Others find it in the result.
+            if self.console.caller.is_some() {
+                self.console.fail(&fault);
+            }
         }
         self.note(ended.report_error().cloned().map_or(Ok(()), Err));
         timeline

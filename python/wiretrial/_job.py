@@ -1,0 +1,78 @@
+"""A command that makes results: `run` or `replay`."""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack
+from typing import Any
+
+from ._cancel import CancelToken
+from ._engine import Command, Line
+from ._errors import Cancelled, OptionError
+from ._options import File, flags
+
+
+class Job:
+    """Starts `wiretrial NAME FLAGS LAST_WORDS`. `finish` must follow."""
+
+    def __init__(
+        self,
+        name: str,
+        last_words: Sequence[str],
+        options: Mapping[str, Any],
+        *,
+        is_watched: bool = False,
+        working_dir: File | None = None,
+        **fields: object,
+    ) -> None:
+        options = dict(options)
+        self._observer = options.pop("observer", None)
+        self._token = options.pop("cancel", None) or CancelToken()
+        if not (self._observer is None or callable(self._observer)):
+            raise OptionError(f"`observer` takes a function, not {self._observer!r}")
+        if not isinstance(self._token, CancelToken):
+            raise OptionError(f"`cancel` takes a CancelToken, not {self._token!r}")
+        if self._token.cancelled:
+            raise Cancelled("the run was cancelled before it began")
+        self._is_cancelled = False
+        words = [name, *flags({**options, "events": is_watched or self._observer is not None})]
+        with ExitStack() as undo:
+            if not _has_place(options):
+                folder = tempfile.mkdtemp(prefix="wiretrial-")
+                undo.callback(shutil.rmtree, folder, ignore_errors=True)
+                words.append(f"--out={folder}")
+            self.command = Command([*words, *last_words], working_dir=working_dir, **fields)
+            self._undo = undo.pop_all()
+
+    def cancel(self) -> None:
+        if self.command.exit_code is None:
+            self._is_cancelled = True
+            self.command.stop()
+
+    def finish(self, watch: Callable[[Line], None] = lambda line: None) -> Sequence[Line]:
+        """The lines that tell of its results. However this ends, the command has ended."""
+        results = []
+        with self._undo, self.command, self._token._calling(self.cancel):
+            for line in self.command.lines():
+                watch(line)
+                if line.get("type") == "kept" and not self._is_cancelled:
+                    self._undo.pop_all()  # An error that follows may point to the evidence.
+                if "event" in line:
+                    self._tell(line)
+                elif line.get("type") != "step":
+                    results.append(line)
+            if self._is_cancelled or self._token.cancelled:
+                raise Cancelled("the run was cancelled")
+        return results
+
+    def _tell(self, line: Line) -> None:
+        from .events import from_json
+
+        if self._observer is not None and (event := from_json(line)):
+            self._observer(event)
+
+
+def _has_place(options: Mapping[str, Any]) -> bool:
+    places = options.get("out"), options.get("data_dir"), os.environ.get("WIRETRIAL_DATA_DIR")
+    return any(place is not None for place in places)

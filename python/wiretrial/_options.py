@@ -1,0 +1,186 @@
+"""Keywords, and the words of the command line that they stand for. The engine judges the values."""
+
+import json
+import os
+from collections.abc import Callable, Iterable, Mapping
+from datetime import timedelta
+from decimal import Decimal
+from numbers import Real
+from typing import TYPE_CHECKING, Any, Literal, TypedDict
+
+from ._errors import OptionError
+
+if TYPE_CHECKING:
+    from ._cancel import CancelToken
+    from .events import Event
+
+File = str | os.PathLike[str]
+Duration = float | str | timedelta
+"""A number counts seconds; text has a unit, such as `"40ms"`."""
+Share = float | str
+"""A number is from 0 to 1; text is as on the command line, such as `"2%"`."""
+Observer = Callable[["Event"], object]
+
+
+class RunOptions(TypedDict, total=False):
+    """Those of `wiretrial run`, with `_` for `-`. `None` is the same as leaving one out."""
+
+    seed: int | None
+    params: Mapping[str, object] | None
+    allow_outside_files: bool | None
+    backend: Literal["auto", "sim", "kernel"] | None
+    settle: Duration | None
+    working_dir: File | None
+
+    profile: str | None
+    secrets_dir: File | None
+    timeout: Duration | None
+    network: str | None
+    delay: Duration | None
+    jitter: Duration | None
+    loss: Share | None
+    rate: str | None
+
+    statistic: Literal["mean", "median"] | None
+    confidence: Share | None
+    jobs: int | None
+    keep: Literal["failing", "all"] | None
+
+    bin: Duration | None
+    recovery_basis: Literal["send", "arrival"] | None
+    recovery_baseline: int | None
+    recovery_window: int | None
+    recovery_fraction: Share | None
+    capture: bool | str | Iterable[str] | None
+    packets: bool | None
+
+    retry: bool | File | Mapping[str, object] | None
+    flaky: Literal["pass", "fail"] | None
+    fail_fast: bool | None
+
+    out: File | None
+    data_dir: File | None
+    junit: File | None
+    report: File | None
+    frames: File | None
+
+    observer: Observer | None
+    cancel: "CancelToken | None"
+
+
+def flags(options: Mapping[str, Any]) -> list[str]:
+    """Each value is joined to its flag, so that none can pass for another flag."""
+    words = []
+    for name, value in options.items():
+        if value is None:
+            continue
+        flag = "--param" if name == "params" else "--" + name.replace("_", "-")
+        try:
+            texts = _WRITERS.get(name, _single(text))(value)
+        except TypeError as error:
+            raise OptionError(f"`{name}` cannot be {value!r}: {error}") from None
+        words += [flag if it is None else f"{flag}={it}" for it in texts]
+    return words
+
+
+def check_names(function: str, given: Iterable[str], known: Iterable[str]) -> None:
+    """Refuses an unknown keyword as Python does where there is no `**`."""
+    for name in sorted(set(given).difference(known)):
+        from difflib import get_close_matches
+
+        hint = "".join(f". Did you mean {it!r}?" for it in get_close_matches(name, known, 1))
+        raise TypeError(f"{function}() got an unexpected keyword argument {name!r}{hint}")
+
+
+def text(value: object) -> str:
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, os.PathLike):
+        return os.fsdecode(value)
+    if isinstance(value, timedelta):
+        return seconds(value)
+    if isinstance(value, float):
+        return _decimal(value)
+    if isinstance(value, str | Real | Decimal):
+        return str(value)
+    raise TypeError("it takes text or a number")
+
+
+def seconds(value: Any) -> str:
+    if isinstance(value, timedelta):
+        value = value.total_seconds()
+    return _decimal(round(value, 9)) + "s" if _is_number(value) else text(value)
+
+
+def percent(value: Any) -> str:
+    if not _is_number(value):
+        return text(value)
+    if not 0 <= value <= 1:
+        raise TypeError('a number must be from 0 to 1; a percentage is text, such as "2%"')
+    return _decimal(round(value * 100, 10)) + "%"
+
+
+def _is_number(value: object) -> bool:
+    return isinstance(value, Real) and not isinstance(value, bool)
+
+
+def _decimal(number: Any) -> str:
+    """Without an exponent."""
+    return f"{Decimal(repr(float(number))):f}"
+
+
+_Texts = list[str | None]
+"""A flag's value for each time that it is given."""
+
+
+def _single(write: Callable[[Any], str]) -> Callable[[Any], _Texts]:
+    return lambda value: [write(value)]
+
+
+def _switch(value: object) -> _Texts:
+    if not isinstance(value, bool):
+        raise TypeError("it takes True or False")
+    return [None] * value
+
+
+def _params(values: object) -> _Texts:
+    if not isinstance(values, Mapping):
+        raise TypeError("it takes values by name")
+    return [f"{name}={text(value)}" for name, value in values.items()]
+
+
+def _matrix(lists: object) -> _Texts:
+    if not isinstance(lists, Mapping) or any(isinstance(it, str) for it in lists.values()):
+        raise TypeError("it takes lists of values by name")
+    texts = {name: [text(value) for value in values] for name, values in lists.items()}
+    if any("," in value for values in texts.values() for value in values):
+        raise TypeError("a value with a comma needs `matrix_file`")
+    return [f"{name}={','.join(values)}" for name, values in texts.items()]
+
+
+def _names(names: Any) -> _Texts:
+    return [names] if isinstance(names, str) else [text(name) for name in names]
+
+
+def _capture(links: object) -> _Texts:
+    return _names(["all"] * links if isinstance(links, bool) else links)
+
+
+def _retry(settings: object) -> _Texts:
+    if isinstance(settings, bool):
+        return _switch(settings)
+    if isinstance(settings, Mapping):
+        return [json.dumps(dict(settings), default=text)]
+    return [text(settings)]
+
+
+_WRITERS: Mapping[str, Callable[[Any], _Texts]] = {
+    **dict.fromkeys(("settle", "timeout", "delay", "jitter", "bin"), _single(seconds)),
+    **dict.fromkeys(("loss", "confidence", "recovery_fraction"), _single(percent)),
+    **dict.fromkeys(("allow_outside_files", "packets", "fail_fast", "events", "timers"), _switch),
+    "params": _params,
+    "matrix": _matrix,
+    "capture": _capture,
+    "live": _names,
+    "retry": _retry,
+}
