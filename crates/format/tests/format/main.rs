@@ -6,6 +6,7 @@ mod hosted;
 mod long_form;
 mod plans;
 mod refusals;
+mod retry;
 mod round_trip;
 
 use std::path::Path;

@@ -5,6 +5,7 @@ mod experiments;
 mod hosted;
 mod junit;
 mod loads;
+mod overview;
 mod real_time;
 mod records;
 mod terminal;

@@ -6,6 +6,7 @@ mod endings;
 mod load;
 mod network;
 mod outputs;
+mod retries;
 mod secrets;
 mod sets;
 

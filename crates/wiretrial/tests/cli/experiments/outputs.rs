@@ -167,7 +167,7 @@ fn a_report_is_a_file_for_one_run_and_a_folder_for_several() {
 
     let before = rig.snapshot("");
     for (arguments, code) in [
-        ("gate.json empty --report a.html", "option.report"),
+        ("gate.json empty --report a.json", "option.report"),
         ("empty --report gate.json", "option.report"),
         ("empty --junit gate.json", "option.report"),
         ("empty --frames gate.json", "option.report"),
