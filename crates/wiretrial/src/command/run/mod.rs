@@ -17,7 +17,7 @@ use self::flags::{MeasureFlags, RunFlags, SetFlags};
 use self::reports::Reports;
 use self::results::Results;
 pub(super) use self::results::print_kept;
-use self::retry::RetryFlags;
+use self::retry::{Places, RetryFlags};
 use super::Outcome;
 use super::report::check_target;
 use crate::console::{Console, command_line};
@@ -29,6 +29,10 @@ use crate::link_flags::LinkFlags;
 #[derive(Args)]
 #[command(mut_arg("files", |files| files.required(false).required_unless_present("retry")))]
 pub(crate) struct Run {
+    // First, since each later field takes its values out of what was parsed.
+    #[command(flatten)]
+    places: Places,
+
     #[command(flatten)]
     inputs: Inputs,
 
@@ -90,7 +94,7 @@ impl Run {
             measure: self.measure.overrides(),
             link: self.link.for_experiments()?.map(Arc::new),
             options: flags::options(&self.run, &self.set),
-            ..self.retry.complete(self.inputs.request(console)?)?
+            ..self.retry.complete(self.inputs.request(console)?, &self.places)?
         })?;
         let contents = batch.contents();
         let frames_flag = Given::switch("--frames", frames.is_some(), Scope::Experiments);

@@ -18,9 +18,6 @@ pub(super) struct RetryFlags {
     /// Whether the command fails if something passed only on a retry [default: pass]
     #[arg(long)]
     flaky: Option<Flaky>,
-
-    #[command(flatten)]
-    places: Places,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -30,7 +27,7 @@ enum Flaky {
 }
 
 /// Where on the command line each file stands, and each word after `--retry`.
-struct Places {
+pub(super) struct Places {
     files: Vec<usize>,
     words: Vec<usize>,
 }
@@ -45,12 +42,16 @@ impl RetryFlags {
     }
 
     /// Adds the settings to `request`, and the words that follow them to its files.
-    pub(super) fn complete(&self, mut request: Request) -> Result<Request, Diagnostic> {
+    pub(super) fn complete(
+        &self,
+        mut request: Request,
+        places: &Places,
+    ) -> Result<Request, Diagnostic> {
         let Some(words) = &self.retry else { return Ok(request) };
         let (settings, files) = RetrySettings::from_words(words)?;
-        let places = &self.places.words[words.len() - files.len()..];
-        for (earlier, (place, file)) in places.iter().zip(files).enumerate() {
-            let before = self.places.files.partition_point(|other| other < place);
+        let later = places.words.iter().skip(words.len() - files.len());
+        for (earlier, (place, file)) in later.zip(files).enumerate() {
+            let before = places.files.partition_point(|other| other < place);
             request.files.insert(before + earlier, PathBuf::from(file));
         }
         if request.files.is_empty() {
