@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sysconfig
+from importlib.metadata import entry_points
 from pathlib import Path
 from textwrap import dedent
 
@@ -12,6 +13,10 @@ import pytest
 for name in {"PYTHONPATH", "WIRETRIAL_BINARY"} & os.environ.keys():
     paths = os.environ[name].split(os.pathsep)
     os.environ[name] = os.pathsep.join(map(os.path.abspath, paths))
+
+# From a checkout, no entry point names the plugin for the suites that tests start.
+if not entry_points(group="pytest11", name="wiretrial"):
+    os.environ["PYTEST_PLUGINS"] = "pytest_wiretrial"
 
 
 @pytest.fixture(autouse=True)

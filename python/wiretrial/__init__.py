@@ -36,6 +36,7 @@ if TYPE_CHECKING:
     from ._run import report as report
     from ._run import run as run
     from ._run import run_matrix as run_matrix
+    from ._runner import Runner as Runner
     from ._scenario import Scenario as Scenario
     from ._start import Run as Run
     from ._start import start as start
@@ -68,6 +69,7 @@ _MODULES = {
     "RunError": "_errors",
     "RunOptions": "_options",
     "RunSet": "_results",
+    "Runner": "_runner",
     "Scenario": "_scenario",
     "ScenarioError": "_errors",
     "Table": "_results",
