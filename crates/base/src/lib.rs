@@ -2,6 +2,7 @@
 
 mod attempts;
 mod code;
+pub mod codes;
 mod diagnostic;
 mod quantity;
 mod seed;

@@ -5,6 +5,7 @@
 
 mod context;
 pub mod emulator;
+mod hearing;
 pub mod http;
 pub mod inspector;
 pub mod mqtt;
@@ -17,6 +18,7 @@ pub mod websocket;
 
 pub use context::Context;
 pub use emulator::Emulator;
+pub use hearing::Hearing;
 pub use inspector::Inspector;
 pub use relay::Relay;
 use wiretrial_base::Code;

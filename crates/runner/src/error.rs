@@ -4,6 +4,7 @@ use std::io;
 use std::path::Path;
 
 use wiretrial_base::Diagnostic;
+use wiretrial_base::codes::store_write;
 use wiretrial_protocol::transport::needs_real_time;
 
 #[derive(Clone, Debug)]
@@ -44,12 +45,7 @@ impl Error {
 
     /// For `map_err` on a write to `path`.
     pub fn writing(path: &Path) -> impl Fn(io::Error) -> Self {
-        move |error| {
-            Self::Machine(Diagnostic::new(
-                "store.write",
-                format!("cannot write {}: {error}", path.display()),
-            ))
-        }
+        move |error| Self::Machine(store_write(path.display(), error))
     }
 }
 

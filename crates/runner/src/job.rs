@@ -96,9 +96,10 @@ impl Job {
         seed: ChosenSeed,
         settle: Option<Time>,
         backend: Backend,
+        keyring: &mut Keyring,
     ) -> Result<Self, Error> {
         let backend = backend::choose(scenario.plan(), Some(backend))?;
-        let secrets = Keyring::new(None).secrets_of(&scenario)?;
+        let secrets = keyring.secrets_of(&scenario)?;
         Ok(Self { scenario, backend, directory: ".".into(), seed, settle, set: None, secrets })
     }
 

@@ -1,6 +1,6 @@
 //! Makes a kept run again from its stored scenario and seed, and says whether it went alike.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use wiretrial_base::{Diagnostic, Time};
 use wiretrial_format::{LoadOptions, Scenario};
@@ -12,7 +12,7 @@ use wiretrial_record::{
 
 use crate::store::RUN_FILE;
 use crate::trial::ChosenSeed;
-use crate::{Control, Destination, Error, Events, Job, Kept, Record};
+use crate::{Control, Destination, Error, Events, Job, Kept, Keyring, Record};
 
 const LISTED_DIFFERENCES: usize = 20;
 
@@ -37,6 +37,7 @@ pub fn replay(
     kept: &Kept,
     run: Option<u64>,
     expected: Option<&Scenario>,
+    secrets_folder: Option<PathBuf>,
     destination: &Destination,
     control: &Control,
     events: Events,
@@ -63,7 +64,8 @@ pub fn replay(
         |label: &str| judged.iter().find(|check| check.name == label)?.location.clone();
     let scenario = stored_scenario(kept, expected)?.with_checks_located(written_at);
     let name = format!("{}-replay", scenario.plan().name);
-    let job = Job::again(scenario, original.seed, original.settle, original.provenance.backend)?;
+    let (backend, mut keyring) = (original.provenance.backend, Keyring::new(secrets_folder));
+    let job = Job::again(scenario, original.seed, original.settle, backend, &mut keyring)?;
     let again = job.run_as(&name, destination, control, events)?;
     let Record::Run(record) = &again.record else { unreachable!("a replay is one run") };
     let comparison = ReplayRecord {

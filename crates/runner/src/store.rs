@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use wiretrial_base::Diagnostic;
+use wiretrial_base::codes::{store_not_found, store_not_scenario, store_unreadable};
 use wiretrial_record::{RunRecord, SetRecord};
 use wiretrial_stats::Verdict;
 
@@ -78,11 +78,7 @@ impl Store {
             |kept: &Kept| !matches!(&kept.record, Record::Set(set) if set.is_of_experiment());
         match self.find_where(name, may_be_last)? {
             Stored::Folder(kept) if is_replayable(&kept) => Ok(*kept),
-            _ => {
-                let message = format!("{} is the result of an experiment", name.display());
-                let help = "to draw the same values again, run it with the `--seed` of that run";
-                Err(Diagnostic::new("store.not_scenario", message).with_help(help).into())
-            }
+            _ => Err(store_not_scenario(name.display()).into()),
         }
     }
 
@@ -104,14 +100,7 @@ impl Store {
             None if is_report_name(name) && name.components().count() == 1 => {
                 Err(codes::runs_not_found(name.display()).into())
             }
-            None => {
-                let message = format!("there is no result at {}", name.display());
-                let help = format!(
-                    "name a folder that holds {RUN_FILE} or {SET_FILE}, or an experiment's report; \
-                     `wiretrial runs` lists the kept ones"
-                );
-                Err(Diagnostic::new("store.not_found", message).with_help(help).into())
-            }
+            None => Err(store_not_found(name.display()).into()),
         }
     }
 
@@ -194,7 +183,7 @@ pub(crate) fn folder_of(file: &Path) -> PathBuf {
 }
 
 pub(crate) fn unreadable(path: &Path, cause: impl Display) -> Error {
-    Diagnostic::new("store.unreadable", format!("cannot read {}: {cause}", path.display())).into()
+    store_unreadable(path.display(), cause).into()
 }
 
 /// Refuses other formats and versions, and ignores fields that it does not know.

@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use serde::Serialize;
 use wiretrial_base::Diagnostic;
+use wiretrial_base::codes::machine_output;
 pub(crate) use wiretrial_report::command_line;
 use wiretrial_report::terminal;
 use wiretrial_runner::{Error, Unsaved};
@@ -129,8 +130,7 @@ impl Console {
             && !self.lost_output.swap(true, Ordering::Relaxed)
         {
             // Even with `--json`, since nowhere else is left.
-            let message = format!("cannot write to standard output: {error}");
-            write_to_stderr(&terminal::diagnostics(&[Diagnostic::new("machine.output", message)]));
+            write_to_stderr(&terminal::diagnostics(&[machine_output(error)]));
         }
     }
 }

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use signal_hook::consts::{SIGINT, SIGTERM};
 use signal_hook::flag;
-use wiretrial_base::Diagnostic;
+use wiretrial_base::codes::machine_signals;
 use wiretrial_runner::{Control, Error};
 
 use crate::console::Console;
@@ -33,12 +33,7 @@ impl Interrupt {
             flag::register_usize(signal, interrupt.signal.clone(), signal as usize)?;
             flag::register(signal, interrupt.control.stop_flag()).map(drop)
         };
-        let cannot = |error| {
-            Error::Machine(Diagnostic::new(
-                "machine.signals",
-                format!("cannot listen for Ctrl-C: {error}"),
-            ))
-        };
+        let cannot = |error| Error::Machine(machine_signals(error));
         [SIGINT, SIGTERM].into_iter().try_for_each(listen).map_err(cannot)?;
         Ok(interrupt)
     }

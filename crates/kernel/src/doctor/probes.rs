@@ -8,6 +8,7 @@ use std::os::fd::OwnedFd;
 use rustix::net::sockopt::set_tcp_congestion;
 use rustix::process::{Resource, getrlimit};
 use wiretrial_base::Diagnostic;
+use wiretrial_base::codes::{machine_descriptors, machine_kernel};
 
 use super::{Check, Status, Subject};
 use crate::{Lab, LabSpec, NodeSpec, RouteSpec, SocketKind, Spawn};
@@ -61,7 +62,7 @@ fn start(node: NodeSpec) -> Result<Lab, Diagnostic> {
 }
 
 pub(super) fn cannot(action: &str) -> impl Fn(io::Error) -> Diagnostic {
-    move |error| Diagnostic::new("machine.kernel", format!("cannot {action}: {error}"))
+    move |error| machine_kernel(format!("cannot {action}: {error}"))
 }
 
 /// Sends a datagram from the node, and gives the address that it came from.
@@ -83,9 +84,7 @@ fn descriptors() -> Result<String, Diagnostic> {
         None => Ok("no limit".to_owned()),
         Some(most) if most >= ENOUGH_DESCRIPTORS => Ok(format!("up to {most}")),
         Some(most) => {
-            let message = format!("{most} are too few for the largest scenarios");
-            Err(Diagnostic::new("machine.descriptors", message)
-                .with_help(crate::lab::MORE_DESCRIPTORS))
+            Err(machine_descriptors(format!("{most} are too few for the largest scenarios")))
         }
     }
 }
@@ -129,7 +128,7 @@ fn ipv6() -> Result<String, Diagnostic> {
 fn far_loopback() -> Result<String, Diagnostic> {
     let node = NodeSpec { far_loopback: true, far_loopback_ports: vec![PORT], ..node(OWN, PEER) };
     if send(&start(node)?, Ipv4Addr::LOCALHOST.into())? != OWN {
-        return Err(Diagnostic::new("machine.kernel", "this kernel cannot route by port")
+        return Err(machine_kernel("this kernel cannot route by port")
             .with_help("`wiretrial exec --forward` needs Linux 4.17 or later"));
     }
     Ok("a port of 127.0.0.1 can lead across a link".to_owned())
@@ -138,7 +137,7 @@ fn far_loopback() -> Result<String, Diagnostic> {
 fn congestion_control(lab: &Lab, name: &str) -> Result<String, Diagnostic> {
     let socket = lab.socket(0, SocketKind::Tcp4).map_err(cannot("open a TCP socket"))?;
     set_tcp_congestion(socket, name).map_err(|_| {
-        Diagnostic::new("machine.kernel", format!("workloads cannot use `cc: {name}`"))
+        machine_kernel(format!("workloads cannot use `cc: {name}`"))
             .with_help(format!("load the module: `sudo modprobe tcp_{name}`"))
     })?;
     Ok(format!("workloads can use `cc: {name}`"))

@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 use std::{fs, io, thread};
 
 use wiretrial_base::Diagnostic;
+use wiretrial_base::codes::machine_timers;
 use wiretrial_stats::{Histogram, Quantile};
 
 use super::probes::{PEER, cannot};
@@ -44,7 +45,7 @@ fn within(
     if found <= limit {
         return Ok(detail);
     }
-    Err(Diagnostic::new("machine.timers", format!("{detail}, above {limit:?}")).with_help(fix))
+    Err(machine_timers(format!("{detail}, above {limit:?}")).with_help(fix))
 }
 
 fn clock() -> Result<String, Diagnostic> {
@@ -102,7 +103,7 @@ fn load() -> Result<String, Diagnostic> {
     let last_minute = averages.split(' ').next().unwrap_or_default();
     let detail = format!("{last_minute} over the last minute; processors: {processors}");
     if last_minute.parse().is_ok_and(|load: f64| load > processors.get() as f64) {
-        return Err(Diagnostic::new("machine.timers", detail).with_help(QUIETER));
+        return Err(machine_timers(detail).with_help(QUIETER));
     }
     Ok(detail)
 }

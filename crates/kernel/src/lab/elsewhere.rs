@@ -9,7 +9,6 @@ pub enum Lab {}
 
 impl Lab {
     pub fn start(_: &LabSpec) -> Result<Self, Diagnostic> {
-        Err(Diagnostic::new("machine.system", "the `kernel` backend needs Linux")
-            .with_help("run it in a Linux virtual machine or in WSL 2"))
+        Err(wiretrial_base::codes::machine_system())
     }
 }

@@ -20,8 +20,6 @@ pub use elsewhere::Lab;
 pub use handle::Lab;
 #[cfg(target_os = "linux")]
 pub use process::{Process, Spawn};
-#[cfg(target_os = "linux")]
-pub(crate) use refusal::MORE_DESCRIPTORS;
 pub use spec::{GATEWAY_MAC, LabSpec, NodeSpec, RouteSpec};
 pub use wiretrial_host::SocketKind;
 

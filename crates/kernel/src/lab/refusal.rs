@@ -3,12 +3,10 @@
 use std::fs;
 use std::path::Path;
 
-use wiretrial_base::Diagnostic;
+use wiretrial_base::{Diagnostic, codes};
 
 use crate::keeper::protocol::Failure;
 
-pub(crate) const MORE_DESCRIPTORS: &str =
-    "raise the limit of this shell: `sudo prlimit --pid $$ --nofile=65536`";
 const CONTAINER_OPTIONS: &str = "--security-opt seccomp=unconfined \
     --security-opt apparmor=unconfined --security-opt systempaths=unconfined";
 
@@ -49,30 +47,27 @@ impl Machine {
     }
 
     fn explain(&self, failure: &Failure) -> Diagnostic {
-        let (code, cause, fix) = match failure.errno {
-            Some(libc::ENOSPC | libc::EUSERS) => {
-                let (cause, fix) = self.limit();
-                ("machine.namespaces", cause, fix)
-            }
-            Some(libc::EPERM | libc::EACCES | libc::EROFS | libc::ENOSYS) => {
-                let (cause, fix) = self.prohibition();
-                ("machine.namespaces", cause, fix)
-            }
-            Some(libc::EOPNOTSUPP) => (
-                "machine.kernel",
-                "this kernel lacks veth, IPv6 or policy routing".to_owned(),
-                "load the modules with `sudo modprobe -a veth ipv6`, or use a kernel with \
-                 CONFIG_VETH, CONFIG_IPV6 and CONFIG_IP_MULTIPLE_TABLES"
-                    .to_owned(),
-            ),
-            Some(libc::EMFILE) => (
-                "machine.descriptors",
-                "the limit on open files is too low for this lab".to_owned(),
-                MORE_DESCRIPTORS.to_owned(),
-            ),
-            _ => return Diagnostic::new("machine.lab", failure.to_string()),
+        let because = |cause: &str| format!("{cause} ({failure})");
+        let forbidden = |(cause, fix): (String, String)| {
+            codes::machine_namespaces(because(&cause)).with_help(fix)
         };
-        Diagnostic::new(code, format!("{cause} ({failure})")).with_help(fix)
+        match failure.errno {
+            Some(libc::ENOSPC | libc::EUSERS) => forbidden(self.limit()),
+            Some(libc::EPERM | libc::EACCES | libc::EROFS | libc::ENOSYS) => {
+                forbidden(self.prohibition())
+            }
+            Some(libc::EOPNOTSUPP) => {
+                codes::machine_kernel(because("this kernel lacks veth, IPv6 or policy routing"))
+                    .with_help(
+                        "load the modules with `sudo modprobe -a veth ipv6`, or use a kernel with \
+                 CONFIG_VETH, CONFIG_IPV6 and CONFIG_IP_MULTIPLE_TABLES",
+                    )
+            }
+            Some(libc::EMFILE) => codes::machine_descriptors(because(
+                "the limit on open files is too low for this lab",
+            )),
+            _ => codes::machine_lab(failure),
+        }
     }
 
     fn limit(&self) -> (String, String) {
@@ -171,6 +166,9 @@ mod tests {
     fn another_fault_is_not_blamed_on_a_restriction() {
         let machine = Machine { apparmor_restricts: true, ..Machine::default() };
         let problem = explained(machine, libc::ENOMEM);
-        assert_eq!((problem.code.as_str(), problem.help), ("machine.lab", None));
+        assert_eq!(
+            (problem.code.as_str(), problem.help),
+            ("machine.lab", codes::machine_lab("").help)
+        );
     }
 }

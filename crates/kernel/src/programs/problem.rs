@@ -89,7 +89,7 @@ pub(super) fn cannot_supervise(program: &Program, error: &io::Error) -> Diagnost
 }
 
 pub(super) fn cannot_write(path: &Path, error: &io::Error) -> Diagnostic {
-    Diagnostic::new("store.write", format!("cannot write {}: {error}", path.display()))
+    wiretrial_base::codes::store_write(path.display(), error)
 }
 
 fn ended(status: ExitStatus) -> String {

@@ -8,7 +8,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use tempfile::TempDir;
-use wiretrial_base::Diagnostic;
+use wiretrial_base::codes::store_occupied;
 use wiretrial_record::Provenance;
 
 pub(crate) use self::file::{StagedFile, write_json};
@@ -50,10 +50,7 @@ impl Destination {
             None if folder.exists() && !folder.is_dir() => "is not a folder".to_owned(),
             None => return Ok(()),
         };
-        let problem = Diagnostic::new("store.occupied", format!("{} {obstacle}", folder.display()));
-        Err(problem
-            .with_help("a result never replaces anything: name a new folder, or remove this one")
-            .into())
+        Err(store_occupied(folder.display(), obstacle).into())
     }
 
     /// Makes the folder in which a result is built, and clears it of abandoned ones.

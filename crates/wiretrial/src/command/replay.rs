@@ -33,6 +33,10 @@ pub(crate) struct Replay {
     #[command(flatten)]
     loading: Loading,
 
+    /// A folder with a file for each secret [default: /run/secrets/wiretrial]
+    #[arg(long, value_name = "DIR")]
+    secrets_dir: Option<PathBuf>,
+
     /// Keep the new result here, not in the data folder
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
@@ -62,7 +66,8 @@ impl Replay {
             .map_or_else(|| Destination::History(store.clone()), Destination::Folder);
         let interrupt = Interrupt::listen(console)?;
         let replayed = with_progress("replay", console, self.events, |events| {
-            replay(&kept, self.run, expected.as_ref(), &destination, &interrupt.control, events)
+            let (secrets, control) = (self.secrets_dir.clone(), &interrupt.control);
+            replay(&kept, self.run, expected.as_ref(), secrets, &destination, control, events)
         })?;
         if console.json {
             console.emit_json(&replayed.comparison);

@@ -6,6 +6,7 @@ use std::io::{self, IsTerminal};
 use clap::{Args, Subcommand};
 use serde_json::json;
 use wiretrial_base::Diagnostic;
+use wiretrial_base::codes::machine_input;
 use wiretrial_report::printable;
 use wiretrial_runner::{Error, UserSecrets, check_secret_name};
 
@@ -75,11 +76,8 @@ fn set(secrets: &UserSecrets, name: &str) -> Result<(), Error> {
         return secrets.set(name, io::stdin());
     }
     check_secret_name(name)?;
-    let value = rpassword::prompt_password(format!("Value of {name}: ")).map_err(|error| {
-        let problem =
-            Diagnostic::new("machine.input", format!("cannot ask for the value: {error}"));
-        Error::Machine(problem.with_help("pipe it in"))
-    })?;
+    let value = rpassword::prompt_password(format!("Value of {name}: "))
+        .map_err(|error| Error::Machine(machine_input(error)))?;
     secrets.set(name, value.as_bytes())
 }
 

@@ -9,6 +9,7 @@ use crate::docs::assert_generated;
 
 fn codes() -> Vec<Code> {
     let crates = [
+        &[wiretrial_base::codes::CODES],
         wiretrial_expr::CODE_LISTS,
         wiretrial_format::CODE_LISTS,
         wiretrial_protocol::CODE_LISTS,

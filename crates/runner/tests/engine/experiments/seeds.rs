@@ -43,7 +43,7 @@ fn assert_repeatable(service: &str, steps: &[&str]) {
     // This run built no events in its set, and does now.
     let destination = Destination::Folder(one.folder.join("again"));
     let kept = Kept { folder: one.folder.clone(), record: one.kept, trouble: None };
-    let again = replay(&kept, Some(777), None, &destination, &Control::default(), &|_| {});
+    let again = replay(&kept, Some(777), None, None, &destination, &Control::default(), &|_| {});
     assert_eq!(again.unwrap().comparison.comparison.verdict, ReplayVerdict::Reproduced);
 }
 

@@ -1,7 +1,6 @@
 //! `send tcp` and `send ws`, which may wait for an answer.
 
 use std::cell::Cell;
-use std::io;
 use std::rc::Rc;
 
 use clap::Args;
@@ -11,9 +10,8 @@ use tokio::sync::oneshot;
 use wiretrial_base::{Diagnostic, Time};
 use wiretrial_expr::{Matcher, hex};
 use wiretrial_format::experiment::fields;
-use wiretrial_host::TcpStream;
 use wiretrial_protocol::websocket::{self, Event, Handshake, Message};
-use wiretrial_protocol::{Context, transport};
+use wiretrial_protocol::{Context, Hearing, transport};
 use wiretrial_report::number;
 use wiretrial_workload::experiment::codes::wait_timeout;
 
@@ -22,8 +20,6 @@ use super::parts::{Content, Expectation, Headers, Trust, timeout};
 use super::{Fault, argument, tell, tell_sent};
 use crate::console::Console;
 
-/// Of a longer TCP answer, only the end is searched and shown.
-const ANSWER_LIMIT: usize = 64 << 10;
 const NORMAL_CLOSURE: u16 = 1000;
 
 #[derive(Args)]
@@ -84,32 +80,13 @@ impl Tcp {
         tell_sent(console, "tcp", &destination.to_string(), payload.len());
 
         let Some(matcher) = matcher else { return Ok(()) };
-        let (start, mut answer) = (host.now(), Vec::new());
-        let found = host.timeout(*timeout, read_until(&stream, &matcher, &mut answer)).await;
+        let (start, mut hearing) = (host.now(), Hearing::new(stream, &context.secrets));
+        let found = host.timeout(*timeout, hearing.read_match(&matcher)).await;
+        let answer = hearing.heard;
         let others = u64::from(!answer.is_empty());
         found.ok_or_else(|| self.talk.silence(others, &destination))?.map_err(broken)?;
         show_answer(&answer, &answer, host.now() - start, console);
         Ok(())
-    }
-}
-
-/// A stream has no messages, so all that has come is searched as one.
-async fn read_until(stream: &TcpStream, matcher: &Matcher, answer: &mut Vec<u8>) -> io::Result<()> {
-    loop {
-        let take = |bytes: &[u8]| {
-            answer.extend_from_slice(bytes);
-            bytes.len()
-        };
-        if stream.read_with(take).await? == 0 {
-            return Err(io::Error::new(
-                io::ErrorKind::UnexpectedEof,
-                "it closed before it answered",
-            ));
-        }
-        if matcher.find(answer).is_some() {
-            return Ok(());
-        }
-        answer.drain(..answer.len().saturating_sub(ANSWER_LIMIT));
     }
 }
 

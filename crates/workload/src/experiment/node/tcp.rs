@@ -4,16 +4,15 @@
 //! one of lines.
 
 use std::borrow::Cow;
-use std::io::{self, ErrorKind};
+use std::io;
 
-use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::io::AsyncWriteExt;
 use wiretrial_base::{Diagnostic, Time};
 use wiretrial_expr::{Filling, Matcher};
 use wiretrial_format::experiment::plan::{Destination, TcpSend, Until};
-use wiretrial_host::TcpStream;
 use wiretrial_protocol::emulator::summary;
 use wiretrial_protocol::inspector::Traffic;
-use wiretrial_protocol::transport;
+use wiretrial_protocol::{Hearing, transport};
 use wiretrial_record::experiment::{Direction, Message as Words, Protocol};
 
 use super::Done;
@@ -27,8 +26,6 @@ use crate::experiment::stage::Stage;
 /// Without a `reply`, the peer has this long to say this much.
 const GRACE: Time = Time::from_millis(250);
 const GRACE_BYTES: usize = 1024;
-/// A reply, or a line, is looked for in no more than this.
-const WINDOW: usize = 64 << 10;
 
 pub(in crate::experiment) struct TcpMessage<'p> {
     plan: &'p TcpSend,
@@ -55,11 +52,12 @@ impl<'p> TcpMessage<'p> {
         }
         let grace = GRACE.min(began.time + self.plan.timeout - host.now());
         let mut detail = format!("{} B → {target}", self.payload.len());
-        let answer = host.timeout(grace, talk.read(GRACE_BYTES + stage.secrets().reach())).await;
+        let answer =
+            host.timeout(grace, talk.hearing.read(GRACE_BYTES + stage.secrets().reach())).await;
         if let Some(length @ 1..) = answer.transpose().map_err(|error| talk.problem(&error))? {
             talk.capture(
                 Direction::Rx,
-                &talk.heard[..stage.secrets().safe_cut(&talk.heard, GRACE_BYTES)],
+                &talk.hearing.heard[..stage.secrets().safe_cut(&talk.hearing.heard, GRACE_BYTES)],
             );
             detail += &format!(" · {} B back", length.min(GRACE_BYTES));
         }
@@ -68,9 +66,10 @@ impl<'p> TcpMessage<'p> {
 
     async fn write<'a>(&'a self, stage: &'a Stage) -> Result<Talk<'a>> {
         let stream = transport::connect(stage.host(), &self.target).await?;
-        let mut talk = Talk { stage, target: &self.target, stream, heard: Vec::new() };
+        let hearing = Hearing::new(stream, stage.secrets());
+        let mut talk = Talk { stage, target: &self.target, hearing };
         let payload = self.payload.as_bytes();
-        talk.stream.write_all(payload).await.map_err(|error| talk.problem(&error))?;
+        talk.hearing.stream.write_all(payload).await.map_err(|error| talk.problem(&error))?;
         talk.capture(Direction::Tx, payload);
         Ok(talk)
     }
@@ -79,9 +78,7 @@ impl<'p> TcpMessage<'p> {
 struct Talk<'a> {
     stage: &'a Stage,
     target: &'a Destination,
-    stream: TcpStream,
-    /// What has been read and is not yet a message.
-    heard: Vec<u8>,
+    hearing: Hearing<'a>,
 }
 
 impl Talk<'_> {
@@ -96,10 +93,10 @@ impl Talk<'_> {
         let reading = async {
             let read = match until.count {
                 Some(_) => stage.host().timeout(until.timeout, self.read_lines(&inbox)).await,
-                None => stage.host().timeout(until.timeout, self.read_match(matcher)).await,
+                None => stage.host().timeout(until.timeout, self.hearing.read_match(matcher)).await,
             };
-            if !self.heard.is_empty() {
-                let rest = std::mem::take(&mut self.heard);
+            if !self.hearing.heard.is_empty() {
+                let rest = std::mem::take(&mut self.hearing.heard);
                 self.deliver(&inbox, rest);
             }
             if let Some(Err(error)) = read {
@@ -116,55 +113,25 @@ impl Talk<'_> {
         }
     }
 
-    /// Reads until what it has heard matches.
-    async fn read_match(&mut self, matcher: &Matcher) -> io::Result<()> {
-        loop {
-            self.read_more().await?;
-            if matcher.find(&self.heard).is_some() {
-                return Ok(());
-            }
-            if self.heard.len() >= WINDOW {
-                self.heard.drain(..self.half_of(&self.heard));
-            }
-        }
-    }
-
     async fn read_lines(&mut self, inbox: &Inbox) -> io::Result<()> {
         loop {
             // The lines are looked at by this same task, and must not pile up.
             tokio::task::yield_now().await;
-            self.read_more().await?;
-            let heard = std::mem::take(&mut self.heard);
+            self.hearing.read_more().await?;
+            let heard = std::mem::take(&mut self.hearing.heard);
             for piece in heard.split_inclusive(|&byte| byte == b'\n') {
                 match piece.strip_suffix(b"\r\n").or(piece.strip_suffix(b"\n")) {
                     Some([]) => {}
                     Some(line) => self.deliver(inbox, line.to_vec()),
-                    None if piece.len() >= WINDOW => {
-                        let (start, rest) = piece.split_at(self.half_of(piece));
+                    None if piece.len() >= Hearing::WINDOW => {
+                        let (start, rest) = piece.split_at(self.hearing.half_of(piece));
                         self.deliver(inbox, start.to_vec());
-                        self.heard = rest.to_vec();
+                        self.hearing.heard = rest.to_vec();
                     }
-                    None => self.heard = piece.to_vec(),
+                    None => self.hearing.heard = piece.to_vec(),
                 }
             }
         }
-    }
-
-    /// Where to cut a full window, so that no secret is cut in two.
-    fn half_of(&self, window: &[u8]) -> usize {
-        self.stage.secrets().safe_cut(window, WINDOW / 2).max(1)
-    }
-
-    async fn read_more(&mut self) -> io::Result<()> {
-        match self.read(WINDOW - self.heard.len()).await? {
-            0 => Err(io::Error::new(ErrorKind::UnexpectedEof, "the peer closed the connection")),
-            _ => Ok(()),
-        }
-    }
-
-    async fn read(&mut self, most: usize) -> io::Result<usize> {
-        self.heard.reserve(most);
-        (&mut self.stream).take(most as u64).read_buf(&mut self.heard).await
     }
 
     fn deliver(&self, inbox: &Inbox, bytes: Vec<u8>) {
@@ -177,7 +144,7 @@ impl Talk<'_> {
         self.stage.context.capture(|| Traffic {
             proto: Protocol::Tcp,
             dir,
-            local: self.stream.address().map(|it| it.to_string()).unwrap_or_default(),
+            local: self.hearing.stream.address().map(|it| it.to_string()).unwrap_or_default(),
             remote: self.target.to_string(),
             bytes: bytes.into(),
             summary: summary(bytes, self.stage.secrets()),
