@@ -1,11 +1,13 @@
 //! The command line, and the arguments that several commands share.
 
+use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
 use clap::error::{ContextKind, ContextValue};
 use clap::{Args, Parser, Subcommand};
 use wiretrial_base::{Diagnostic, Probability, QuantityError, Time};
+use wiretrial_format::document::Loopback;
 use wiretrial_format::{LoadOptions, Scenario};
 use wiretrial_report::printable;
 
@@ -194,6 +196,13 @@ impl Loading {
 pub(crate) fn param(text: &str) -> Result<(String, String), &'static str> {
     let (name, value) = text.split_once('=').ok_or("write it as NAME=VALUE, such as `rtt=80ms`")?;
     Ok((name.trim().to_owned(), value.to_owned()))
+}
+
+/// An address to listen on, where a bare port is one of loopback.
+pub(crate) fn listen(text: &str) -> Result<SocketAddr, &'static str> {
+    let loopback = |_| text.parse().map(|Loopback(address)| address);
+    (text.trim().parse().or_else(loopback))
+        .map_err(|_| "write a port, or an IP address and a port, such as `9010` or `0.0.0.0:9010`")
 }
 
 /// A duration, in which a bare number counts seconds.

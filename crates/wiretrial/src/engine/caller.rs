@@ -35,7 +35,6 @@ impl Caller {
 
     /// Hands each control request to `handle`, in order, until the command ends. One that is no
     /// `T` is refused. `handle` must not block: it may send the [`Reply`] to another thread or task.
-    #[allow(dead_code)]
     pub(crate) fn on_request<T: DeserializeOwned>(
         &self,
         mut handle: impl FnMut(T, Reply) + Send + 'static,
@@ -59,8 +58,10 @@ impl Caller {
         }
     }
 
+    /// Closing the desk wakes a command that waits for a request.
     pub(super) fn stop(&self) {
         self.control.stop_flag().store(true, Ordering::SeqCst);
+        self.close();
     }
 
     pub(super) fn close(&self) {
@@ -77,7 +78,6 @@ pub(crate) struct Reply {
     id: u64,
 }
 
-#[allow(dead_code)]
 impl Reply {
     pub(super) fn to(id: u64) -> Self {
         Self { id }

@@ -19,6 +19,9 @@ const OF_OPTIONS: &[&str] = &[
     "store.occupied",
 ];
 
+/// Those that a file can earn too. They blame the call where they point to no place in one.
+const OF_LINK_FLAGS: &[&str] = &["delay.", "impair.", "value."];
+
 #[derive(Serialize)]
 #[serde(tag = "type", rename = "error")]
 pub(crate) struct Explained {
@@ -42,8 +45,10 @@ impl Explained {
         let all_are = |groups: &[&str]| {
             problems.iter().all(|it| groups.iter().any(|group| it.code.starts_with(group)))
         };
+        let are_unplaced = problems.iter().all(|it| it.location.is_none() && it.path.is_none());
         let fault = match exit {
             Exit::Invalid if all_are(OF_OPTIONS) => Fault::Option,
+            Exit::Invalid if all_are(OF_LINK_FLAGS) && are_unplaced => Fault::Option,
             Exit::Invalid if all_are(&["backend."]) => Fault::Capability,
             Exit::Invalid => Fault::Input,
             Exit::Program => Fault::Program,

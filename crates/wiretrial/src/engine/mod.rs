@@ -10,6 +10,7 @@ mod fault;
 mod kept;
 mod keywords;
 mod query;
+mod requests;
 
 use std::io::{self, BufRead};
 use std::sync::{Arc, mpsc};
@@ -26,6 +27,7 @@ pub(crate) use self::caller::{Caller, Reply};
 pub(crate) use self::fault::Explained;
 pub(crate) use self::kept::Whereabouts;
 pub(crate) use self::query::Query;
+pub(crate) use self::requests::{Requests, catch_up, flags_of};
 use crate::arguments::{Arguments, Command, refusal};
 use crate::command::Outcome;
 use crate::console::Console;

@@ -127,7 +127,8 @@ fn what_cannot_be_served_is_refused_with_its_cause() {
     rig.write("echo.yaml", ECHO);
     for (arguments, cause) in [
         ("echo.yaml", "echo.yaml:5"),
-        ("echo.yaml -p word=hi --bind localhost", "node.bind_invalid"),
+        ("echo.yaml -p word=hi --bind localhost", "write a port"),
+        ("echo.yaml -p word=hi --name other", "option.name"),
         ("empty", "has no emulator"),
         ("lossy.yaml", "has no emulator"),
         ("flaky-apy", "`flaky-api`"),

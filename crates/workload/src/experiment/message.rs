@@ -80,7 +80,7 @@ impl Message {
                 }))
             }
             (Pattern::Request(pattern), Content::Request(request)) if request.matches(pattern) => {
-                let value = request.to_json(&pattern.path);
+                let value = request.to_json(Some(&pattern.path));
                 vec![Match { value, summary: request.summary(secrets) }]
             }
             (Pattern::Request(_), _) => Vec::new(),

@@ -32,8 +32,8 @@ impl Request {
     }
 
     /// The `request` object. `route` is a path that it matches, and names its `params`.
-    pub fn to_json(&self, route: &RoutePath) -> Json {
-        RequestView { request: &self.incoming(), route: Some(route) }.to_json()
+    pub fn to_json(&self, route: Option<&RoutePath>) -> Json {
+        RequestView { request: &self.incoming(), route }.to_json()
     }
 
     /// One masked line, such as `GET /orders/7`.

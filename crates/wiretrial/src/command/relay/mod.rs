@@ -1,6 +1,7 @@
 //! `wiretrial relay`: a relay without an experiment.
 
 mod flags;
+mod steering;
 
 use std::net::SocketAddr;
 use std::path::PathBuf;
@@ -11,7 +12,7 @@ use clap::Args;
 use indicatif::ProgressBar;
 use serde_json::json;
 use wiretrial_base::{Diagnostic, Seed, Time};
-use wiretrial_format::document::{Loopback, Service};
+use wiretrial_format::document::Service;
 use wiretrial_format::experiment::plan::{Destination, RelayPlan, Transport};
 use wiretrial_protocol::Context;
 use wiretrial_record::experiment::{ImpairmentRecord, RelayCounts};
@@ -20,10 +21,12 @@ use wiretrial_runner::{ChosenSeed, Control, Error, FrameLog, on_this_machine};
 use wiretrial_workload::experiment::relays;
 
 use self::flags::{Asked, FaultFlags};
+use self::steering::Request;
 use super::Outcome;
 use super::report::check_target;
-use crate::arguments::seconds;
+use crate::arguments::{listen, seconds};
 use crate::console::Console;
+use crate::engine::{Requests, catch_up};
 use crate::exit::Exit;
 use crate::interrupt::Interrupt;
 use crate::link_flags::{LinkFlags, LinkSeed};
@@ -74,12 +77,6 @@ struct Served {
     fault: Option<Diagnostic>,
 }
 
-fn listen(text: &str) -> Result<SocketAddr, &'static str> {
-    let loopback = |_| text.parse().map(|Loopback(address)| address);
-    (text.trim().parse().or_else(loopback))
-        .map_err(|_| "write a port, or an IP address and a port, such as `9010` or `0.0.0.0:9010`")
-}
-
 impl Relay {
     pub(crate) fn execute(&self, console: &Console) -> Outcome {
         let transport = if self.udp { Transport::Udp } else { Transport::Tcp };
@@ -98,17 +95,25 @@ impl Relay {
         let interrupt = Interrupt::listen(console)?;
 
         let (updates, queue) = sync_channel(1);
-        let opened = |address| self.announce(address, seed, &departures, console);
+        let opened = |address| {
+            self.announce(address, seed, &departures, console);
+            Requests::open(console)
+        };
         // A reader that is slow holds up only the printer.
         let Served { record, elapsed, fault } = thread::scope(|scope| {
-            scope.spawn(|| show_counts(queue, console));
+            // A caller asks for the counts when it wants them.
+            if console.caller.is_none() {
+                scope.spawn(|| show_counts(queue, console));
+            }
             on_this_machine(async |host| {
                 let inspector = frames.as_ref().map(|frames| frames.inspector().clone());
                 let context = Context { inspector, ..Context::new(host, ID) };
                 self.serve(&context, &plan, seed, opened, updates, &interrupt.control).await
             })
         })??;
-        if console.json {
+        if console.caller.is_some() {
+            console.emit_json(&json!({ "type": "summary", "counts": record.counts }));
+        } else if console.json {
             let ms = elapsed.as_millis();
             console.emit_json(&json!({ "type": "summary", "ms": ms, "impairments": [record] }));
         } else {
@@ -124,19 +129,21 @@ impl Relay {
         context: &Context,
         plan: &RelayPlan,
         seed: Seed,
-        opened: impl FnOnce(SocketAddr),
+        opened: impl FnOnce(SocketAddr) -> Requests<Request>,
         updates: SyncSender<(Time, RelayCounts)>,
         control: &Control,
     ) -> Result<Served, Error> {
         let relay = relays::open(context, &[(ID, plan)], seed).await;
         let relay = relay.map_err(Error::of_opening)?.remove(0);
         let (host, start) = (&context.host, context.host.now());
-        opened(relay.address());
+        let (mut requests, mut profile) = (opened(relay.address()), plan.profile.clone());
         let end = self.duration.map_or(Time::NEVER, |duration| start + duration);
         while !control.is_stopped() && host.now() < end && relay.error().is_none() {
             updates.try_send((host.now() - start, relay.counts())).ok();
-            host.sleep_until(end.min(host.now() + TICK)).await;
+            let answer = |request: Request| request.answer(&relay, &mut profile);
+            requests.answer_one(host, end.min(host.now() + TICK), answer).await;
         }
+        catch_up().await;
         let (record, fault) = (relay.record(ID), relays::fault(&relay));
         let elapsed = host.now() - start;
         relay.close().await;

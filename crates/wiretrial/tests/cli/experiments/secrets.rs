@@ -34,6 +34,29 @@ fn with_use() -> Rig {
 }
 
 #[test]
+fn a_replay_finds_its_secrets_in_the_folder_that_it_is_given() {
+    let rig = Rig::new();
+    fs::create_dir(rig.path("folder")).unwrap();
+    rig.write("folder/KEY", SECRET);
+    let check = json!({
+        "id": "check", "type": "assert_value", "value": "{{secret.KEY}}", "op": "ne", "expected": "",
+    });
+    write(&rig, "use", json!({}), json!([check]));
+    rig.write(
+        "lab.yaml",
+        "version: 0\nname: lab\nduration: 1s\n\
+         topology: { nodes: [a, b], links: [{ id: wire, between: [a, b] }] }\n\
+         workloads:\n\
+         - { id: use, kind: experiment, node: a, file: use.json }\n\
+         - { id: media, kind: udp-cbr, from: a, to: b, rate: 1mbit, packet-size: 1000b }\n",
+    );
+    Ended::of(rig.command("run lab.yaml --backend sim").env("WIRETRIAL_SECRET_KEY", SECRET))
+        .with_code(0);
+    assert_contains(&rig.call("replay", 2).stderr, "secret.missing");
+    rig.call("replay --secrets-dir folder", 0);
+}
+
+#[test]
 fn the_environment_wins_over_the_folder_and_that_over_the_users_file() {
     let rig = with_use();
     fs::create_dir(rig.path("folder")).unwrap();
