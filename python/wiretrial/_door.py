@@ -86,7 +86,7 @@ class Door(ABC, Generic[Counts]):
             if error is None:
                 raise
             error.add_note(f"wiretrial: {fault}")
-        if error is not None:
+        if isinstance(error, Exception):
             error.add_note(f"wiretrial: within {self!r}")
 
     @property
