@@ -14,6 +14,12 @@ if TYPE_CHECKING:
     from ._doctor import DoctorCheck as DoctorCheck
     from ._doctor import DoctorReport as DoctorReport
     from ._doctor import doctor as doctor
+    from ._door import Address as Address
+    from ._emulator import Emulator as Emulator
+    from ._emulator import EmulatorCounts as EmulatorCounts
+    from ._emulator import Exchange as Exchange
+    from ._emulator import HttpRequest as HttpRequest
+    from ._emulator import emulate as emulate
     from ._errors import BackendError as BackendError
     from ._errors import Cancelled as Cancelled
     from ._errors import CapabilityError as CapabilityError
@@ -23,6 +29,9 @@ if TYPE_CHECKING:
     from ._errors import ScenarioError as ScenarioError
     from ._errors import WiretrialError as WiretrialError
     from ._options import RunOptions as RunOptions
+    from ._relay import Relay as Relay
+    from ._relay import RelayCounts as RelayCounts
+    from ._relay import relay as relay
     from ._results import BaseResult as BaseResult
     from ._results import ExperimentResult as ExperimentResult
     from ._results import Metric as Metric
@@ -46,6 +55,7 @@ if TYPE_CHECKING:
     from ._values import Reorder as Reorder
 
 _MODULES = {
+    "Address": "_door",
     "AsyncRun": "_async",
     "BackendError": "_errors",
     "BaseResult": "_results",
@@ -55,13 +65,19 @@ _MODULES = {
     "CapabilityError": "_errors",
     "DoctorCheck": "_doctor",
     "DoctorReport": "_doctor",
+    "Emulator": "_emulator",
+    "EmulatorCounts": "_emulator",
+    "Exchange": "_emulator",
     "ExperimentResult": "_results",
+    "HttpRequest": "_emulator",
     "Impairments": "_values",
     "Jitter": "_values",
     "Loss": "_values",
     "Metric": "_results",
     "OptionError": "_errors",
     "Problem": "_errors",
+    "Relay": "_relay",
+    "RelayCounts": "_relay",
     "Reorder": "_values",
     "Replay": "_results",
     "Result": "_results",
@@ -76,7 +92,9 @@ _MODULES = {
     "Verdict": "_results",
     "WiretrialError": "_errors",
     "doctor": "_doctor",
+    "emulate": "_emulator",
     "junit_properties": "_run",
+    "relay": "_relay",
     "replay": "_run",
     "report": "_run",
     "run": "_run",

@@ -177,7 +177,9 @@ def _retry(settings: object) -> _Texts:
 _WRITERS: Mapping[str, Callable[[Any], _Texts]] = {
     **dict.fromkeys(("settle", "timeout", "delay", "jitter", "bin"), _single(seconds)),
     **dict.fromkeys(("loss", "confidence", "recovery_fraction"), _single(percent)),
+    **dict.fromkeys(("duplicate", "corrupt", "reorder", "reset", "stall"), _single(percent)),
     **dict.fromkeys(("allow_outside_files", "packets", "fail_fast", "events", "timers"), _switch),
+    "udp": _switch,
     "params": _params,
     "matrix": _matrix,
     "capture": _capture,
