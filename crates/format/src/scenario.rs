@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use serde_json::Value as Json;
+use serde_json::{Map, Value as Json};
 use sha2::{Digest, Sha256};
 use wiretrial_base::{Diagnostic, Location, Probability, Seed, Time};
 use wiretrial_network::udp::RecoveryBasis;
@@ -14,9 +14,9 @@ use crate::files::{File, Files, check_document_size};
 use crate::findings::Findings;
 use crate::plan::Plan;
 use crate::section::Written;
-use crate::source::{Sources, Span};
+use crate::source::{Problems, Sources, Span};
 use crate::text_writer::{to_json, to_yaml};
-use crate::{differences, long_form, planner, written_out};
+use crate::{differences, json, long_form, planner, written_out};
 
 #[derive(Clone, Debug, Default)]
 pub struct LoadOptions {
@@ -167,6 +167,25 @@ impl Scenario {
         let mut document = self.document.clone();
         edit(&mut document);
         self.with_document(document)
+    }
+
+    /// The scenario with one more event, which happens live at `at`. `change` has its other keys.
+    pub fn with_live_event(
+        &self,
+        at: Time,
+        change: &Map<String, Json>,
+    ) -> Result<Self, Vec<Diagnostic>> {
+        let mut keys = change.clone();
+        keys.extend([("at".to_owned(), at.write()), ("live".to_owned(), true.into())]);
+        let (mut sources, mut findings) = (Sources::default(), Findings::default());
+        let source = sources.add("", Json::Object(keys).to_string());
+        let node = json::parse(source, &sources, &mut Problems::default());
+        let node = node.map_err(|problem| vec![problem.at(None)])?;
+        let event = Field::read(&node, &mut findings);
+        if findings.len() > 0 {
+            return Err(findings.into_unplaced());
+        }
+        self.edited(|document| document.timeline.get_or_insert_default().push(event))
     }
 
     fn with_document(&self, mut document: Document) -> Result<Self, Vec<Diagnostic>> {

@@ -22,5 +22,5 @@ pub use {
         is_program_fault,
     },
     pump::{Pump, Pumped, Remote, Saturation, Wires},
-    site::{RouteChange, Site, lab_failure},
+    site::{Site, lab_failure},
 };

@@ -1,13 +1,13 @@
 //! A plan's lab, wired to the pump.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::net::IpAddr;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use wiretrial_base::{Diagnostic, Seed, Time};
 use wiretrial_format::Plan;
-use wiretrial_network::{Action, DirectionId, LinkId, NodeId, Script};
+use wiretrial_network::{Action, LinkId, NodeId, Script, Step, Topology};
 
 use crate::Lab;
 use crate::blueprint::{Blueprint, describes_udp_offload, mac};
@@ -26,13 +26,16 @@ pub struct Site {
     /// In the lab's order.
     nodes: Vec<NodeId>,
     links_go_down: bool,
+    routes: Mutex<Routes>,
 }
 
-pub struct RouteChange {
-    pub at: Time,
-    position: usize,
-    addresses: Vec<IpAddr>,
-    reachable: bool,
+/// What the nodes' kernels have been told.
+#[derive(Default)]
+struct Routes {
+    /// Since when each link that has changed is up, or down.
+    links: BTreeMap<LinkId, (Time, bool)>,
+    /// Each node with a node that it has no route to.
+    cut_off: BTreeSet<(NodeId, NodeId)>,
 }
 
 impl Site {
@@ -68,6 +71,7 @@ impl Site {
                 wiring,
                 nodes,
                 links_go_down,
+                routes: Mutex::default(),
             },
             wires,
         ))
@@ -78,57 +82,55 @@ impl Site {
         self.nodes.partition_point(|&other| other < node)
     }
 
-    /// When a node's sends must begin and cease to fail for want of a route. The model alone
-    /// decides what is lost; this only lets programs see it as they would.
-    pub fn route_changes<'a>(
-        &'a self,
+    /// The steps of a run for which nodes' routes change, each with the time at which they do.
+    pub fn route_steps<'a>(
+        &self,
         plan: &'a Plan,
         seed: Seed,
-    ) -> impl Iterator<Item = RouteChange> + Send + 'a {
-        let topology = &plan.topology;
-        let (mut down, mut cut_off) = (BTreeSet::<LinkId>::new(), BTreeSet::new());
-        let script = Script::new(topology, &plan.timeline, plan.duration, seed)
-            .take_while(|_| self.links_go_down);
-        script.filter(|step| matches!(step.action, Action::Down | Action::Up)).flat_map(
-            move |step| {
-                let reachable = step.action == Action::Up;
-                if reachable {
-                    down.remove(&step.link)
-                } else {
-                    down.insert(step.link)
-                };
-                let change = |exit: DirectionId| {
-                    let node = topology.near_end(exit);
-                    let position = self.nodes.binary_search(&node).ok()?;
-                    let changes = |&to: &NodeId| match topology
-                        .choice(node, to, |link| !down.contains(&link))
-                        .routes[..]
-                    {
-                        [] => !reachable && to != node && cut_off.insert((node, to)),
-                        _ => reachable && cut_off.remove(&(node, to)),
-                    };
-                    let nodes = topology
-                        .node_ids()
-                        .filter(changes)
-                        .flat_map(|to| topology.families().map(move |family| to.address(family)));
-                    let addresses = nodes
-                        .chain(topology.families().map(|family| exit.opposite().address(family)))
-                        .collect();
-                    Some(RouteChange {
-                        at: if reachable { step.at - ROUTES_AHEAD } else { step.at },
-                        position,
-                        addresses,
-                        reachable,
-                    })
-                };
-                step.directions().filter_map(change).collect::<Vec<_>>()
-            },
-        )
+    ) -> impl Iterator<Item = (Time, Step)> + Send + use<'a> {
+        let links_go_down = self.links_go_down;
+        let script = Script::new(&plan.topology, &plan.timeline, plan.duration, seed);
+        script.take_while(move |_| links_go_down).filter_map(|step| match step.action {
+            Action::Down => Some((step.at, step)),
+            Action::Up => Some((step.at - ROUTES_AHEAD, step)),
+            _ => None,
+        })
     }
 
-    pub fn apply(&self, change: &RouteChange) -> Result<(), Diagnostic> {
-        let changed = self.lab.set_reachable(change.position, &change.addresses, change.reachable);
-        changed.map_err(|error| lab_failure("change a route", &error))
+    /// Makes the sends of nodes begin or cease to fail for want of a route, if `step` calls for
+    /// that. The model alone decides what is lost; this only lets programs see it as they would.
+    pub fn follow(&self, topology: &Topology, step: &Step) -> Result<(), Diagnostic> {
+        let reachable = match step.action {
+            Action::Down => false,
+            Action::Up => true,
+            _ => return Ok(()),
+        };
+        let Routes { links, cut_off } =
+            &mut *self.routes.lock().unwrap_or_else(PoisonError::into_inner);
+        // Live steps come on another thread than the timeline's, and may overtake them.
+        if links.get(&step.link).is_some_and(|(since, _)| *since > step.at) {
+            return Ok(());
+        }
+        links.insert(step.link, (step.at, reachable));
+        let is_up = |link| links.get(&link).is_none_or(|(_, is_up)| *is_up);
+        for exit in step.directions() {
+            let node = topology.near_end(exit);
+            let Ok(position) = self.nodes.binary_search(&node) else { continue };
+            let changes = |&to: &NodeId| match topology.choice(node, to, is_up).routes[..] {
+                [] => !reachable && to != node && cut_off.insert((node, to)),
+                _ => reachable && cut_off.remove(&(node, to)),
+            };
+            let nodes = topology
+                .node_ids()
+                .filter(changes)
+                .flat_map(|to| topology.families().map(move |family| to.address(family)));
+            let addresses: Vec<_> = nodes
+                .chain(topology.families().map(|family| exit.opposite().address(family)))
+                .collect();
+            let changed = self.lab.set_reachable(position, &addresses, reachable);
+            changed.map_err(|error| lab_failure("change a route", &error))?;
+        }
+        Ok(())
     }
 
     /// Ends every process and namespace of the lab.

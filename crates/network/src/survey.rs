@@ -25,6 +25,11 @@ impl Extremes {
             timeline.iter().flat_map(|step| step.directions().map(move |id| (step, id)))
         {
             match &step.action {
+                // Buffers are sized before a live step is known, and must be the same in a replay.
+                Action::Set(_, settings) if step.source.is_live() => {
+                    let jitters = settings.iter().filter(|it| matches!(it, Setting::Jitter(_)));
+                    jitters.for_each(|it| all[id.index()].add(it));
+                }
                 Action::Set(_, settings) => settings.iter().for_each(|it| all[id.index()].add(it)),
                 action => all[id.index()].goes_down |= *action == Action::Down,
             }

@@ -1,7 +1,7 @@
 //! The changes that links go through in a run.
 
 use std::cmp::Reverse;
-use std::collections::BinaryHeap;
+use std::collections::{BinaryHeap, VecDeque};
 use std::sync::Arc;
 
 use wiretrial_base::{Seed, Time};
@@ -34,6 +34,8 @@ pub enum Action {
 pub enum StepSource {
     /// The event at this position in the file's timeline.
     Timeline(u32),
+    /// The same, for an event that was added while a run went on.
+    Live(u32),
     /// A change of state in the link's model.
     State,
     /// The link's trace.
@@ -42,7 +44,11 @@ pub enum StepSource {
 
 impl StepSource {
     pub fn event(self) -> Option<u32> {
-        if let Self::Timeline(event) = self { Some(event) } else { None }
+        if let Self::Timeline(event) | Self::Live(event) = self { Some(event) } else { None }
+    }
+
+    pub fn is_live(self) -> bool {
+        matches!(self, Self::Live(_))
     }
 }
 
@@ -87,6 +93,8 @@ impl Action {
 /// Models are played as the run goes, so a long trace costs no memory.
 pub struct Script<'a> {
     timeline: &'a [Step],
+    /// They count as the end of the timeline's list.
+    added: VecDeque<Step>,
     /// Each model with its next step.
     models: Vec<(ModelSteps<'a>, Option<Step>)>,
     due: BinaryHeap<Reverse<(Time, usize)>>,
@@ -99,6 +107,7 @@ impl<'a> Script<'a> {
             topology.link_ids().flat_map(|link| ModelSteps::of(topology, link, duration, seed));
         let mut script = Self {
             timeline,
+            added: VecDeque::new(),
             models: models.map(|model| (model, None)).collect(),
             due: BinaryHeap::new(),
         };
@@ -108,9 +117,15 @@ impl<'a> Script<'a> {
         script
     }
 
+    /// `steps` are no earlier than any that was added or taken before.
+    pub(crate) fn add(&mut self, steps: Vec<Step>) {
+        self.added.extend(steps);
+    }
+
     /// When the next step is due.
     pub fn next_time(&self) -> Time {
-        self.timeline.first().map_or(Time::NEVER, |step| step.at).min(self.next_model_time())
+        let time = |step: Option<&Step>| step.map_or(Time::NEVER, |step| step.at);
+        time(self.timeline.first()).min(time(self.added.front())).min(self.next_model_time())
     }
 
     /// Whether the seed had any part in the steps so far.
@@ -134,11 +149,13 @@ impl Iterator for Script<'_> {
     type Item = Step;
 
     fn next(&mut self) -> Option<Step> {
+        let due = self.next_time();
         match self.timeline.split_first() {
-            Some((step, rest)) if step.at <= self.next_model_time() => {
+            Some((step, rest)) if step.at == due => {
                 self.timeline = rest;
                 Some(step.clone())
             }
+            _ if self.added.front().is_some_and(|step| step.at == due) => self.added.pop_front(),
             _ => {
                 let Reverse((_, index)) = self.due.pop()?;
                 self.take_from_model(index)

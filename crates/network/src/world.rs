@@ -28,6 +28,8 @@ pub struct Setup<'a> {
     pub topology: &'a Topology,
     /// Sorted by time.
     pub timeline: &'a [Step],
+    /// The links that [`World::add_steps`] may change.
+    pub live: &'a [LinkId],
     pub flows: &'a [FlowSpec],
     /// By flow, the directions that its packets can take on their way out, in rising order.
     pub flow_directions: &'a [Vec<DirectionId>],
@@ -56,6 +58,7 @@ impl<'a> Setup<'a> {
         Self {
             topology,
             timeline,
+            live: &[],
             flows: &[],
             flow_directions: &[],
             duration,
@@ -77,6 +80,8 @@ impl<'a> Setup<'a> {
 pub trait Observer {
     fn bin(&mut self, _flow: usize, _bin: &Bin) {}
     fn packet(&mut self, _flow: usize, _fate: &PacketFate) {}
+    /// One of the steps that the findings list, as it is applied.
+    fn step(&mut self, _step: &Step) {}
     /// An Ethernet frame that reached the end of a link.
     fn frame(&mut self, _link: LinkId, _at: Time, _bytes: &[u8]) {}
     /// Frames that entered a watched direction at `since`, and left it `delay` later.
@@ -115,6 +120,7 @@ pub struct Findings {
     pub used_seed: bool,
 }
 
+#[derive(Clone)]
 pub struct AppliedStep {
     pub step: Step,
     /// The next sequence number of the first flow that can meet the change.
@@ -258,7 +264,7 @@ impl<'a, P: Cargo> World<'a, P> {
             if probe_at <= step_at {
                 self.probes.read(&mut self.network);
             } else if let Some(step) = self.script.next() {
-                self.apply(step);
+                self.apply(step, observer);
             }
         }
         self.take_noted(self.now);
@@ -269,6 +275,23 @@ impl<'a, P: Cargo> World<'a, P> {
     /// When [`Self::advance`] next has something to do that a driver's frame could depend on.
     pub fn poll_timeout(&self) -> Time {
         self.network.poll_timeout().min(self.script.next_time())
+    }
+
+    /// Adds the live steps of one event, for a time that has not been advanced to.
+    pub fn add_steps(&mut self, steps: Vec<Step>) {
+        self.script.add(steps);
+    }
+
+    /// The live steps that were applied at `at`.
+    pub fn live_steps(&self, at: Time) -> Vec<AppliedStep> {
+        let since = &self.steps[self.steps.partition_point(|it| it.step.at < at)..];
+        since.iter().filter(|it| it.step.at == at && it.step.source.is_live()).cloned().collect()
+    }
+
+    /// By direction, at `now`, the time that was last advanced to.
+    pub fn counters(&mut self, now: Time) -> Vec<Counters> {
+        let ids = self.setup.topology.direction_ids();
+        ids.map(|id| self.network.direction(now, id).counters(now)).collect()
     }
 
     /// The driver sends through this, at the time that it last advanced to.
@@ -376,10 +399,11 @@ impl<'a, P: Cargo> World<'a, P> {
         }
     }
 
-    fn apply(&mut self, step: Step) {
+    fn apply(&mut self, step: Step, observer: &mut dyn Observer) {
         self.network.apply(&step);
         self.disturbances.note(&step);
-        if self.setup.detailed && self.steps.len() < LISTED_STEPS {
+        if step.source.is_live() || (self.setup.detailed && self.steps.len() < LISTED_STEPS) {
+            observer.step(&step);
             let flow =
                 step.directions().filter_map(|direction| self.first_flows[direction.index()]).min();
             self.steps.push(AppliedStep {

@@ -51,7 +51,7 @@ pub struct RunRecord {
     /// Of a run with experiments.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub network: Option<NetworkRecord>,
-    /// The first ten thousand steps.
+    /// The first ten thousand steps, and all live ones.
     pub events: Vec<StepRecord>,
     pub events_omitted: u64,
     /// The directions that a workload can use or a check names.
@@ -79,6 +79,9 @@ pub struct ScenarioFacts {
     /// The files that it was read from, each with its SHA-256.
     #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
     pub files: IndexMap<String, String>,
+    /// The links that could be changed while it ran.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub live_links: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -225,6 +228,9 @@ pub struct StepRecord {
     pub from_model: bool,
     /// One of the many steps of a trace, which a plot leaves unmarked.
     pub from_trace: bool,
+    /// It was asked for while the run went on.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub live: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

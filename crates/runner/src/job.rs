@@ -4,7 +4,7 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use wiretrial_base::{Seed, Time};
+use wiretrial_base::{Diagnostic, Seed, Time};
 use wiretrial_expr::Secrets;
 use wiretrial_format::{Plan, Scenario};
 use wiretrial_record::{Backend, Event};
@@ -13,7 +13,7 @@ use wiretrial_stats::{Metrics, Statistic};
 use crate::set::SetPlan;
 use crate::staging::Staging;
 use crate::trial::{Bench, ChosenSeed};
-use crate::{Control, Destination, Error, Events, Kept, Keyring, Record, backend, codes};
+use crate::{Control, Destination, Error, Events, Kept, Keyring, Record, backend, codes, progress};
 
 /// What is absent comes from the file, or has its default.
 #[derive(Clone, Debug, Default)]
@@ -132,10 +132,15 @@ impl Job {
         control: &Control,
         events: Events,
     ) -> Result<Kept, Error> {
-        let staging = Staging::begin(destination)?;
         let mut bench = Bench::new(&self.scenario, self.scenario.plan(), self.backend, self.settle);
         bench.directory = &self.directory;
         bench.secrets = self.secrets.clone();
+        bench.obey(control)?;
+        if bench.helm.is_some() && self.is_set() {
+            let problem = Diagnostic::new("option.live", "a set of runs cannot have live links");
+            return Err(problem.with_help("start one run, without `repetitions`").into());
+        }
+        let staging = Staging::begin(destination)?;
         let (record, trouble) = match &self.set {
             Some(set) => {
                 let (record, trouble) =
@@ -143,15 +148,15 @@ impl Job {
                 (Record::Set(Box::new(record)), trouble)
             }
             None => {
-                events(Event::Started { seed: self.seed.value, duration_ns: bench.plan.duration });
-                let made = bench.record(
-                    self.seed,
-                    &staging.path(),
-                    None,
-                    &mut Metrics::new(),
-                    control,
-                    events,
-                )?;
+                let (folder, mut metrics) = (staging.path(), Metrics::new());
+                let mut run = |events: Events| {
+                    bench.record(self.seed, &folder, None, &mut metrics, control, events)
+                };
+                let made = if bench.is_real_time() {
+                    progress::unblocked(events, run)
+                } else {
+                    run(events)
+                }?;
                 let (trial, record) = made.expect("only a gate turns a run away");
                 (Record::Run(Box::new(record)), trial.invalidity())
             }

@@ -3,6 +3,7 @@
 use std::mem::take;
 
 use wiretrial_base::{Diagnostic, Time};
+use wiretrial_format::Plan;
 use wiretrial_network::udp::{FlowFindings, FlowSpec, frames_per_packet};
 use wiretrial_network::{Action, AppliedStep, Counters, DirectionId, StepSource, Topology};
 use wiretrial_record::{
@@ -34,6 +35,9 @@ pub(crate) fn scenario_facts(bench: &Bench, hash: &str) -> ScenarioFacts {
         params: masked(&bench.plan.params, &bench.secrets),
         profiles: bench.plan.profiles.clone(),
         files: bench.scenario.files().map(|file| (file.name.clone(), file.sha256())).collect(),
+        live_links: (bench.live_links().iter())
+            .map(|&id| bench.plan.topology.link(id).name.clone())
+            .collect(),
     }
 }
 
@@ -64,10 +68,10 @@ pub(crate) fn lateness(lab: Option<&LabHealth>) -> Time {
     lab.and_then(|lab| lab.lateness_ns).map_or(Time::ZERO, |lateness| lateness.max)
 }
 
-/// Takes the bulky findings out of `trial`.
+/// Takes the bulky findings out of `trial`. `as_run` has its seed and its live changes.
 pub(crate) fn of_run(
     bench: &Bench,
-    hash: &str,
+    as_run: &Plan,
     seed: ChosenSeed,
     trial: &mut Trial,
     metrics: &Metrics,
@@ -123,7 +127,7 @@ pub(crate) fn of_run(
     RunRecord {
         format: RunRecord::FORMAT.to_owned(),
         version: RunRecord::VERSION,
-        scenario: scenario_facts(bench, hash),
+        scenario: scenario_facts(bench, &as_run.hash),
         backend: bench.backend,
         passed: trial.passed,
         failures: failures.iter().chain(&*counted_failures).cloned().chain(lacking).collect(),
@@ -132,7 +136,7 @@ pub(crate) fn of_run(
             .iter()
             .filter_map(|(path, metric)| Some((path.clone(), metric.value.ok()?)))
             .collect(),
-        notes: [take(notes), notes::on_links(plan, &findings.counters), on_captures].concat(),
+        notes: [take(notes), notes::on_links(as_run, &findings.counters), on_captures].concat(),
         provenance: bench.provenance.clone(),
         seed: seed_facts(bench, seed, used_seed),
         reproducibility: Reproducibility {
@@ -229,5 +233,6 @@ pub(crate) fn of_step(
         packet: *packet,
         from_model: step.source.event().is_none(),
         from_trace: step.source == StepSource::Trace,
+        live: step.source.is_live(),
     }
 }

@@ -3,7 +3,7 @@
 
 use std::path::Path;
 
-use wiretrial_base::{Seed, Time};
+use wiretrial_base::Time;
 use wiretrial_format::Scenario;
 use wiretrial_format::plan::{Program, Until};
 use wiretrial_network::NodeId;
@@ -16,7 +16,7 @@ use crate::{Control, Error, record};
 
 pub struct Session<'a> {
     pub scenario: &'a Scenario,
-    pub seed: Option<Seed>,
+    pub seed: ChosenSeed,
     /// Runs on the first node with our own standard streams, and its end ends the session. There
     /// every forward also answers at `localhost`. It is the record's last program.
     pub command: Option<Vec<String>>,
@@ -43,18 +43,20 @@ impl Session<'_> {
                 shutdown_within: Time::from_secs(5),
             });
         }
-        let seed = ChosenSeed::or_drawn(self.seed.or(plan.seed))?;
-        let bench = Bench::new(self.scenario, &plan, Backend::Kernel, None);
+        let seed = self.seed;
+        let mut bench = Bench::new(self.scenario, &plan, Backend::Kernel, None);
+        bench.obey(control)?;
         let venue = Venue {
             directory: Path::new("."),
             guest,
             opened: self.opened,
+            events: &|_| {},
             alone: true,
             roominess: 1,
         };
         let mut metrics = Metrics::new();
         let mut trial =
             bench.run_once(seed.value, venue, None, &mut metrics, control, &mut |_| false)?;
-        Ok(record::of_run(&bench, &plan.hash, seed, &mut trial, &metrics, Vec::new()))
+        Ok(record::of_run(&bench, &plan, seed, &mut trial, &metrics, Vec::new()))
     }
 }

@@ -3,39 +3,53 @@
 
 use std::collections::BTreeSet;
 use std::future::ready;
-use std::ops::ControlFlow;
 use std::path::Path;
 use std::rc::Rc;
 
 use wiretrial_base::{Diagnostic, Time};
 use wiretrial_format::Plan;
 use wiretrial_host::Host;
-use wiretrial_network::{Extremes, NodeId, Observer, Reach, Setup};
-use wiretrial_record::Timing;
-use wiretrial_sim::{FRAME_LIMIT, SETTLE_LIMIT, Simulated, Simulation, Task, simulate};
+use wiretrial_network::{AppliedStep, Counters, Extremes, NodeId, Observer, Reach, Setup, Step};
+use wiretrial_record::{Event, Timing};
+use wiretrial_sim::{FRAME_LIMIT, Flows, SETTLE_LIMIT, Simulated, Simulation, Task};
 use wiretrial_workload::{hosting, tcp};
 
-use crate::Error;
 use crate::backend::{BRIEF_SETTLING, FAREWELL, Live, Ran};
 use crate::hosted::{self, Hosted, Lodging};
+use crate::paced::{self, Phase};
 use crate::tcp::tcp_records;
 use crate::trial::Bench;
+use crate::{Error, Events, progress};
 
 /// `should_stop` is asked now and then, with the time.
 pub(crate) fn run(
     bench @ &Bench { plan, settle, .. }: &Bench,
     setup: Setup,
-    folder: Option<&Path>,
+    (events, folder): (Events, Option<&Path>),
     observer: &mut dyn Observer,
     should_stop: &mut dyn FnMut(Time) -> bool,
 ) -> Result<Ran, Error> {
-    let (run, tcp, hosted) = if plan.tcp.is_empty() && !hosted::has_any(plan) {
-        let mut watch =
-            |now| if should_stop(now) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) };
-        (simulate(setup, settle, observer, &mut watch), Vec::new(), Hosted::default())
-    } else {
-        Conductor::new(bench, setup, folder, observer, should_stop).conduct(plan, settle)?
+    let seed = setup.seed;
+    let lead = |phase: &mut dyn Phase| {
+        events(progress::provisioned(plan));
+        events(progress::receivers_ready(plan));
+        events(Event::Started { seed, duration_ns: plan.duration });
+        paced::run(phase, plan.duration, bench.helm.as_ref())?;
+        events(Event::Settling { wait_ns: settle.unwrap_or(SETTLE_LIMIT) });
+        Ok::<_, Error>(())
     };
+    let (run, tcp, hosted) = if plan.tcp.is_empty() && !hosted::has_any(plan) {
+        let mut phase = OnlyFlows { flows: Flows::new(setup), observer, should_stop };
+        lead(&mut phase)?;
+        phase.flows.settle(settle, phase.observer);
+        events(Event::Collecting);
+        (phase.flows.finish(phase.observer), Vec::new(), Hosted::default())
+    } else {
+        let mut conductor = Conductor::new(bench, setup, folder, observer, should_stop);
+        lead(&mut conductor)?;
+        conductor.conclude(plan, settle, events)?
+    };
+    events(Event::TearingDown);
     let overfull = run.overfull_at.map(|_| {
         let message = format!(
             "over {FRAME_LIMIT} frames were on the links at once, so the senders were stopped"
@@ -62,7 +76,34 @@ pub(crate) fn run(
     })
 }
 
+struct OnlyFlows<'a> {
+    flows: Flows<'a>,
+    observer: &'a mut dyn Observer,
+    should_stop: &'a mut dyn FnMut(Time) -> bool,
+}
+
+impl Phase for OnlyFlows<'_> {
+    fn advance(&mut self, end: Time) -> Result<bool, Diagnostic> {
+        Ok(self.flows.advance(end, self.observer, self.should_stop))
+    }
+
+    fn add_steps(&mut self, steps: Vec<Step>) {
+        self.flows.world().add_steps(steps);
+    }
+
+    fn live_steps(&mut self, at: Time) -> Vec<AppliedStep> {
+        self.flows.world().live_steps(at)
+    }
+
+    fn counters(&mut self, now: Time) -> Vec<Counters> {
+        self.flows.world().counters(now)
+    }
+}
+
 struct Conductor<'a> {
+    duration: Time,
+    /// Without flows, the rest of the phase could change no figure once the tasks are done.
+    only_tasks: bool,
     simulation: Simulation<'a>,
     tcp: Task<Result<Vec<tcp::Findings>, Diagnostic>>,
     tcp_control: tcp::Control,
@@ -72,6 +113,30 @@ struct Conductor<'a> {
     should_stop: &'a mut dyn FnMut(Time) -> bool,
     interrupted_at: Option<Time>,
     overfull_at: Option<Time>,
+}
+
+impl Phase for Conductor<'_> {
+    fn advance(&mut self, end: Time) -> Result<bool, Diagnostic> {
+        let (only_tasks, hosting) = (self.only_tasks, self.hosting.clone());
+        let is_over = |are_tasks_done| {
+            (only_tasks && are_tasks_done) || hosting.has_until_ended() || hosting.has_failed()
+        };
+        let goes_on = self.run_until(end, |_, are_tasks_done| is_over(are_tasks_done))?
+            && !is_over(are_tasks_done(&self.tcp, &hosting));
+        Ok(goes_on && (end == self.duration || !self.cut_short()))
+    }
+
+    fn add_steps(&mut self, steps: Vec<Step>) {
+        self.simulation.world().add_steps(steps);
+    }
+
+    fn live_steps(&mut self, at: Time) -> Vec<AppliedStep> {
+        self.simulation.world().live_steps(at)
+    }
+
+    fn counters(&mut self, now: Time) -> Vec<Counters> {
+        self.simulation.world().counters(now)
+    }
 }
 
 impl<'a> Conductor<'a> {
@@ -106,6 +171,8 @@ impl<'a> Conductor<'a> {
             async move { tcp::prepare(hosts, &plan).await?.run(&control).await }
         });
         Self {
+            duration: plan.duration,
+            only_tasks: plan.flows.is_empty(),
             simulation,
             tcp,
             tcp_control,
@@ -118,16 +185,14 @@ impl<'a> Conductor<'a> {
         }
     }
 
-    fn conduct(
+    /// What follows the phase.
+    fn conclude(
         mut self,
         plan: &Plan,
         settle: Option<Time>,
+        events: Events,
     ) -> Result<(Simulated, Vec<tcp::Findings>, Hosted), Error> {
-        // Without flows, the rest of the phase could change no figure once the tasks are done.
-        let (only_tasks, hosting) = (plan.flows.is_empty(), self.hosting.clone());
-        self.run_until(plan.duration, |_, are_tasks_done| {
-            (only_tasks && are_tasks_done) || hosting.has_until_ended() || hosting.has_failed()
-        })?;
+        let (only_tasks, hosting) = (self.only_tasks, self.hosting.clone());
         let (phase_end, was_cut_short) = (self.simulation.now(), self.is_cut_short());
         self.simulation.stop_sending();
         self.tcp_control.stop_sending.raise();
@@ -148,6 +213,7 @@ impl<'a> Conductor<'a> {
         }
         let settled_for = self.simulation.now() - phase_end;
 
+        events(Event::Collecting);
         self.tcp_control.give_up.raise();
         hosting.close.raise();
         // An experiment that has ended may still be closing its connections, within a time limit.
@@ -176,23 +242,31 @@ impl<'a> Conductor<'a> {
     ) -> Result<bool, Diagnostic> {
         let end = end.min(Time::NEVER - Time(2));
         loop {
-            let are_tasks_done = || self.tcp.is_finished() && self.hosting.are_experiments_done();
-            let is_done = |simulation: &Simulation| is_done(simulation, are_tasks_done());
+            let (tcp, hosting) = (&self.tcp, &self.hosting);
+            let is_done =
+                |simulation: &Simulation| is_done(simulation, are_tasks_done(tcp, hosting));
             if self.simulation.advance(end, self.observer, is_done)? {
                 return Ok(true);
             }
-            if !self.is_cut_short() {
-                let now = self.simulation.now();
-                self.interrupted_at = (self.should_stop)(now).then_some(now);
-                self.overfull_at = (self.simulation.held_frames() > FRAME_LIMIT).then_some(now);
-                if self.is_cut_short() {
-                    return Ok(false);
-                }
+            if !self.is_cut_short() && self.cut_short() {
+                return Ok(false);
             }
         }
+    }
+
+    /// Cuts the run short if it was stopped or has too many frames, and says so.
+    fn cut_short(&mut self) -> bool {
+        let now = self.simulation.now();
+        self.interrupted_at = (self.should_stop)(now).then_some(now);
+        self.overfull_at = (self.simulation.held_frames() > FRAME_LIMIT).then_some(now);
+        self.is_cut_short()
     }
 
     fn is_cut_short(&self) -> bool {
         self.interrupted_at.or(self.overfull_at).is_some()
     }
+}
+
+fn are_tasks_done<T>(tcp: &Task<T>, hosting: &hosting::Control) -> bool {
+    tcp.is_finished() && hosting.are_experiments_done()
 }

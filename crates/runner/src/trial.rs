@@ -12,7 +12,7 @@ use wiretrial_base::{Diagnostic, Seed, Time};
 use wiretrial_expr::Secrets;
 use wiretrial_format::plan::SpanSubject;
 use wiretrial_format::{Plan, Scenario};
-use wiretrial_network::{DirectionId, NoObserver, Observer, Setup};
+use wiretrial_network::{DirectionId, LinkId, NoObserver, Observer, Setup};
 use wiretrial_record::{Backend, Event, LabHealth, Provenance, RunRecord};
 use wiretrial_stats::Metrics;
 
@@ -20,7 +20,9 @@ use crate::backend::Ran;
 use crate::evidence::{Evidence, FileNames, Witness, read_lanes};
 use crate::gate::Gate;
 use crate::live::{self, Venue};
+use crate::progress::Herald;
 use crate::staging::write_json;
+use crate::steering::Helm;
 use crate::store::{RUN_FILE, SCENARIO_FILE};
 use crate::{Control, Error, Events, hosted, metrics, record, simulated};
 
@@ -45,6 +47,8 @@ pub(crate) struct Bench<'a> {
     pub files: FileNames,
     /// The directions whose frames a kept run follows, for the time axis.
     pub watched: Vec<DirectionId>,
+    /// Of a run with live links.
+    pub helm: Option<Helm<'a>>,
     shared_plan: OnceLock<Arc<Plan>>,
     flow_directions: Vec<Vec<DirectionId>>,
     flow_spans: Vec<(usize, Range<Time>)>,
@@ -140,10 +144,26 @@ impl<'a> Bench<'a> {
             files: FileNames::new(plan),
             watched,
             secrets: Arc::default(),
+            helm: None,
             shared_plan: OnceLock::new(),
             flow_directions,
             flow_spans,
         }
+    }
+
+    /// Lets `control` change its live links, if it has any.
+    pub(crate) fn obey(&mut self, control: &'a Control) -> Result<(), Diagnostic> {
+        let steering = control.steering.as_ref();
+        self.helm = steering.map(|steering| Helm::new(steering, self.scenario)).transpose()?;
+        Ok(())
+    }
+
+    pub(crate) fn live_links(&self) -> &[LinkId] {
+        self.helm.as_ref().map_or(&[], |helm| &helm.links)
+    }
+
+    pub(crate) fn is_real_time(&self) -> bool {
+        self.backend == Backend::Kernel || self.helm.is_some()
     }
 
     /// For tasks, which cannot borrow it.
@@ -178,12 +198,17 @@ impl<'a> Bench<'a> {
                 Some(None) => return Ok(None),
                 pass => pass.flatten(),
             };
-            let as_run = self.scenario.with_seed(seed.value);
-            let path = folder.join(SCENARIO_FILE);
-            fs::create_dir_all(folder)
-                .and_then(|()| fs::write(&path, as_run.canonical_json()))
-                .map_err(Error::writing(&path))?;
+            let store = |scenario: &Scenario| {
+                let (as_run, path) = (scenario.with_seed(seed.value), folder.join(SCENARIO_FILE));
+                fs::create_dir_all(folder)
+                    .and_then(|()| fs::write(&path, as_run.canonical_json()))
+                    .map_err(Error::writing(&path))
+                    .map(|()| as_run)
+            };
+            let mut as_run = store(self.scenario)?;
 
+            let herald = Herald::new(events, self.plan.duration, self.is_real_time());
+            let events = &|event| herald.tell(event);
             let shared = pass.as_ref().is_some_and(|pass| pass.shared);
             let opened = |doors: &[(String, SocketAddr)]| {
                 doors.iter().for_each(|(id, address)| {
@@ -192,6 +217,7 @@ impl<'a> Bench<'a> {
             };
             let venue = Venue {
                 opened: &opened,
+                events,
                 alone: !shared,
                 roominess: 1 << (2 * earlier_tries.len()),
                 ..self.venue()
@@ -204,10 +230,10 @@ impl<'a> Bench<'a> {
                 Witness::new(self.watched.clone()),
                 !self.secrets.is_empty(),
                 &failure,
+                events,
             );
-            let mut progress = reporting(self.plan.duration, events);
             let mut watch = |now| {
-                progress(now);
+                herald.note_time(now);
                 failure.get().is_some()
             };
             let mut trial = self.run_once(
@@ -223,7 +249,8 @@ impl<'a> Bench<'a> {
 
             if let Some(lab) = &mut trial.ran.live.lab {
                 pass.iter().filter(|_| is_strained(lab)).for_each(|pass| pass.complain());
-                let may_help = !has_outsiders(self.plan) && !control.is_stopped();
+                let may_help =
+                    !has_outsiders(self.plan) && self.helm.is_none() && !control.is_stopped();
                 if let Some(cause) =
                     lab.cause.clone().filter(|_| may_help && earlier_tries.len() + 1 < TRIES)
                 {
@@ -233,8 +260,11 @@ impl<'a> Bench<'a> {
                 }
                 lab.earlier_tries = earlier_tries;
             }
+            if let Some(helm) = &self.helm {
+                as_run = store(&helm.scenario())?;
+            }
             let mut record =
-                record::of_run(self, &as_run.plan().hash, seed, &mut trial, metrics, captures);
+                record::of_run(self, as_run.plan(), seed, &mut trial, metrics, captures);
             record.network = network;
             record.experiments = trial.ran.hosted.keep(self, folder)?;
             read_lanes(&mut record.experiments, folder)?;
@@ -257,6 +287,7 @@ impl<'a> Bench<'a> {
         let setup = Setup {
             topology: &plan.topology,
             timeline: &plan.timeline,
+            live: self.live_links(),
             flows: &plan.flows,
             flow_directions: &self.flow_directions,
             duration: plan.duration,
@@ -277,7 +308,9 @@ impl<'a> Bench<'a> {
         };
         let mut should_stop = |now| watch(now) || control.is_stopped();
         let ran = match self.backend {
-            Backend::Sim => simulated::run(self, setup, folder, observer, &mut should_stop),
+            Backend::Sim => {
+                simulated::run(self, setup, (venue.events, folder), observer, &mut should_stop)
+            }
             Backend::Host => unreachable!("`backend::choose` refuses it"),
             Backend::Kernel => {
                 live::run(self, setup, (venue, folder), observer, control, &mut should_stop)
@@ -313,7 +346,14 @@ impl<'a> Bench<'a> {
     }
 
     fn venue(&self) -> Venue<'_> {
-        Venue { directory: self.directory, guest: None, opened: &|_| {}, alone: true, roominess: 1 }
+        Venue {
+            directory: self.directory,
+            guest: None,
+            opened: &|_| {},
+            events: &|_| {},
+            alone: true,
+            roominess: 1,
+        }
     }
 }
 
@@ -324,17 +364,6 @@ pub(crate) fn has_outsiders(plan: &Plan) -> bool {
 
 fn is_strained(lab: &LabHealth) -> bool {
     !lab.valid || lab.lateness_ns.is_some_and(|lateness| lateness.p99 > CROWDED_LATENESS)
-}
-
-/// Turns the times that it is told into at most two hundred events.
-fn reporting(total_ns: Time, events: Events) -> impl FnMut(Time) {
-    let mut next_report = Time::ZERO;
-    move |elapsed_ns| {
-        if elapsed_ns >= next_report {
-            events(Event::Progress { elapsed_ns: elapsed_ns.min(total_ns), total_ns });
-            next_report = elapsed_ns + Time(total_ns.0 / 200);
-        }
-    }
 }
 
 fn no_traffic(plan: &Plan) -> Diagnostic {

@@ -1,7 +1,7 @@
 //! The virtual-time backend: the clock jumps from one deadline to the next, on one thread, so a
 //! seed gives the same run on every machine.
 //!
-//! [`simulate`] runs generated flows. A [`Simulation`] adds tasks, whose sockets send through the
+//! [`Flows`] runs generated flows. A [`Simulation`] adds tasks, whose sockets send through the
 //! same network. Nothing here touches a socket or a clock of the machine.
 
 mod executor;
@@ -17,7 +17,7 @@ mod wire;
 use wiretrial_base::Time;
 
 pub use executor::{Sleep, Task};
-pub use flows::{Simulated, simulate};
+pub use flows::{Flows, Simulated};
 pub use node::{Node, TcpListener, TcpStream, UdpSocket};
 pub use simulation::Simulation;
 pub use stack::no_groups;

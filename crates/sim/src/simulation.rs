@@ -8,8 +8,8 @@ use std::rc::Rc;
 
 use wiretrial_base::{Diagnostic, Time};
 use wiretrial_network::{
-    Complaint, DirectionId, Findings, Handover, NoObserver, NodeId, Observer, Obstacle, Setup,
-    TcpBuffers, Topology, World,
+    Cargo, Complaint, DirectionId, Findings, Handover, NoObserver, NodeId, Observer, Obstacle,
+    Setup, TcpBuffers, Topology, World,
 };
 
 use crate::executor::{Executor, Task};
@@ -123,6 +123,11 @@ impl<'a> Simulation<'a> {
     /// How many frames were lately on the links.
     pub fn held_frames(&self) -> u64 {
         self.world.held_frames()
+    }
+
+    /// For live steps and counters. Time moves only through [`Self::advance`].
+    pub fn world(&mut self) -> &mut World<'a, impl Cargo + use<>> {
+        &mut self.world
     }
 
     /// No generated flow sends any more.

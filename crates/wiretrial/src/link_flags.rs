@@ -16,6 +16,7 @@ use crate::given::Scope::Experiments;
 /// The link's first node, for which a profile's forward direction is the uplink.
 pub(crate) const CLIENT: &str = "client";
 pub(crate) const SERVER: &str = "server";
+pub(crate) const LINK: &str = "link";
 
 /// A scenario needs an end. This one is within the limits of every profile's model.
 const DURATION: &str = "720h";
@@ -109,7 +110,7 @@ impl LinkFlags {
     fn link(&self) -> Value {
         // Even a jitter of zero needs a delay, so it is only written to replace a profile's.
         let amount = self.jitter.filter(|amount| *amount > Time::ZERO || self.network.is_some());
-        let jitter = |amount: Time| json!({ "amount": amount.to_string(), "keep-order": true });
+        let jitter = |amount: Time| jitter_in_order(amount.to_string().into());
         let both = map([
             ("delay", self.delay.map(|delay| delay.to_string().into())),
             ("jitter", amount.map(jitter)),
@@ -117,12 +118,16 @@ impl LinkFlags {
             ("rate", self.rate.map(|rate| rate.to_string().into())),
         ]);
         map([
-            ("id", Some("link".into())),
+            ("id", Some(LINK.into())),
             ("between", Some([CLIENT, SERVER].into())),
             ("profile", self.network.as_deref().map(Value::from)),
             ("both", Some(both)),
         ])
     }
+}
+
+pub(crate) fn jitter_in_order(amount: Value) -> Value {
+    json!({ "amount": amount, "keep-order": true })
 }
 
 fn map<const N: usize>(keys: [(&str, Option<Value>); N]) -> Value {

@@ -9,6 +9,7 @@ mod given;
 mod inputs;
 mod interrupt;
 mod link_flags;
+mod live_links;
 mod progress;
 
 use std::process::ExitCode;

@@ -43,7 +43,7 @@ pub(crate) fn with_progress<T>(
             Event::DoorOpened { id, address } if address.ip().is_loopback() && !console.json => {
                 bar.suspend(|| writeln!(io::stderr(), "{id} listens on {address}").ok());
             }
-            Event::DoorOpened { .. } | Event::Finished { .. } => {}
+            _ => {}
         }
         if emits_events {
             console.emit_json(&event);

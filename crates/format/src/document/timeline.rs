@@ -29,6 +29,8 @@ section! {
         until: Time,
         /// How often the event happens in all.
         count: u64 => at_least(1),
+        /// `true` marks a change that was made while a run went on. TCP's buffers are not sized for it.
+        live: bool,
     }
 }
 

@@ -22,7 +22,7 @@ enum Deed {
 
 /// An event that is sound by itself.
 struct Planned {
-    position: u32,
+    source: StepSource,
     link: LinkId,
     deed: Deed,
     /// Where the deed is written.
@@ -64,7 +64,10 @@ pub(super) fn plan(
         match (link, deed, times(event, duration, findings)) {
             (Some(link), Some((deed, span)), Some(times)) => {
                 due.extend(times.map(|at| (at, planned.len())));
-                planned.push(Some(Planned { position, link, deed, span }));
+                let is_live = event.live.copied() == Some(true);
+                let source =
+                    if is_live { StepSource::Live } else { StepSource::Timeline }(position);
+                planned.push(Some(Planned { source, link, deed, span }));
             }
             _ if event.outage.is_written() => {}
             (Some(link), ..) => states[link.index()].in_doubt = true,
@@ -227,7 +230,7 @@ impl LinkState {
 
 impl Planned {
     fn add_steps(&self, at: Time, steps: &mut Vec<Step>) {
-        let (link, source) = (self.link, StepSource::Timeline(self.position));
+        let (link, source) = (self.link, self.source);
         let mut add = |at, action| steps.push(Step { at, link, action, source });
         match &self.deed {
             Deed::Set(changes) => {

@@ -5,6 +5,7 @@
 //! the delivery can be late, and that is measured.
 
 mod cargo;
+mod errands;
 mod headers;
 mod icmp;
 mod remote;
@@ -26,6 +27,7 @@ use wiretrial_network::{Findings, NoObserver, NodeId, Observer, Setup, Topology}
 use wiretrial_stats::Histogram;
 
 use self::cargo::Holdings;
+use self::errands::Errands;
 use self::headers::RawFrame;
 pub use self::remote::Remote;
 pub(crate) use self::ring::RingSize;
@@ -99,6 +101,7 @@ pub struct Pump<'a> {
     dropped: u64,
     strain: Strain,
     widening: Widening,
+    errands: Errands,
 }
 
 impl Wiring {
@@ -153,6 +156,7 @@ impl<'a> Pump<'a> {
             lateness: Histogram::default(),
             dropped: 0,
             strain: Strain::default(),
+            errands: Errands::new(remote),
         }
     }
 
@@ -168,6 +172,7 @@ impl<'a> Pump<'a> {
             let now = self.take_in(observer);
             self.deliver();
             self.follow_remote(now);
+            self.errands.serve(&mut self.phase, self.phase_end.is_some());
             if self.strain.review(now, self.topology, &mut self.phase) {
                 watch(self.phase.now);
             }
@@ -314,7 +319,7 @@ impl<'a> Pump<'a> {
         } else {
             Time::NEVER
         });
-        if !holds_real {
+        if !holds_real && !self.errands.is_step_awaited() {
             due = due.max(start + IDLE_STEP);
         }
         let latest =

@@ -2,11 +2,19 @@
 
 use std::io;
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::{Receiver, Sender, channel};
+use std::sync::{Mutex, OnceLock};
 use std::time::Instant;
 
 use rustix::event::{EventfdFlags, eventfd};
+use wiretrial_network::{AppliedStep, Counters, Step};
+
+/// Something for the pump to do to the phase's model, with the way back for its answer.
+pub(super) enum Errand {
+    Apply(Vec<Step>, Sender<Vec<AppliedStep>>),
+    Count(Sender<Vec<Counters>>),
+}
 
 pub struct Remote {
     waker: OwnedFd,
@@ -19,12 +27,18 @@ pub struct Remote {
     pub(super) settled: AtomicBool,
     /// After the phase: no frame at all is on its way.
     pub(super) empty: AtomicBool,
+    errands: Sender<Errand>,
+    /// The pump takes it, so that no one waits for a pump that is gone.
+    inbox: Mutex<Option<Receiver<Errand>>>,
 }
 
 impl Remote {
     pub fn new() -> io::Result<Self> {
         let (origin, phase_end, finished, settled, empty) = Default::default();
+        let (errands, inbox) = channel();
         Ok(Self {
+            errands,
+            inbox: Mutex::new(Some(inbox)),
             waker: eventfd(0, EventfdFlags::CLOEXEC | EventfdFlags::NONBLOCK)?,
             epoch: Instant::now(),
             origin,
@@ -43,6 +57,27 @@ impl Remote {
     /// Generated flows send nothing after `at`, which is not in the future.
     pub fn end_phase(&self, at: Instant) {
         self.waking(self.phase_end.get_or_init(|| at));
+    }
+
+    /// Waits until the live steps of one event have been applied at their time. Gives none of them
+    /// if the model has passed that time, and `None` once the phase is over.
+    pub fn apply(&self, steps: Vec<Step>) -> Option<Vec<AppliedStep>> {
+        self.ask(|answer| Errand::Apply(steps, answer))
+    }
+
+    /// By direction. `None` once the pump is gone.
+    pub fn counters(&self) -> Option<Vec<Counters>> {
+        self.ask(Errand::Count)
+    }
+
+    fn ask<T>(&self, errand: impl FnOnce(Sender<T>) -> Errand) -> Option<T> {
+        let (answer, answered) = channel();
+        self.waking(self.errands.send(errand(answer))).ok()?;
+        answered.recv().ok()
+    }
+
+    pub(super) fn take_inbox(&self) -> Option<Receiver<Errand>> {
+        self.inbox.lock().ok()?.take()
     }
 
     pub fn finish(&self) {

@@ -5,7 +5,7 @@ use std::ops::Range;
 use wiretrial_base::Time;
 
 use super::{Recovery, RecoveryBasis, RecoveryRule, SlowestRecovery, StepKind};
-use crate::{DirectionId, ModelKind, Setup, Step, StepSource, Topology};
+use crate::{DirectionId, ModelKind, Setup, Side, Step, StepSource, Topology};
 
 const LISTED: usize = 1000;
 
@@ -59,6 +59,7 @@ impl Disturbances {
         timeline
             .iter()
             .flat_map(Step::directions)
+            .chain(setup.live.iter().flat_map(|link| Side::BOTH.map(|side| link.direction(side))))
             .for_each(|id| directions[id.index()].may_change = true);
         // Where the driver's own traffic goes is not known here.
         let mut used = vec![setup.driver_sends; directions.len()];

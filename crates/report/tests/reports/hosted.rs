@@ -90,6 +90,7 @@ fn checkout([phone, order]: [&str; 2]) -> RunRecord {
         (2800, FrameKind::Fin, back),
     ];
     let event = |at, kind| StepRecord {
+        live: false,
         event: Some(0),
         kind,
         link: "radio".into(),

@@ -128,6 +128,7 @@ pub(crate) fn flow(id: &str, lost: u64) -> UdpRecord {
 
 fn step(kind: StepKind, ms: u64, direction: Side) -> StepRecord {
     StepRecord {
+        live: false,
         event: Some(0),
         kind,
         link: "access".into(),
@@ -152,6 +153,7 @@ pub(crate) fn run(checks: &[Check]) -> RunRecord {
         format: RunRecord::FORMAT.into(),
         version: RunRecord::VERSION,
         scenario: ScenarioFacts {
+            live_links: Vec::new(),
             name: "call".into(),
             hash: "sha256:00".into(),
             params: [("rtt".to_owned(), "40ms".to_owned())].into(),

@@ -15,14 +15,14 @@ use serde::Serialize;
 use wiretrial_base::Time;
 use wiretrial_format::Plan;
 use wiretrial_network::udp::{Bin, PacketFate};
-use wiretrial_network::{DirectionId, Findings, LinkId, LostPacket, Observer};
+use wiretrial_network::{DirectionId, Findings, LinkId, LostPacket, Observer, Step};
 use wiretrial_record::experiment::Timeline;
-use wiretrial_record::{CaptureRecord, HostedExperiment, NetworkRecord};
+use wiretrial_record::{CaptureRecord, Event, HostedExperiment, NetworkRecord};
 
 pub(crate) use self::witness::Witness;
-use crate::Error;
 use crate::report::StoredReport;
 use crate::secrets::headers_of;
+use crate::{Error, Events};
 
 /// The names of the files of a run's folder. They differ even where letter case does not count.
 pub(crate) struct FileNames {
@@ -69,6 +69,7 @@ pub(crate) struct Evidence<'a> {
     captures: BTreeMap<LinkId, Capture<'a>>,
     witness: Witness,
     hides_payloads: bool,
+    events: Events<'a>,
 }
 
 /// Appends to some files. They are open only while it does, so that a thousand flows do not need
@@ -108,6 +109,7 @@ impl<'a> Evidence<'a> {
         witness: Witness,
         hides_payloads: bool,
         failure: &'a OnceCell<Error>,
+        events: Events<'a>,
     ) -> Self {
         let capacity =
             (BUFFER_BYTES / (1 + plan.flows.len() + names.captures.len())).clamp(1 << 10, 1 << 16);
@@ -127,6 +129,7 @@ impl<'a> Evidence<'a> {
         Self {
             plan,
             witness,
+            events,
             hides_payloads,
             series: names.series.chunks(1).map(open).collect(),
             packets: names.packets.chunks(1).map(open).collect(),
@@ -165,6 +168,12 @@ impl<'a> Evidence<'a> {
 }
 
 impl Observer for Evidence<'_> {
+    fn step(&mut self, step: &Step) {
+        if let Some(index) = step.source.event() {
+            (self.events)(Event::StepDone { index, lateness_ns: Time::ZERO });
+        }
+    }
+
     fn bin(&mut self, flow: usize, bin: &Bin) {
         add_line(&mut self.series[flow], &self.plan.flows[flow].id, bin);
     }

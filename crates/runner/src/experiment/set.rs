@@ -172,6 +172,7 @@ impl Progress<'_> {
                 params: masked(&plan.params, self.around.secrets),
                 profiles: Default::default(),
                 files: Default::default(),
+                live_links: Vec::new(),
             },
             provenance,
             seed: RunSeed {

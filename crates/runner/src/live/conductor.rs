@@ -12,18 +12,21 @@ use wiretrial_expr::Secrets;
 use wiretrial_format::Plan;
 use wiretrial_format::plan::Way;
 use wiretrial_kernel::{PhaseEnd, ProgramOutcome, Programs, Surroundings, is_program_fault};
-use wiretrial_kernel::{Remote, RouteChange, Site, lab_failure};
-use wiretrial_record::{DoorRecord, Timing};
+use wiretrial_kernel::{Remote, Site, lab_failure};
+use wiretrial_network::Step;
+use wiretrial_record::{DoorRecord, Event, Timing};
 use wiretrial_sim::SETTLE_LIMIT;
 use wiretrial_workload::tcp;
 
 use super::Venue;
 use super::lodgers::Lodgers;
+use super::steered::SteeredLab;
 use super::traffic::Traffic;
-use crate::Error;
 use crate::backend::{self, BRIEF_SETTLING};
 use crate::hosted::{self, Hosted, Lodging};
+use crate::steering::Helm;
 use crate::threads::{Finally, join};
+use crate::{Error, progress};
 
 /// Also how long a silent door is waited for.
 const FAREWELL: Duration = Duration::from_nanos(backend::FAREWELL.0);
@@ -38,6 +41,7 @@ pub(super) struct Conductor<'a> {
     pub lodgers: Lodgers,
     pub venue: Venue<'a>,
     pub folder: Option<&'a Path>,
+    pub helm: Option<&'a Helm<'a>>,
     pub site: &'a Site,
     pub remote: &'a Remote,
     pub is_stopped: &'a (dyn Fn() -> bool + Sync),
@@ -125,13 +129,15 @@ impl Conductor<'_> {
         programs.start_ready(&must_stop).map_err(program_error)?;
 
         // A link that is down from the start must be so for a program that starts then.
-        let mut changes = site.route_changes(plan, self.seed).peekable();
-        while let Some(change) = changes.next_if(|change| change.at == Time::ZERO) {
-            site.apply(&change).map_err(Error::Machine)?;
+        let mut changes = site.route_steps(plan, self.seed).peekable();
+        while let Some((_, step)) = changes.next_if(|(at, _)| *at == Time::ZERO) {
+            site.follow(&plan.topology, &step).map_err(Error::Machine)?;
         }
+        (self.venue.events)(progress::receivers_ready(plan));
         let origin = self.remote.begin();
         traffic.begin(origin);
         self.lodgers.begin(origin);
+        (self.venue.events)(Event::Started { seed: self.seed, duration_ns: plan.duration });
         if !has_prelude {
             (self.venue.opened)(doors);
         }
@@ -146,6 +152,7 @@ impl Conductor<'_> {
             };
             Ok((end, self.settle(origin, end, traffic)))
         })?;
+        (self.venue.events)(Event::Collecting);
         let outcomes = programs.finish().map_err(program_error)?;
         // One that is running out of time this very moment must not pass for one that was stopped.
         wait_until(|| self.are_experiments_done() || must_stop());
@@ -172,26 +179,37 @@ impl Conductor<'_> {
         ))
     }
 
-    /// Does `work` while a thread keeps the nodes' routes in step with their links.
+    /// Does `work` while a thread keeps the nodes' routes in step with their links, and another
+    /// makes the live changes.
     fn following_links<T>(
         &self,
         origin: Instant,
-        changes: impl Iterator<Item = RouteChange> + Send,
+        changes: impl Iterator<Item = (Time, Step)> + Send,
         work: impl FnOnce() -> Result<T, Diagnostic>,
     ) -> Result<T, Error> {
         thread::scope(|scope| {
+            let topology = &self.plan.topology;
             let (going, ended): (_, Receiver<()>) = channel();
             let follow = move || {
-                let is_reached = |change: &RouteChange| {
-                    let wait = Duration::from(change.at).saturating_sub(origin.elapsed());
+                let is_reached = |(at, _): &(Time, Step)| {
+                    let wait = Duration::from(*at).saturating_sub(origin.elapsed());
                     ended.recv_timeout(wait) == Err(RecvTimeoutError::Timeout)
                 };
-                changes.take_while(is_reached).try_for_each(|change| self.site.apply(&change))
+                changes
+                    .take_while(is_reached)
+                    .try_for_each(|(_, step)| self.site.follow(topology, &step))
             };
             let following =
                 thread::Builder::new().spawn_scoped(scope, follow).map_err(no_thread)?;
-            let outcome = work();
+            let lab = SteeredLab::new(topology, self.site, self.remote, origin);
+            let steer = |helm| thread::Builder::new().spawn_scoped(scope, move || lab.obey(helm));
+            let steering = self.helm.map(steer).transpose().map_err(no_thread)?;
+            let outcome = {
+                let _dismiss = Finally(|| self.helm.into_iter().for_each(Helm::dismiss));
+                work()
+            };
             drop(going);
+            steering.map(join).transpose()?;
             join(following).map_err(Error::Machine)?;
             outcome.map_err(program_error)
         })
@@ -210,6 +228,7 @@ impl Conductor<'_> {
         if at < self.plan.duration {
             self.lodgers.control.stop.raise();
         }
+        (self.venue.events)(Event::Settling { wait_ns: self.settle.unwrap_or(limit) });
         let waited = || Time::from(ended.elapsed());
         let is_settled =
             || self.settle.is_none() && self.remote.is_settled() && self.are_tasks_done(traffic);

@@ -11,6 +11,8 @@ mod lodgers;
 #[cfg(target_os = "linux")]
 mod run;
 #[cfg(target_os = "linux")]
+mod steered;
+#[cfg(target_os = "linux")]
 mod traffic;
 
 use std::net::SocketAddr;
@@ -24,7 +26,7 @@ pub(crate) use self::run::run;
 /// Told each door's id and where it listens, once all are open.
 pub type Opened<'a> = &'a (dyn Fn(&[(String, SocketAddr)]) + Sync);
 
-/// The circumstances of a run in real time.
+/// The circumstances of a run. Only `events` matter in virtual time.
 #[derive(Clone, Copy)]
 pub(crate) struct Venue<'a> {
     /// The programs' working directory.
@@ -32,6 +34,7 @@ pub(crate) struct Venue<'a> {
     /// The node whose program has our standard streams, and finds the forwards at `localhost`.
     pub guest: Option<NodeId>,
     pub opened: Opened<'a>,
+    pub events: crate::Events<'a>,
     /// No other lab runs beside it, so it can spend processor time on exact timing.
     pub alone: bool,
     /// Multiplies what the pump can take at once.

@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use wiretrial_base::Time;
 use wiretrial_kernel::{Pump, Pumped, Remote, Site, lab_failure};
 use wiretrial_network::{Observer, Setup};
+use wiretrial_record::Event;
 
 use super::conductor::{Conducted, Conductor};
 use super::lodgers::Lodgers;
@@ -15,7 +16,7 @@ use crate::hosted::Lodging;
 use crate::tcp::tcp_records;
 use crate::threads::join;
 use crate::trial::Bench;
-use crate::{Control, Error};
+use crate::{Control, Error, progress};
 
 /// `folder` takes the programs' files. `should_stop` is asked now and then, with the time.
 pub(crate) fn run(
@@ -30,6 +31,7 @@ pub(crate) fn run(
     let failed = |what| move |error| Error::Machine(lab_failure(what, &error));
     let (site, mut wires) =
         Site::build(plan, venue.guest, venue.roominess).map_err(|it| no_lab(plan, it))?;
+    (venue.events)(progress::provisioned(plan));
     let remote = Remote::new().map_err(failed("start its pump"))?;
     let given_up = AtomicBool::new(false);
     let is_stopped = || control.is_stopped() || given_up.load(Ordering::Relaxed);
@@ -42,6 +44,7 @@ pub(crate) fn run(
         lodgers: Lodgers::default(),
         venue,
         folder,
+        helm: bench.helm.as_ref(),
         site: &site,
         remote: &remote,
         is_stopped: &is_stopped,
@@ -58,6 +61,7 @@ pub(crate) fn run(
         let conducted = join(conducting);
         Ok::<_, Error>((pumped.map_err(failed("pump its frames"))?, conducted?))
     })?;
+    (venue.events)(Event::TearingDown);
     let (lab, notes) = health::close_and_assess(site, wires, &plan.topology, &mut pumped)?;
     let Pumped { findings, carried_early, .. } = pumped;
     let (Conducted { timing, tcp, programs, doors }, hosted) = conducted;

@@ -148,6 +148,7 @@ impl SetPlan {
         events(Event::SetStarted { seed, total });
         let gathered = Mutex::new(Gathered::default());
         let outcome = in_parallel(total, jobs, control, |index, metrics| {
+            events(Event::RepetitionStarted { index, total });
             let seed = seed.for_run(index);
             let Some(sample) = run(index, seed, metrics)? else { return Ok(()) };
             let passed = sample.passed;

@@ -9,7 +9,7 @@ use wiretrial_base::Diagnostic;
 use wiretrial_format::document::Service;
 use wiretrial_record::{ProgramRecord, RunRecord};
 use wiretrial_report::terminal;
-use wiretrial_runner::Session;
+use wiretrial_runner::{ChosenSeed, Session};
 
 use super::Outcome;
 use crate::console::Console;
@@ -67,7 +67,7 @@ impl Exec {
         let interrupt = Interrupt::listen(console)?;
         let session = Session {
             scenario: &scenario,
-            seed: self.seed.given(),
+            seed: ChosenSeed::or_drawn(self.seed.given())?,
             command: Some(self.command.clone()),
             opened: &|_| {},
         };

@@ -72,9 +72,9 @@ async fn conduct(
     machine.set_zero(remote.begin());
     let _attendant = machine.spawn(performance.attendant.clone().attend(machine.clone()));
     let follow_link = async {
-        for change in site.route_changes(plan, seed) {
-            machine.sleep_until(change.at).await;
-            site.apply(&change)?;
+        for (at, step) in site.route_steps(plan, seed) {
+            machine.sleep_until(at).await;
+            site.follow(&plan.topology, &step)?;
         }
         std::future::pending::<Result<(), Diagnostic>>().await
     };

@@ -25,6 +25,7 @@ use crate::given::{Given, Scope};
 use crate::inputs::Inputs;
 use crate::interrupt::Interrupt;
 use crate::link_flags::LinkFlags;
+use crate::live_links;
 
 #[derive(Args)]
 #[command(mut_arg("files", |files| files.required(false).required_unless_present("retry")))]
@@ -42,6 +43,10 @@ pub(crate) struct Run {
     /// Start nothing after a run that does not pass
     #[arg(long)]
     fail_fast: bool,
+
+    /// A link that the engine's caller may change while the scenario runs
+    #[arg(long, hide = true, value_name = "LINK")]
+    live: Vec<String>,
 
     #[command(flatten)]
     retry: RetryFlags,
@@ -98,7 +103,8 @@ impl Run {
         })?;
         let contents = batch.contents();
         let frames_flag = Given::switch("--frames", frames.is_some(), Scope::Experiments);
-        (self.shaping().chain(self.set.of_the_work()).chain(frames_flag))
+        let live_flag = Given::switch("--live", !self.live.is_empty(), Scope::Scenarios);
+        (self.shaping().chain(self.set.of_the_work()).chain(frames_flag).chain(live_flag))
             .try_for_each(|flag| flag.check(contents))?;
         let ends_in_tree = contents.has_scripts || self.retry.is_given();
         let reports = Reports::new(&self.output, store, contents.entries, ends_in_tree)?;
@@ -109,13 +115,14 @@ impl Run {
         let frames = frames.map(FrameLog::create).transpose()?;
 
         let interrupt = Interrupt::listen(console)?;
+        let control = live_links::offer(&self.live, &interrupt.control, console);
         let conduct = Conduct {
             destination: out
                 .clone()
                 .map_or(Destination::History(store.clone()), Destination::Folder),
             fail_fast: self.fail_fast,
             inspector: frames.as_ref().map(FrameLog::inspector),
-            control: &interrupt.control,
+            control: &control,
         };
         let mut results = Results::new(self, console, contents, reports);
         let tally = batch.run(&conduct, &mut results);

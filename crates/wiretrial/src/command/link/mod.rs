@@ -1,12 +1,14 @@
 //! `wiretrial link`.
 
+mod requests;
+
 use std::net::SocketAddr;
 
 use clap::Args;
 use serde_json::json;
 use wiretrial_format::document::{Loopback, Service};
 use wiretrial_report::{Tone, terminal};
-use wiretrial_runner::Session;
+use wiretrial_runner::{ChosenSeed, Session};
 
 use super::Outcome;
 use crate::console::Console;
@@ -60,21 +62,31 @@ impl Link {
         });
         let scenario = self.link.scenario("link", &[way_in, way_out])?;
         let interrupt = Interrupt::listen(console)?;
+        let control = match &console.caller {
+            Some(caller) => requests::offer(&interrupt.control, caller),
+            None => interrupt.control.clone(),
+        };
+        let seed = ChosenSeed::or_drawn(self.seed.given())?;
         let opened = |doors: &[(String, SocketAddr)]| {
             for (_, address) in doors.iter().filter(|(id, _)| id == WAY_IN) {
-                console.emit(&format!("{address}\n"));
+                if console.json {
+                    console.emit_json(
+                        &json!({ "type": "started", "listen": address, "seed": seed.value }),
+                    );
+                } else {
+                    console.emit(&format!("{address}\n"));
+                }
                 let hint =
                     format!("leads to {} ({protocol}) across the link; Ctrl-C ends it", self.to);
                 console.tell(&(Tone::Faint.paint(&hint) + "\n"));
             }
         };
-        let session = Session {
-            scenario: &scenario,
-            seed: self.seed.given(),
-            command: None,
-            opened: &opened,
-        };
-        let run = session.run(&interrupt.control)?;
+        let session = Session { scenario: &scenario, seed, command: None, opened: &opened };
+        let run = session.run(&control)?;
+        if console.json {
+            console
+                .emit_json(&json!({ "type": "summary", "counts": run.directions, "lab": run.lab }));
+        }
         console.tell(&terminal::carried(&run, console.width));
         Ok(interrupt.or(Exit::Passed).unless_invalid(&run))
     }
