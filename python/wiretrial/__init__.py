@@ -28,6 +28,10 @@ if TYPE_CHECKING:
     from ._errors import RunError as RunError
     from ._errors import ScenarioError as ScenarioError
     from ._errors import WiretrialError as WiretrialError
+    from ._link import LiveLink as LiveLink
+    from ._link_door import Link as Link
+    from ._link_door import LinkCounts as LinkCounts
+    from ._link_door import link as link
     from ._options import RunOptions as RunOptions
     from ._relay import Relay as Relay
     from ._relay import RelayCounts as RelayCounts
@@ -72,6 +76,10 @@ _MODULES = {
     "HttpRequest": "_emulator",
     "Impairments": "_values",
     "Jitter": "_values",
+    "Link": "_link_door",
+    "LinkCounts": "_link_door",
+    "LiveLink": "_link",
+    "link": "_link_door",
     "Loss": "_values",
     "Metric": "_results",
     "OptionError": "_errors",

@@ -58,7 +58,7 @@ pub use session::Session;
 pub use staging::{Destination, check_writable, write_atomically};
 pub use steering::{Answer, LinkRequest};
 pub use store::{Kept, Record, Store, Stored};
-pub use trial::ChosenSeed;
+pub use trial::{ChosenSeed, fell_behind};
 
 /// The error codes of experiments that this crate raises.
 pub const CODE_LISTS: &[&[wiretrial_base::Code]] = &[codes::CODES];

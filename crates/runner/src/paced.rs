@@ -22,11 +22,15 @@ pub(crate) trait Phase {
     fn counters(&mut self, now: Time) -> Vec<Counters>;
 }
 
-/// Runs `phase` to its end: at once, unless there is a `helm`.
-pub(crate) fn run(phase: &mut dyn Phase, duration: Time, helm: Option<&Helm>) -> Result<(), Error> {
+/// Runs `phase` to its end: at once, or with a `helm` as the wall clock goes from `origin`.
+pub(crate) fn run(
+    phase: &mut dyn Phase,
+    duration: Time,
+    origin: Instant,
+    helm: Option<&Helm>,
+) -> Result<(), Error> {
     let Some(helm) = helm else { return Ok(phase.advance(duration).map(drop)?) };
     let mut paced = Paced { phase, now: Time::ZERO, goes_on: true };
-    let origin = Instant::now();
     while paced.goes_on && paced.now < duration {
         let request = helm.next_request(TICK);
         paced.advance(Time::from(origin.elapsed()).min(duration))?;

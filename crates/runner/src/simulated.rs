@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use std::future::ready;
 use std::path::Path;
 use std::rc::Rc;
+use std::time::Instant;
 
 use wiretrial_base::{Diagnostic, Time};
 use wiretrial_format::Plan;
@@ -33,8 +34,9 @@ pub(crate) fn run(
     let lead = |phase: &mut dyn Phase| {
         events(progress::provisioned(plan));
         events(progress::receivers_ready(plan));
+        let origin = Instant::now();
         events(Event::Started { seed, duration_ns: plan.duration });
-        paced::run(phase, plan.duration, bench.helm.as_ref())?;
+        paced::run(phase, plan.duration, origin, bench.helm.as_ref())?;
         events(Event::Settling { wait_ns: settle.unwrap_or(SETTLE_LIMIT) });
         Ok::<_, Error>(())
     };

@@ -90,7 +90,8 @@ impl Trial {
     }
 }
 
-pub(crate) fn fell_behind(lab: &LabHealth) -> Option<Diagnostic> {
+/// The problem of a lab that did not keep up.
+pub fn fell_behind(lab: &LabHealth) -> Option<Diagnostic> {
     let cause = lab.cause.as_ref()?;
     let problem = Diagnostic::new("lab.invalid", format!("the run is not valid: {cause}"));
     Some(problem.with_help("lower the traffic or the link's rate, or use a quieter machine; `wiretrial doctor --timers` measures this one"))

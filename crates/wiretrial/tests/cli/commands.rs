@@ -97,12 +97,21 @@ fn events_come_before_the_result() {
     };
     assert_eq!(
         kinds("run lossy.yaml --events"),
-        json!(["started", "finished", "wiretrial-result"])
+        json!([
+            "provisioned",
+            "receivers-ready",
+            "started",
+            "settling",
+            "collecting",
+            "tearing-down",
+            "finished",
+            "wiretrial-result"
+        ])
     );
-    let run = "repetition-finished";
+    let runs = ["repetition-started", "repetition-finished"].repeat(5);
     assert_eq!(
-        kinds("run lossy.yaml --events --repetitions 5"),
-        json!(["set-started", run, run, run, run, run, "finished", "wiretrial-runset"])
+        kinds("run lossy.yaml --events --repetitions 5 --jobs 1"),
+        json!([&["set-started"][..], &runs, &["finished", "wiretrial-runset"]].concat())
     );
 }
 

@@ -8,7 +8,7 @@ use clap::Args;
 use serde_json::json;
 use wiretrial_format::document::{Loopback, Service};
 use wiretrial_report::{Tone, terminal};
-use wiretrial_runner::{ChosenSeed, Session};
+use wiretrial_runner::{ChosenSeed, Error, Session, fell_behind};
 
 use super::Outcome;
 use crate::console::Console;
@@ -84,8 +84,10 @@ impl Link {
         let session = Session { scenario: &scenario, seed, command: None, opened: &opened };
         let run = session.run(&control)?;
         if console.json {
-            console
-                .emit_json(&json!({ "type": "summary", "counts": run.directions, "lab": run.lab }));
+            console.emit_json(&json!({ "type": "summary", "counts": run.directions }));
+            if let Some(problem) = run.lab.as_ref().and_then(fell_behind) {
+                return Err(Error::Machine(problem));
+            }
         }
         console.tell(&terminal::carried(&run, console.width));
         Ok(interrupt.or(Exit::Passed).unless_invalid(&run))
