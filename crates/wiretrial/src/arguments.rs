@@ -87,7 +87,7 @@ impl Arguments {
 
     /// Refuses `--json` where it would change nothing.
     pub(crate) fn check(&self) -> Result<(), Diagnostic> {
-        use Command::{Completions, Exec, Init, Link};
+        use Command::{Completions, Exec, Init};
         if self.json && matches!(self.command, Exec(_) | Init(_) | Completions { .. }) {
             let problem = Diagnostic::new("option.unused", "this command has no JSON to print");
             return Err(problem.with_help("leave out `--json`"));
