@@ -23,7 +23,7 @@ def backend(request):
 
 @pytest.fixture
 def scenario(write):
-    def scenario(duration="2s", workload=UDP, link="delay: 5ms", timeline=""):
+    def scenario(duration="3s", workload=UDP, link="delay: 5ms", timeline=""):
         return write(
             "live.yaml",
             f"""
