@@ -12,6 +12,7 @@ mod network;
 mod program;
 mod replay;
 mod run;
+mod script;
 mod set;
 mod tcp;
 pub mod tree;
@@ -28,6 +29,7 @@ pub use replay::{
     LossDifference, ProvenanceDifference, ReplayComparison, ReplayRecord, ReplayVerdict,
 };
 pub use run::*;
+pub use script::ScriptRecord;
 pub use set::{RunEntry, SetRecord};
 pub use tcp::{DoorRecord, Goodput, Requests, TcpMeasures, TcpRecord, Transfer};
 pub use underlay::{Loss, Underlay};

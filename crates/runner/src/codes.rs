@@ -47,7 +47,7 @@ wiretrial_base::codes! {
         "the history has no run {name}",
         "`wiretrial runs` lists the kept ones";
     compare_not_report(name) = "compare.not_report",
-        "{name} is a scenario's result or a set, not one run of an experiment",
+        "{name} is a scenario's result, a script's or a set, not one run of an experiment",
         "name two runs of an experiment with a `load`; `wiretrial runs` lists the kept ones";
     compare_no_load(a, b) = "compare.no_load",
         "neither {a} nor {b} measured a load",

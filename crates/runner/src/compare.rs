@@ -11,7 +11,9 @@ impl Store {
     pub fn compare(&self, names: [&Path; 2]) -> Result<Comparison, Error> {
         let [a, b] = names.map(|name| match self.find(name)? {
             Stored::Report(report) => Ok::<_, Error>((report.name(), report.record()?)),
-            Stored::Folder(_) => Err(codes::compare_not_report(name.display()).into()),
+            Stored::Folder(_) | Stored::Script(..) => {
+                Err(codes::compare_not_report(name.display()).into())
+            }
         });
         let (a, b) = (a?, b?);
         let comparison = Comparison::of([(&a.0, &a.1), (&b.0, &b.1)]);

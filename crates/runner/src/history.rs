@@ -9,7 +9,7 @@ use wiretrial_record::{Backend, Provenance, RunSeed, ScenarioFacts, Timing};
 use wiretrial_stats::Outcome;
 
 use crate::report::is_report_name;
-use crate::store::{folder_of, read_record};
+use crate::store::{SCRIPT_FILE, folder_of, read_record};
 use crate::{Error, StoredReport};
 
 #[derive(Clone, Debug, Serialize)]
@@ -27,14 +27,15 @@ pub enum HistoryEntry {
     },
 }
 
-/// A scenario's run, or any set.
+/// A scenario's run, any set, or a script.
 #[derive(Clone, Debug, Serialize)]
 pub struct FolderEntry {
     pub directory: PathBuf,
     pub name: String,
     pub started_at: String,
     pub backend: Backend,
-    pub seed: Seed,
+    /// A script has none.
+    pub seed: Option<Seed>,
     pub runs: u64,
     pub outcome: Outcome,
     pub interrupted: bool,
@@ -42,7 +43,9 @@ pub struct FolderEntry {
 
 impl HistoryEntry {
     pub(crate) fn read(path: PathBuf) -> Result<Self, Error> {
-        if !is_report_name(&path) {
+        if path.ends_with(SCRIPT_FILE) {
+            return FolderEntry::of_script(&path).map(Self::Folder);
+        } else if !is_report_name(&path) {
             return FolderEntry::read(&path).map(Self::Folder);
         }
         let report = StoredReport { path };
@@ -70,7 +73,7 @@ impl HistoryEntry {
             name: summary.experiment,
             started_at,
             backend,
-            seed: summary.seed,
+            seed: Some(summary.seed),
             runs: 1,
             outcome: verdict(summary.outcome == RunOutcome::Passed),
             interrupted: summary.outcome == RunOutcome::Stopped,
@@ -79,6 +82,28 @@ impl HistoryEntry {
 }
 
 impl FolderEntry {
+    fn of_script(path: &Path) -> Result<Self, Error> {
+        /// All but the tree.
+        #[derive(Deserialize)]
+        struct Head {
+            name: String,
+            provenance: Provenance,
+            passed: bool,
+            interrupted: bool,
+        }
+        let Head { name, provenance, passed, interrupted } = read_record(path)?;
+        Ok(Self {
+            directory: folder_of(path),
+            name,
+            started_at: provenance.started_at,
+            backend: provenance.backend,
+            seed: None,
+            runs: 1,
+            outcome: verdict(passed),
+            interrupted,
+        })
+    }
+
     fn read(path: &Path) -> Result<Self, Error> {
         /// The few fields that are needed, of a run's record or a set's.
         #[derive(Deserialize)]
@@ -98,7 +123,7 @@ impl FolderEntry {
             name: head.scenario.name,
             started_at: head.provenance.started_at,
             backend: head.provenance.backend,
-            seed: head.seed.value,
+            seed: Some(head.seed.value),
             runs: head.repetitions.unwrap_or(1),
             outcome: head.outcome.unwrap_or(verdict(head.passed)),
             interrupted: head

@@ -25,6 +25,7 @@ mod progress;
 mod record;
 mod replay;
 mod report;
+mod script;
 mod secrets;
 mod session;
 mod set;
@@ -39,7 +40,7 @@ mod trial;
 pub use backend::runs_feature;
 pub use batch::{
     Audience, Batch, Combination, Conduct, Content, Contents, Entry, Matrix, Request, Sequel,
-    Source, Tally, Turn, Unsaved, Work,
+    Source, Tally, Turn, Unsaved, Work, manifests_among,
 };
 pub use control::{Control, Events};
 pub use error::Error;
@@ -53,6 +54,10 @@ pub use live::Opened;
 pub use machine::on_this_machine;
 pub use replay::{Replayed, replay};
 pub use report::StoredReport;
+pub use script::{
+    Argument, ArgumentValue, Manifest, Script, ScriptEvent, ScriptKind, ScriptOptions, Scripted,
+    Selection,
+};
 pub use secrets::{Keyring, UserSecrets, check_secret_name};
 pub use session::Session;
 pub use staging::{Destination, check_writable, write_atomically};
@@ -61,4 +66,4 @@ pub use store::{Kept, Record, Store, Stored};
 pub use trial::{ChosenSeed, fell_behind};
 
 /// The error codes of experiments that this crate raises.
-pub const CODE_LISTS: &[&[wiretrial_base::Code]] = &[codes::CODES];
+pub const CODE_LISTS: &[&[wiretrial_base::Code]] = &[codes::CODES, script::codes::CODES];

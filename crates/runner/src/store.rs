@@ -6,8 +6,11 @@ use std::path::{Path, PathBuf};
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use wiretrial_base::Seed;
 use wiretrial_base::codes::{store_not_found, store_not_scenario, store_unreadable};
-use wiretrial_record::{RunRecord, SetRecord};
+use wiretrial_record::experiment::Timeline;
+use wiretrial_record::tree::Node;
+use wiretrial_record::{RunRecord, ScriptRecord, SetRecord};
 use wiretrial_stats::Verdict;
 
 use crate::report::is_report_name;
@@ -15,6 +18,7 @@ use crate::{Error, HistoryEntry, StoredReport, codes, write_atomically};
 
 pub(crate) const RUN_FILE: &str = "result.json";
 pub(crate) const SET_FILE: &str = "runset.json";
+pub(crate) const SCRIPT_FILE: &str = "script.json";
 pub(crate) const SCENARIO_FILE: &str = "scenario.json";
 
 #[derive(Clone, Debug)]
@@ -44,6 +48,48 @@ pub enum Stored {
     Folder(Box<Kept>),
     /// One run of an experiment.
     Report(StoredReport),
+    /// A script's or a job's, and its folder.
+    Script(Box<ScriptRecord>, PathBuf),
+}
+
+impl Stored {
+    /// `path` is a record, a report, or a folder with one.
+    pub(crate) fn at(path: &Path) -> Result<Self, Error> {
+        let path = result_at(path).ok_or_else(|| unreadable(path, "there is no result"))?;
+        Ok(if path.ends_with(SCRIPT_FILE) {
+            Self::Script(read_record(&path)?, folder_of(&path))
+        } else if is_record(&path) {
+            Self::Folder(Box::new(Kept::read(&path)?))
+        } else {
+            Self::Report(StoredReport { path })
+        })
+    }
+
+    /// The tree says where the result is kept.
+    pub(crate) fn tree_and_seed(self) -> Result<(Node, Option<Seed>), Error> {
+        let (mut tree, seed, (key, path)) = match self {
+            Self::Folder(kept) => match &kept.record {
+                Record::Run(run) => {
+                    (Node::from(&**run), Some(run.seed.value), ("folder", kept.folder))
+                }
+                Record::Set(set) => {
+                    (Node::from(&**set), Some(set.seed.value), ("folder", kept.folder))
+                }
+            },
+            Self::Report(report) => {
+                let mut timeline = Timeline::default();
+                let record = report.read(|step| timeline.push(&step))?;
+                (
+                    Node::of_experiment(&record, &timeline),
+                    Some(record.seed),
+                    ("report", report.path),
+                )
+            }
+            Self::Script(record, folder) => (record.tree, None, ("folder", folder)),
+        };
+        tree.properties.push((key.to_owned(), path.display().to_string()));
+        Ok((tree, seed))
+    }
 }
 
 impl Store {
@@ -78,6 +124,9 @@ impl Store {
             |kept: &Kept| !matches!(&kept.record, Record::Set(set) if set.is_of_experiment());
         match self.find_where(name, may_be_last)? {
             Stored::Folder(kept) if is_replayable(&kept) => Ok(*kept),
+            Stored::Script(..) => {
+                Err(crate::script::codes::script_not_replayed(name.display()).into())
+            }
             _ => Err(store_not_scenario(name.display()).into()),
         }
     }
@@ -95,8 +144,7 @@ impl Store {
             found = self.records().into_iter().find(|path| may_be_last(path));
         }
         match found {
-            Some(path) if is_record(&path) => Ok(Stored::Folder(Box::new(Kept::read(&path)?))),
-            Some(path) => Ok(Stored::Report(StoredReport { path })),
+            Some(path) => Stored::at(&path),
             None if is_report_name(name) && name.components().count() == 1 => {
                 Err(codes::runs_not_found(name.display()).into())
             }
@@ -142,7 +190,10 @@ fn is_record(path: &Path) -> bool {
 }
 
 fn record_in(folder: &Path) -> Option<PathBuf> {
-    [SET_FILE, RUN_FILE].into_iter().map(|name| folder.join(name)).find(|path| path.is_file())
+    [SET_FILE, RUN_FILE, SCRIPT_FILE]
+        .into_iter()
+        .map(|name| folder.join(name))
+        .find(|path| path.is_file())
 }
 
 impl Kept {
@@ -197,6 +248,8 @@ pub(crate) fn read_record<T: DeserializeOwned>(path: &Path) -> Result<T, Error> 
     let stamp: Stamp = serde_json::from_str(&text).map_err(|error| unreadable(path, error))?;
     let (format, version) = if path.ends_with(SET_FILE) {
         (SetRecord::FORMAT, SetRecord::VERSION)
+    } else if path.ends_with(SCRIPT_FILE) {
+        (ScriptRecord::FORMAT, ScriptRecord::VERSION)
     } else {
         (RunRecord::FORMAT, RunRecord::VERSION)
     };

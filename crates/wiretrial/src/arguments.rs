@@ -1,11 +1,12 @@
 //! The command line, and the arguments that several commands share.
 
+use std::ffi::OsString;
 use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
 use clap::error::{ContextKind, ContextValue};
-use clap::{Args, Parser, Subcommand};
+use clap::{Args, CommandFactory, Parser, Subcommand};
 use wiretrial_base::{Diagnostic, Probability, QuantityError, Time};
 use wiretrial_format::document::Loopback;
 use wiretrial_format::{LoadOptions, Scenario};
@@ -79,6 +80,27 @@ impl Arguments {
             }
             error.exit()
         })
+    }
+
+    /// The same, with the options of a manifest that `words`, from which it was read, do not have.
+    pub(crate) fn with_manifest(self, mut words: Vec<OsString>) -> Result<Self, Diagnostic> {
+        let is_manifest =
+            |word: &OsString| word == "manifest" || word.as_encoded_bytes().ends_with(b".tem");
+        let (Command::Run(run), true) = (&self.command, words.iter().any(is_manifest)) else {
+            return Ok(self);
+        };
+        let mut all = Self::command();
+        all.build();
+        let typed = all.try_get_matches_from_mut(&words).map_err(|error| refusal(&error))?;
+        let (Some(command), Some(typed)) =
+            (all.find_subcommand("run"), typed.subcommand_matches("run"))
+        else {
+            return Ok(self);
+        };
+        let end = words.iter().position(|word| word == "--").unwrap_or(words.len());
+        words.splice(end..end, run.added_words(command, typed)?);
+        Self::try_parse_from(words)
+            .map_err(|error| refusal(&error).with_help("mend it in the manifest's `arguments`"))
     }
 
     pub(crate) fn wants_json(&self) -> bool {

@@ -18,6 +18,7 @@ pub(crate) enum Scope {
     Networks,
     Experiments,
     Sets,
+    Scripts,
 }
 
 impl Given {
@@ -43,6 +44,8 @@ impl Given {
         let kind = match self.scope {
             _ if !contents.is_valid => return Ok(()),
             Scope::Scenarios | Scope::Networks if !contents.has_scenarios => "scenarios",
+            _ if name == "--profile" && contents.has_manifest => return Ok(()),
+            Scope::Scripts if !contents.has_scripts => "scripts",
             Scope::Experiments if !contents.has_experiments => "experiments",
             Scope::Sets if !contents.has_sets => {
                 return Err(codes::option_needs_set(format_args!("`{name}`")));

@@ -14,7 +14,8 @@ use crate::given::{Given, Scope};
 
 #[derive(Args)]
 pub(crate) struct Inputs {
-    /// Scenarios and experiments, in YAML or JSON, or names of bundled templates
+    /// Scenarios and experiments in YAML or JSON, names of bundled templates, Python scripts,
+    /// `job FILE.py` or `manifest FILE.tem`
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
 
@@ -29,7 +30,7 @@ pub(crate) struct Inputs {
     #[arg(long, value_name = "FILE")]
     matrix_file: Option<PathBuf>,
 
-    /// The profile of every experiment; "" is the defaults [default: the file's own]
+    /// The profile of every experiment, or of a manifest; "" is the defaults [default: the file's own]
     #[arg(long, value_name = "NAME")]
     profile: Option<String>,
 

@@ -23,6 +23,11 @@ use crate::exit::Exit;
 fn main() -> ExitCode {
     wiretrial_kernel::keep_lab_if_asked();
     let arguments = Arguments::read();
+    let json = arguments.wants_json();
+    let arguments = match arguments.with_manifest(std::env::args_os().collect()) {
+        Ok(arguments) => arguments,
+        Err(problem) => return Console::new(json).fail(&problem.into()).into(),
+    };
     let console = Console::new(arguments.wants_json());
     if let Err(problem) = arguments.check() {
         return console.fail(&problem.into()).into();

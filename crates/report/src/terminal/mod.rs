@@ -5,6 +5,7 @@
 
 mod comparison;
 mod experiment;
+mod failures;
 mod replay;
 mod run;
 mod screen;
@@ -18,6 +19,7 @@ use wiretrial_base::{Diagnostic, Seed};
 
 pub use self::comparison::comparison;
 pub use self::experiment::{EventLines, emulators, experiment, experiment_title, relay_counts};
+pub use self::failures::failures;
 pub use self::replay::replay;
 pub use self::run::{carried, run, run_verdict};
 pub use self::set::{set, set_verdict};

@@ -1,8 +1,9 @@
-//! All that one command runs: scenarios, experiments and bundled templates, each with every
+//! All that one command runs: scenarios, experiments, scripts and bundled templates, each with every
 //! combination of a matrix, checked before the first is started.
 
 mod entry;
 mod matrix;
+mod named;
 mod retries;
 mod source;
 mod turns;
@@ -14,17 +15,23 @@ use std::sync::Arc;
 use wiretrial_base::{did_you_mean, quoted};
 use wiretrial_format::experiment::Choices;
 use wiretrial_format::files::File;
-use wiretrial_format::retry::{RetrySettings, SectionName};
+use wiretrial_format::retry::RetrySettings;
 use wiretrial_format::{LoadOptions, MeasureOverrides, Scenario};
 use wiretrial_stats::MAX_RUNS;
 
 pub use self::entry::Entry;
 pub use self::matrix::{Combination, Matrix};
+pub use self::named::manifests_among;
+use self::named::{Named, named};
 pub use self::retries::Sequel;
 pub use self::source::{Content, Source, Unsaved};
 pub use self::turns::{Audience, Conduct, Tally, Turn};
+use crate::script::Coverage;
 use crate::secrets::masked;
-use crate::{Error, ExperimentJob, ExperimentSet, Job, Keyring, LinkChoice, Options, codes};
+use crate::{
+    Error, ExperimentJob, ExperimentSet, Job, Keyring, LinkChoice, Options, Script, ScriptOptions,
+    codes,
+};
 
 /// So many jobs are kept from their check. Later ones are made again when their turn comes.
 const JOBS_HELD: usize = 16;
@@ -47,6 +54,7 @@ pub struct Request {
     pub link: Option<Arc<LinkChoice>>,
     pub options: Options,
     pub retry: Option<RetrySettings>,
+    pub scripts: ScriptOptions,
 }
 
 pub struct Batch {
@@ -55,6 +63,7 @@ pub struct Batch {
     keyring: Keyring,
     held: VecDeque<Result<Work, Error>>,
     contents: Contents,
+    coverage: Coverage,
 }
 
 /// What a batch holds.
@@ -65,6 +74,7 @@ pub struct Contents {
     pub has_scenarios: bool,
     pub has_experiments: bool,
     pub has_scripts: bool,
+    pub has_manifest: bool,
     pub has_sets: bool,
     pub is_valid: bool,
 }
@@ -81,6 +91,7 @@ pub enum Work {
     Scenario(Box<Job>),
     Experiment(ExperimentJob),
     ExperimentSet(ExperimentSet),
+    Script(Box<Script>),
 }
 
 impl Batch {
@@ -93,31 +104,37 @@ impl Batch {
             let is_experiment = matches!(source.content, Content::Experiment(..));
             contents.has_experiments |= is_experiment;
             contents.has_scenarios |= matches!(source.content, Content::Scenario(_));
+            contents.has_scripts |= matches!(source.content, Content::Script(..));
             contents.entries = contents.entries.saturating_add(matrix.size());
             // A set that is too large by itself is refused in its own words.
             let each =
                 request.options.repetitions.filter(|&runs| is_experiment && runs <= MAX_RUNS);
             runs = matrix.size().saturating_mul(each.unwrap_or(1).max(1)).saturating_add(runs);
         }
+        contents.has_manifest = manifests_among(&request.files).next().is_some();
         if runs > MAX_RUNS {
             return Err(codes::run_too_many(MAX_RUNS).into());
         }
 
         let (mut keyring, mut held) =
             (Keyring::new(request.secrets_folder.take()), VecDeque::new());
-        let mut names = BTreeSet::new();
+        let mut coverage = Coverage::default();
         for (member, combination) in each_entry(&members) {
             let work = member.prepare(&combination, &request, &mut keyring);
             contents.is_valid &= work.is_ok();
             contents.has_sets |= work.as_ref().is_ok_and(Work::is_set);
-            names.extend(work.iter().flat_map(|work| work.names(&member.source.path)));
+            match &work {
+                Ok(Work::Script(script)) => script.cover(&mut coverage),
+                Ok(work) => coverage.add_file(work.names(&member.source.path)),
+                Err(_) => {}
+            }
+            request.scripts.attach = None;
             held.extend((held.len() < JOBS_HELD).then_some(work));
         }
-        if let Some(retry) = request.retry.as_ref().filter(|_| contents.is_valid) {
-            let container = &Vec::from_iter(names.iter().map(String::as_str));
-            retry.check_names([SectionName { container, method: None }])?;
+        if contents.is_valid {
+            coverage.check(request.retry.as_ref(), &request.scripts.selection)?;
         }
-        Ok(Self { request, members, keyring, held, contents })
+        Ok(Self { request, members, keyring, held, contents, coverage })
     }
 
     pub fn contents(&self) -> Contents {
@@ -158,12 +175,10 @@ fn members(request: &Request) -> Result<Vec<Member>, Error> {
     if let Some((name, _)) = params.iter().find(|(name, _)| varied.contains(name.as_str())) {
         return Err(codes::matrix_conflict(quoted(name)).into());
     }
-    let sources: Vec<_> = request
-        .files
-        .iter()
-        .map(|path| match &request.unsaved {
-            Some(unsaved) => unsaved.source(path),
-            None => Source::read(path, request.loading.allow_outside_files),
+    let sources: Vec<_> = named(&request.files)
+        .map(|named| match (named, &request.unsaved) {
+            (Named::File(path), Some(unsaved)) => unsaved.source(path),
+            _ => Source::of(named, request.loading.allow_outside_files),
         })
         .collect();
     let has_values = !params.is_empty() || !varied.is_empty();
@@ -177,7 +192,9 @@ fn members(request: &Request) -> Result<Vec<Member>, Error> {
     }
     let unknown: BTreeSet<_> = params.iter().map(|it| &it.0).filter(|it| is_unknown(it)).collect();
     let member = |(source, declared): (Source, &Option<BTreeSet<String>>)| {
-        let has = |name: &str| declared.as_ref().is_some_and(|names| names.contains(name));
+        let is_script = matches!(source.content, Content::Script(..));
+        let has =
+            |name: &str| is_script || declared.as_ref().is_some_and(|names| names.contains(name));
         // A name that no file has goes to all, and each refuses it in the terms of its format.
         let params = params.iter().filter(|(name, _)| has(name) || unknown.contains(name));
         Member { source, params: params.cloned().collect(), matrix: request.matrix.limited_to(has) }
@@ -207,6 +224,10 @@ impl Member {
             Content::Unusable(problems) => Err(problems.clone().into()),
             Content::Emulators(_) => {
                 Err(codes::run_emulators_only(self.source.path.display()).into())
+            }
+            Content::Script(kind, path) => {
+                let params = [&self.params[..], combination].concat();
+                Ok(Work::Script(Box::new(Script::load(*kind, path, &params, request)?)))
             }
             Content::Scenario(_) if request.link.is_some() => {
                 Err(codes::option_link(self.source.path.display()).into())
@@ -257,13 +278,14 @@ impl Work {
             Self::Scenario(job) => job.name(),
             Self::Experiment(job) => &job.plan().name,
             Self::ExperimentSet(set) => &set.job().plan().name,
+            Self::Script(script) => script.name(),
         }
     }
 
     fn is_set(&self) -> bool {
         match self {
             Self::Scenario(job) => job.is_set(),
-            Self::Experiment(_) => false,
+            Self::Experiment(_) | Self::Script(_) => false,
             Self::ExperimentSet(_) => true,
         }
     }

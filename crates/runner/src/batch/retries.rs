@@ -22,6 +22,12 @@ pub enum Sequel {
     Futile(&'static str),
 }
 
+impl Sequel {
+    pub(crate) const OF_A_SET: &str =
+        "a set's verdict rests on many runs, and is not tried for again";
+    pub(crate) const STOPPED: &str = "stopped while it waited for a retry";
+}
+
 impl Work {
     /// What `testcases` may call it.
     pub(super) fn names(&self, file: &Path) -> [String; 3] {
@@ -68,7 +74,7 @@ impl Work {
             let sequel = Sequel::Again { number, retries: retry.retries, wait: retry.wait };
             audience.attempted(entry, &turn, sequel);
             if !around.control.wait(retry.wait) {
-                return Turn::NotStarted("stopped while it waited for a retry");
+                return Turn::NotStarted(Sequel::STOPPED);
             }
         }
     }
@@ -79,6 +85,7 @@ impl Turn {
         match self {
             Self::Refused(_) => Status::Errored,
             Self::NotStarted(_) => Status::Skipped,
+            Self::Scripted(ran) => ran.record.tree.result,
             Self::Kept(kept) => match &kept.record {
                 Record::Run(run) => Node::from(run.as_ref()).result,
                 Record::Set(set) => Node::from(set.as_ref()).result,
@@ -97,7 +104,7 @@ impl Turn {
                 Record::Set(set)
                     if set.backend != Backend::Sim && self.result() == Status::Failed =>
                 {
-                    return Some("a set's verdict rests on many runs, and is not tried for again");
+                    return Some(Sequel::OF_A_SET);
                 }
                 Record::Set(set) => set.backend,
                 Record::Run(run) => run.backend,

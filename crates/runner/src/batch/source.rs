@@ -14,6 +14,9 @@ use wiretrial_format::source::{Problems, Sources};
 use wiretrial_format::tree::{Node, Value};
 use wiretrial_format::{LoadOptions, Scenario, yaml};
 
+use super::named::{Named, python_kind};
+use crate::ScriptKind;
+
 pub struct Source {
     pub path: PathBuf,
     pub content: Content,
@@ -26,6 +29,8 @@ pub enum Content {
     Experiment(Arc<File>, Result<Arc<Experiment>, Vec<Diagnostic>>),
     /// They can be served, but not run.
     Emulators(Arc<File>),
+    /// Python, at that path.
+    Script(ScriptKind, PathBuf),
 }
 
 /// A scenario that a program holds as text.
@@ -67,10 +72,26 @@ impl Source {
         Self { path: path.to_owned(), content }
     }
 
+    pub(super) fn of(named: Named, allow_outside_files: bool) -> Self {
+        let (path, job) = match named {
+            Named::File(path) => return Self::read(path, allow_outside_files),
+            Named::Job(path) => (path, path.to_owned()),
+            Named::Manifest(path) => (path, path.with_extension("py")),
+        };
+        let problem = [path, &job].into_iter().find_map(|it| Files::open(it, false).err());
+        let content = match problem {
+            Some(problem) => Content::Unusable(vec![problem]),
+            None => Content::Script(ScriptKind::Job, job),
+        };
+        Self { path: path.to_owned(), content }
+    }
+
     /// The names of its parameters, unless it is too broken to tell.
     pub(super) fn params(&self) -> Option<BTreeSet<String>> {
         match &self.content {
             Content::Unusable(_) | Content::Emulators(_) | Content::Experiment(_, Err(_)) => None,
+            // It takes any.
+            Content::Script(..) => None,
             Content::Experiment(_, Ok(experiment)) => {
                 Some(experiment.params().into_keys().collect())
             }
@@ -91,6 +112,9 @@ impl Source {
 impl Content {
     fn read(path: &Path, allow_outside_files: bool) -> Result<Self, Diagnostic> {
         let (files, file) = Files::open(path, allow_outside_files)?;
+        if let Some(kind) = python_kind(path, &file.bytes) {
+            return Ok(Self::Script(kind, path.to_owned()));
+        }
         let kind = kind_of(&file.text()?);
         match kind {
             // Also any file whose syntax breaks before it says what it is.

@@ -10,7 +10,9 @@ use wiretrial_record::experiment::RunOutcome;
 
 use super::{Batch, Entry, Sequel, Work};
 use crate::staging::portable_name;
-use crate::{Control, Destination, Ended, Error, Events, Kept, Surroundings, Watcher};
+use crate::{
+    Control, Destination, Ended, Error, Events, Kept, ScriptEvent, Scripted, Surroundings, Watcher,
+};
 
 /// How a batch is run.
 pub struct Conduct<'a> {
@@ -28,6 +30,8 @@ pub trait Audience {
     fn watcher(&mut self, entry: &Entry, plan: &ExperimentPlan) -> Rc<dyn Watcher>;
     /// A scenario or a set is next. It must call `job`, which runs it.
     fn follow<T>(&mut self, name: &str, job: impl FnOnce(Events) -> T) -> T;
+    /// A script is running.
+    fn hear(&mut self, event: ScriptEvent);
     /// An attempt has ended in a result that is to be retried. If that is futile, it is the last.
     fn attempted(&mut self, entry: &Entry, turn: &Turn, sequel: Sequel);
     /// Comes once for each entry, with its last attempt.
@@ -44,6 +48,7 @@ pub enum Turn {
     Kept(Kept),
     /// One run of an experiment.
     Ended(Box<Ended>),
+    Scripted(Box<Scripted>),
 }
 
 #[derive(Clone, Copy, Debug, Default, Serialize)]
@@ -58,15 +63,18 @@ pub struct Tally {
 const STOPPED: &str = "stopped before it began";
 
 impl Batch {
-    /// Experiments act on real things, so a batch that holds one runs only if all of it is valid.
+    /// Experiments and scripts act on real things, so a batch that holds one runs only if all of it is valid.
     pub fn run(mut self, conduct: &Conduct, audience: &mut impl Audience) -> Tally {
         let (contents, secrets) = (self.contents, self.keyring.secrets().clone());
         let (mut tally, mut taken, mut job_id) = (Tally::default(), BTreeSet::new(), 1);
         let retry = self.request.retry.clone();
+        let mut coverage = std::mem::take(&mut self.coverage);
         for (entry, work) in self.entries() {
             let turn = match work {
                 Err(error) => Turn::Refused(error),
-                Ok(_) if contents.has_experiments && !contents.is_valid => {
+                Ok(_)
+                    if (contents.has_experiments || contents.has_scripts) && !contents.is_valid =>
+                {
                     Turn::NotStarted("not started, since another is invalid")
                 }
                 Ok(_) if conduct.control.is_stopped() => Turn::NotStarted(STOPPED),
@@ -87,7 +95,24 @@ impl Batch {
                         destination: &destination,
                         control: conduct.control,
                     };
-                    work.run_with_retries(&entry, retry.as_ref(), around, &mut job_id, audience)
+                    match work {
+                        Work::Script(script) => script
+                            .run(
+                                entry.number,
+                                &destination,
+                                conduct.control,
+                                &mut coverage,
+                                &mut |event| audience.hear(event),
+                            )
+                            .map_or_else(Turn::Refused, |ran| Turn::Scripted(Box::new(ran))),
+                        work => work.run_with_retries(
+                            &entry,
+                            retry.as_ref(),
+                            around,
+                            &mut job_id,
+                            audience,
+                        ),
+                    }
                 }
             };
             tally.total += 1;
@@ -126,6 +151,7 @@ impl Work {
             Self::ExperimentSet(set) => {
                 audience.follow(self.name(), |events| set.run(around, events))
             }
+            Self::Script(_) => unreachable!("a script retries its own sections, and runs once"),
             Self::Experiment(job) => {
                 let ended = job.run(around, audience.watcher(entry, job.plan()))?;
                 return Ok(ended.map_or(Turn::NotStarted(STOPPED), |it| Turn::Ended(Box::new(it))));
@@ -141,6 +167,7 @@ impl Turn {
             Self::Refused(_) | Self::NotStarted(_) => false,
             Self::Kept(kept) => kept.record.passed(),
             Self::Ended(ended) => ended.record.outcome == RunOutcome::Passed,
+            Self::Scripted(ran) => ran.record.passed,
         }
     }
 }

@@ -22,7 +22,7 @@
 //!
 //! `broken` may take the place of `open`, `outline` or `job`. The answer to a script's `outline`, or
 //! to `job`, comes when all the command's files are checked and its turn has come. Any question may be
-//! answered with `{"error": text}`, which the engine has already shown: Python then sends `finish`.
+//! answered with `{"error": text}`, which the engine shows: Python then sends `finish`.
 //!
 //! # Signals
 //!
@@ -33,8 +33,10 @@
 
 use std::path::PathBuf;
 
-use serde::{Deserialize, Serialize};
+use serde::de::Error as _;
+use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{Map, Value};
+use wiretrial_record::tree::Status;
 
 /// A line from Python, such as `{"type":"begin","kind":"test","uid":"ping"}`.
 #[derive(Debug, Deserialize)]
@@ -48,7 +50,7 @@ pub(super) enum Message {
     Outline { containers: Vec<Container> },
     /// The file cannot be imported, or breaks a rule of structure. Not answered. A job then goes on
     /// without that task, or sends `finish`.
-    Broken { path: String, message: String, traceback: Option<String> },
+    Broken { path: PathBuf, message: String, traceback: Option<String> },
     /// Whether `--uids` and `--groups` leave in what would begin next. Only asked if
     /// [`Opened::selects`]. Answered by `{"selected": bool}`. Python leaves out a container that is
     /// not, and reports such a section as skipped.
@@ -116,12 +118,11 @@ pub(super) struct Container {
 pub(super) struct Section {
     /// Of the method.
     pub name: String,
-    pub uids: Vec<String>,
     pub retry: Option<Decorator>,
 }
 
 /// The arguments given to `@aetest.retry`, by name and unchecked: `{}` if it is bare.
-pub(super) type Decorator = Map<String, Value>;
+pub(super) type Decorator = Value;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -148,11 +149,12 @@ pub(super) struct Begin {
     pub at: Option<u64>,
 }
 
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Default, Deserialize)]
 pub(super) struct End {
     /// Its own, such as `"failed"`, into which the engine rolls its children's. Without one it has
     /// just theirs, or passes if there are none.
-    pub result: Option<String>,
+    #[serde(default, deserialize_with = "status")]
+    pub result: Option<Status>,
     pub reason: Option<String>,
     pub traceback: Option<String>,
     pub data: Option<Map<String, Value>>,
@@ -170,7 +172,7 @@ pub(super) struct Ended {
     pub result: String,
     /// Begin it again, as retry number `again`. The engine has already waited.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub again: Option<u32>,
+    pub again: Option<usize>,
     /// `--max-failures` is reached: the reason with which later Testcases are blocked.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub block: Option<String>,
@@ -181,4 +183,13 @@ pub(super) struct Ended {
 
 fn yes() -> bool {
     true
+}
+
+pub(super) fn word(result: Status) -> String {
+    result.to_string().to_lowercase()
+}
+
+fn status<'de, D: Deserializer<'de>>(from: D) -> Result<Option<Status>, D::Error> {
+    let read = |word: String| Status::deserialize(Value::from(word.to_uppercase()));
+    Option::deserialize(from)?.map(read).transpose().map_err(D::Error::custom)
 }

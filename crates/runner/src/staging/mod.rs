@@ -13,7 +13,7 @@ use wiretrial_record::Provenance;
 
 pub(crate) use self::file::{StagedFile, write_json};
 pub use self::file::{check_writable, write_atomically};
-use crate::store::{RUN_FILE, SCENARIO_FILE, SET_FILE, entries, folder_of};
+use crate::store::{RUN_FILE, SCENARIO_FILE, SCRIPT_FILE, SET_FILE, entries, folder_of};
 use crate::{Error, Store};
 
 const PREFIX: &str = ".wiretrial-partial-";
@@ -34,7 +34,7 @@ impl Destination {
     pub fn check(&self) -> Result<(), Error> {
         let Self::Folder(folder) = self else { return Ok(()) };
         let is_taken = |name: &str| {
-            [RUN_FILE, SET_FILE, SCENARIO_FILE].contains(&name)
+            [RUN_FILE, SET_FILE, SCRIPT_FILE, SCENARIO_FILE].contains(&name)
                 || ["series-", "packets-", "capture-", "run-"]
                     .iter()
                     .any(|prefix| name.starts_with(prefix))

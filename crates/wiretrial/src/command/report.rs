@@ -7,6 +7,7 @@ use clap::{Args, ValueEnum};
 use wiretrial_base::Diagnostic;
 use wiretrial_format::experiment::{Experiment, load_emulators};
 use wiretrial_format::{LoadOptions, Scenario};
+use wiretrial_record::ScriptRecord;
 use wiretrial_record::experiment::Timeline;
 use wiretrial_record::tree::{Node, ResultLine};
 use wiretrial_report::html::Part;
@@ -49,6 +50,9 @@ impl Report {
         let format = self.format.or(self.out.as_deref().and_then(Format::of_file)).unwrap_or(usual);
         let mut content = match store.find(&self.result)? {
             Stored::Folder(kept) => Box::new(Cursor::new(format.render(&kept.record)?)),
+            Stored::Script(record, _) => {
+                Box::new(Cursor::new(format.render_script(&record, store)?))
+            }
             // A copy would pass on a damaged report.
             Stored::Report(report) if format == Format::Json => {
                 report.read(drop).and_then(|_| format.render_report(&report))?
@@ -115,6 +119,19 @@ impl Format {
         }
     }
 
+    pub(super) fn render_script(
+        self,
+        record: &ScriptRecord,
+        store: &Store,
+    ) -> Result<String, Error> {
+        match self {
+            Self::Json => {
+                serde_json::to_string(record).map(|json| json + "\n").map_err(not_rendered)
+            }
+            _ => self.render_all(std::slice::from_ref(&record.tree), store),
+        }
+    }
+
     /// Of one run of an experiment. As JSON it is the report itself, which may be too large to hold.
     pub(super) fn render_report(self, report: &StoredReport) -> Result<Box<dyn BufRead>, Error> {
         let mut timeline = Timeline::default();
@@ -141,6 +158,7 @@ fn part(path: &str, store: &Store) -> Option<Part> {
             Record::Run(run) => Part::of_run(run),
             Record::Set(set) => Part::of_set(set),
         },
+        Stored::Script(..) => return None,
         Stored::Report(report) => {
             let mut timeline = Timeline::default();
             Part::of_experiment(&report.read(|step| timeline.push(&step)).ok()?, &timeline)
@@ -156,7 +174,9 @@ pub(super) fn check_target(path: &Path) -> Result<(), Diagnostic> {
             || Experiment::load(path, false).is_ok()
             || load_emulators(path, &Default::default()).is_ok()
     };
-    if path.is_file() && (has("yaml") || has("yml") || (has("json") && loads())) {
+    if path.is_file()
+        && (["yaml", "yml", "py", "tem"].into_iter().any(has) || (has("json") && loads()))
+    {
         let message = format!("the report would replace {}, which is no report", path.display());
         return Err(Diagnostic::new("option.report", message)
             .with_help("name a file for the report, such as `report.xml`"));

@@ -63,7 +63,7 @@ fn row(entry: &FolderEntry) -> [Cell; 6] {
         (&entry.name).into(),
         verdict,
         number::count(entry.runs).into(),
-        entry.seed.to_string().into(),
+        entry.seed.map(|seed| seed.to_string()).unwrap_or_default().into(),
         started.into(),
     ]
 }

@@ -8,7 +8,7 @@ use wiretrial_format::Plan;
 use wiretrial_format::experiment::ProfileIssue;
 use wiretrial_format::experiment::plan::ExperimentPlan;
 use wiretrial_report::{Tone, number, printable};
-use wiretrial_runner::{Batch, Entry, Work};
+use wiretrial_runner::{Batch, Entry, Script, Work};
 
 use super::Outcome;
 use crate::console::Console;
@@ -31,6 +31,7 @@ impl Validate {
                 Ok(Work::Scenario(job)) => scenario(&entry, job.plan(), console),
                 Ok(Work::Experiment(job)) => experiment(&entry, job.plan(), console),
                 Ok(Work::ExperimentSet(set)) => experiment(&entry, set.job().plan(), console),
+                Ok(Work::Script(loaded)) => script(&entry, &loaded, console),
                 Err(error) => {
                     refusals.show(&entry, &error, console);
                     exit = exit.max(Exit::from(&error));
@@ -76,6 +77,13 @@ fn experiment(entry: &Entry, plan: &ExperimentPlan, console: &Console) {
         let warning = format!("the profile {} would not run: {error}", quoted(&profile));
         console.tell(&format!("{}: {}\n", Tone::Doubtful.paint("warning"), printable(&warning)));
     }
+}
+
+fn script(entry: &Entry, script: &Script, console: &Console) {
+    let words = script.size().map_or("a job".to_owned(), |(containers, sections)| {
+        counted(&[(containers, "container"), (sections, "section")])
+    });
+    approve(entry, json!({ "script": script.name() }), &words, console);
 }
 
 fn counted(counts: &[(usize, &str)]) -> String {

@@ -70,8 +70,10 @@ pub(crate) fn serve() -> Outcome {
 }
 
 fn parse(words: Vec<String>) -> Result<Arguments, Diagnostic> {
-    let words = ["wiretrial".to_owned()].into_iter().chain(words);
-    let arguments = Arguments::try_parse_from(words).map_err(|error| refusal(&error))?;
+    let words: Vec<std::ffi::OsString> =
+        ["wiretrial".to_owned()].into_iter().chain(words).map(Into::into).collect();
+    let arguments = Arguments::try_parse_from(&words).map_err(|error| refusal(&error))?;
+    let arguments = arguments.with_manifest(words)?;
     match arguments.command {
         Command::Engine { query: None }
         | Command::Exec(_)

@@ -55,7 +55,7 @@ pub(super) fn load(files: &[PathBuf], params: &Params) -> Result<Vec<Listed>, Ve
                 unused.clear();
                 of_file(&file, params)?
             }
-            Content::Scenario(_) => Vec::new(),
+            Content::Scenario(_) | Content::Script(..) => Vec::new(),
         };
         if found.is_empty() {
             let message = format!("{} has no emulator", path.display());

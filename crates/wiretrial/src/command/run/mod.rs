@@ -5,19 +5,25 @@ mod live;
 mod reports;
 mod results;
 mod retry;
+mod scripts;
 mod trees;
 
+use std::ffi::OsString;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use clap::Args;
-use wiretrial_runner::{Batch, Conduct, Destination, Entry, FrameLog, Request, Store};
+use clap::{ArgMatches, Args, Command};
+use wiretrial_base::Diagnostic;
+use wiretrial_runner::{
+    Batch, Conduct, Destination, Entry, FrameLog, Request, Store, manifests_among,
+};
 
 use self::flags::{MeasureFlags, RunFlags, SetFlags};
 use self::reports::Reports;
 use self::results::Results;
 pub(super) use self::results::print_kept;
 use self::retry::{Places, RetryFlags};
+use self::scripts::{ScriptFlags, manifest_words};
 use super::Outcome;
 use super::report::check_target;
 use crate::console::{Console, command_line};
@@ -60,6 +66,9 @@ pub(crate) struct Run {
     #[command(flatten, next_help_heading = "In place of a scenario's `measure`")]
     measure: MeasureFlags,
 
+    #[command(flatten, next_help_heading = "Scripts")]
+    scripts: ScriptFlags,
+
     #[command(flatten, next_help_heading = "Output")]
     output: OutputFlags,
 }
@@ -92,19 +101,40 @@ impl Run {
         self.output.events
     }
 
+    /// What a manifest among the files adds to the `typed` options of the command `run`.
+    pub(crate) fn added_words(
+        &self,
+        run: &Command,
+        typed: &ArgMatches,
+    ) -> Result<Vec<OsString>, Diagnostic> {
+        let files = typed.get_many::<PathBuf>("files").into_iter().flatten().cloned().collect();
+        let files =
+            self.retry.complete(Request { files, ..Request::default() }, &self.places)?.files;
+        match Vec::from_iter(manifests_among(&files))[..] {
+            [] => Ok(Vec::new()),
+            [manifest] => manifest_words(manifest, run, typed),
+            _ => Err(Diagnostic::new("option.invalid", "a command can have only one manifest")
+                .with_help(
+                    "a manifest's options are those of the whole command; run each by itself",
+                )),
+        }
+    }
+
     pub(crate) fn execute(&self, console: &Console, store: &Store) -> Outcome {
         let OutputFlags { out, junit, report, frames, .. } = &self.output;
         [junit, report, frames].into_iter().flatten().try_for_each(|path| check_target(path))?;
         let batch = Batch::new(Request {
             measure: self.measure.overrides(),
             link: self.link.for_experiments()?.map(Arc::new),
+            scripts: self.scripts.options()?,
             options: flags::options(&self.run, &self.set),
             ..self.retry.complete(self.inputs.request(console)?, &self.places)?
         })?;
         let contents = batch.contents();
         let frames_flag = Given::switch("--frames", frames.is_some(), Scope::Experiments);
         let live_flag = Given::switch("--live", !self.live.is_empty(), Scope::Scenarios);
-        (self.shaping().chain(self.set.of_the_work()).chain(frames_flag).chain(live_flag))
+        let others = frames_flag.into_iter().chain(live_flag).chain(self.scripts.given());
+        (self.shaping().chain(self.set.of_the_work()).chain(others))
             .try_for_each(|flag| flag.check(contents))?;
         let ends_in_tree = contents.has_scripts || self.retry.is_given();
         let reports = Reports::new(&self.output, store, contents.entries, ends_in_tree)?;
@@ -144,6 +174,7 @@ impl Run {
             Scope::Scenarios | Scope::Networks => entry.experiment.is_none(),
             Scope::Experiments => entry.experiment.is_some(),
             Scope::Sets => is_set,
+            Scope::Scripts => false,
         };
         let values = entry.params.iter().chain(&entry.matrix);
         let words: Vec<_> = ["run".to_owned(), entry.file.display().to_string()]

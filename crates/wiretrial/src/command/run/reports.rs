@@ -106,6 +106,7 @@ impl<'a> Reports<'a> {
         let text = match turn {
             Turn::Refused(_) | Turn::NotStarted(_) => return Ok(()),
             Turn::Kept(kept) => format.render(&kept.record)?,
+            Turn::Scripted(ran) => format.render_script(&ran.record, self.store)?,
             Turn::Ended(ended) => {
                 let Some(kept) = ended.report_path() else { return Ok(()) };
                 let report = StoredReport { path: kept.to_owned() };

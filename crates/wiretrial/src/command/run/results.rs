@@ -1,15 +1,19 @@
 //! Shows what became of each entry, and sums all up.
 
+use std::fmt::Display;
+use std::io::Write;
 use std::rc::Rc;
 
 use serde::Serialize;
+use wiretrial_base::Time;
 use wiretrial_format::experiment::plan::ExperimentPlan;
 use wiretrial_record::experiment::Timeline;
 use wiretrial_record::tree::ResultLine;
 use wiretrial_report::terminal::{self, Context};
 use wiretrial_report::{Tone, number, printable};
 use wiretrial_runner::{
-    Audience, Contents, Ended, Entry, Error, Events, Kept, Record, Sequel, Tally, Turn, Watcher,
+    Audience, Contents, Ended, Entry, Error, Events, Kept, Record, ScriptEvent, Scripted, Sequel,
+    Tally, Turn, Watcher,
 };
 
 use super::Run;
@@ -131,16 +135,31 @@ impl<'a> Results<'a> {
                 self.refusals.show(entry, error, self.console);
                 self.exit = self.exit.max(error.into());
             }
+            Turn::Scripted(ran) => self.show_scripted(ran),
             Turn::Kept(kept) => self.show_kept(entry, kept),
             Turn::Ended(ended) => timeline = self.show_ended(entry, ended),
         }
         timeline
     }
 
-    fn say(&self, entry: &Entry, news: &str) {
+    fn say(&self, entry: &dyn Display, news: &str) {
         if !self.console.json {
             self.console.show(&format!("{}\n", Tone::Doubtful.paint(&format!("{entry}: {news}"))));
         }
+    }
+
+    fn show_scripted(&mut self, ran: &Scripted) {
+        if !self.console.json {
+            let kept = ran.folder.iter().map(|it| format!("kept in {}", it.display()));
+            let kept = kept.map(|it| Tone::Faint.paint(&printable(&it)) + "\n");
+            self.console.show(&(terminal::failures(&ran.record.tree) + &String::from_iter(kept)));
+        }
+        ran.troubles.iter().for_each(|trouble| self.note(Err(trouble.clone())));
+        self.exit = self.exit.max(ran.signal.map_or(Exit::Passed, Exit::Signal));
+    }
+
+    fn announce_retry(&self, what: &dyn Display, number: usize, retries: u32, wait: Time) {
+        self.say(what, &format!("retry {number} of {retries} in {}", number::time(wait)));
     }
 
     fn show_kept(&mut self, entry: &Entry, kept: &Kept) {
@@ -197,6 +216,18 @@ impl Audience for Results<'_> {
         with_progress(&printable(name), self.console, self.run.output.events, job)
     }
 
+    fn hear(&mut self, event: ScriptEvent) {
+        match event {
+            ScriptEvent::Printed(bytes) if !self.console.json => {
+                self.console.write(std::io::stdout().lock(), |out| out.write_all(bytes));
+            }
+            ScriptEvent::Printed(_) => {}
+            ScriptEvent::Retrying { label, number, retries, wait } => {
+                self.announce_retry(&printable(label), number, retries, wait);
+            }
+        }
+    }
+
     fn attempted(&mut self, entry: &Entry, turn: &Turn, sequel: Sequel) {
         match sequel {
             Sequel::Futile(why) => self.futility = Some(why),
@@ -206,7 +237,7 @@ impl Audience for Results<'_> {
                 let timeline = self.show(entry, turn);
                 self.exit = exit;
                 self.reports.add_attempt(entry, turn, &timeline);
-                self.say(entry, &format!("retry {number} of {retries} in {}", number::time(wait)));
+                self.announce_retry(entry, number, retries, wait);
             }
         }
     }

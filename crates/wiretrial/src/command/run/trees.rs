@@ -73,6 +73,7 @@ pub(super) fn of_turn(entry: &Entry, turn: &Turn, timeline: &Timeline, names_fol
             tree.properties.extend(names_folder.then(|| property("folder", &kept.folder)));
             tree
         }
+        Turn::Scripted(ran) => ran.record.tree.clone(),
         Turn::Ended(ended) => {
             let mut tree = Node::of_experiment(&ended.record, timeline);
             tree.properties.extend(ended.report_path().map(|path| property("report", path)));
