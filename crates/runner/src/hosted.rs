@@ -14,12 +14,13 @@ use wiretrial_format::plan::ExperimentWorkload;
 use wiretrial_host::Host;
 use wiretrial_network::{DirectionId, NodeId};
 use wiretrial_record::HostedExperiment;
-use wiretrial_record::experiment::{RunOutcome, StepEvent};
+use wiretrial_record::experiment::{ExperimentRecord, RunOutcome, StepEvent};
 use wiretrial_workload::hosting::{self, Control, Findings, Terms};
 
 use crate::Error;
 use crate::backend::Ran;
 use crate::experiment::{Steps, record_of, write_report};
+use crate::metrics::values_of;
 use crate::trial::Bench;
 
 /// What a run gives its experiments and emulators.
@@ -76,8 +77,10 @@ impl Hosted {
             let ExperimentWorkload { id, node, plan: experiment, .. } = workload;
             let hosting::Hosted { start, finished } = hosted;
             let record = record_of(experiment, finished, &bench.secrets);
+            let metrics = values_of(&finished.metrics("")).collect();
+            let report = ExperimentRecord { metrics, ..record.clone() };
             let path = folder.join(file);
-            let written = File::create(&path).and_then(|it| write_report(&record, steps, &it));
+            let written = File::create(&path).and_then(|it| write_report(&report, steps, &it));
             written.map_err(Error::writing(&path))?;
             Ok(HostedExperiment {
                 id: id.clone(),

@@ -11,6 +11,11 @@ use wiretrial_stats::{Aspect, Metric, Metrics, Unit};
 use crate::backend::{Ran, Spanned};
 use crate::trial::Bench;
 
+/// Of those that have one.
+pub(crate) fn values_of(metrics: &Metrics) -> impl Iterator<Item = (String, f64)> {
+    metrics.iter().filter_map(|(path, metric)| Some((path.clone(), metric.value.ok()?)))
+}
+
 /// Unless it has programs, every run of a plan has the same paths in the same order, so `metrics`
 /// that were filled before only get new values. That halves the cost of a short run in a set.
 pub(crate) fn collect(bench: &Bench, ran: &Ran, metrics: &mut Metrics) {

@@ -14,6 +14,7 @@ use wiretrial_record::{
 use wiretrial_stats::{Check, Metrics, allow_for_lateness, judge_run};
 
 use crate::backend::Ran;
+use crate::metrics::values_of;
 use crate::secrets::masked;
 use crate::trial::{Bench, ChosenSeed, Trial, has_outsiders};
 use crate::{layout, notes, workload_paths};
@@ -132,10 +133,7 @@ pub(crate) fn of_run(
         passed: trial.passed,
         failures: failures.iter().chain(&*counted_failures).cloned().chain(lacking).collect(),
         expect,
-        metrics: metrics
-            .iter()
-            .filter_map(|(path, metric)| Some((path.clone(), metric.value.ok()?)))
-            .collect(),
+        metrics: values_of(metrics).collect(),
         notes: [take(notes), notes::on_links(as_run, &findings.counters), on_captures].concat(),
         provenance: bench.provenance.clone(),
         seed: seed_facts(bench, seed, used_seed),

@@ -33,6 +33,9 @@ pub struct ExperimentRecord {
     pub outcome: RunOutcome,
     /// The first failure.
     pub error: Option<Diagnostic>,
+    /// Every metric that has a value, by path. A scenario's result has them among its own instead.
+    #[serde(skip_serializing_if = "IndexMap::is_empty")]
+    pub metrics: IndexMap<String, f64>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub emulators: Vec<EmulatorRecord>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -106,6 +109,7 @@ impl Default for ExperimentRecord {
             // A report that does not say that it passed has not shown it.
             outcome: RunOutcome::Failed,
             error: None,
+            metrics: IndexMap::new(),
             emulators: Vec::new(),
             impairments: Vec::new(),
             link: None,

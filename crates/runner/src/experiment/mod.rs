@@ -27,6 +27,7 @@ use self::link::Link;
 pub use self::link::LinkChoice;
 pub use self::set::ExperimentSet;
 pub(crate) use self::steps::Steps;
+use crate::metrics::values_of;
 use crate::staging::StagedFile;
 use crate::trial::ChosenSeed;
 use crate::{Control, Destination, Error, Options, codes};
@@ -116,7 +117,8 @@ impl ExperimentJob {
     ) -> Result<Option<Ended>, Error> {
         let file = StagedFile::begin(around.destination)?;
         let ran = self.run_once(self.seed.value, around, file.folder(), Some(watcher))?;
-        let Some((mut ended, _)) = ran else { return Ok(None) };
+        let Some((mut ended, finished)) = ran else { return Ok(None) };
+        ended.record.metrics = values_of(&finished.metrics("")).collect();
         if ended.record.outcome != RunOutcome::Stopped {
             let stem = format!("run-{}-{}", ended.record.started_ms, around.job_id);
             let written = ended.write_report(file.file()).map_err(Error::writing(file.folder()));

@@ -15,6 +15,7 @@ use wiretrial_record::{Backend, DirectionRecord, Event, Provenance, RunSeed, Sce
 use wiretrial_stats::Metrics;
 
 use super::{Ended, ExperimentJob, Surroundings};
+use crate::metrics::values_of;
 use crate::secrets::masked;
 use crate::set::{FAILING_KEPT, Gathered, Sample, SetPlan, Subject};
 use crate::staging::Staging;
@@ -112,12 +113,12 @@ impl Progress<'_> {
         let around = Surroundings { job_id: self.around.job_id + index, ..self.around };
         let ran = self.set.job.run_once(seed, around, self.folder, None)?;
         let ran = ran.filter(|(ended, _)| ended.record.outcome != RunOutcome::Stopped);
-        let Some((ended, finished)) = ran else { return Ok(None) };
-        let record = &ended.record;
+        let Some((mut ended, finished)) = ran else { return Ok(None) };
         ended.fault().map_or(Ok(()), Err)?;
-        let passed = record.outcome == RunOutcome::Passed;
-        let kept_as = self.keep(index, passed, &ended)?;
+        let passed = ended.record.outcome == RunOutcome::Passed;
         *metrics = finished.metrics("");
+        let kept_as = self.keep(index, passed, &mut ended, metrics)?;
+        let record = &ended.record;
         self.elapsed_ns.fetch_add(record.elapsed_ns.0, Ordering::Relaxed);
         let timed = (0..record.nodes.len()).filter(|&at| record.nodes[at].latency_ns.is_some());
         self.timed.lock().unwrap_or_else(PoisonError::into_inner).extend(timed);
@@ -138,7 +139,13 @@ impl Progress<'_> {
 
     /// A run cannot be made again, so it is written if it may be among the first to fail, and
     /// removed if enough earlier ones fail after all.
-    fn keep(&self, index: u64, passed: bool, ended: &Ended) -> Result<Option<String>, Error> {
+    fn keep(
+        &self,
+        index: u64,
+        passed: bool,
+        ended: &mut Ended,
+        metrics: &Metrics,
+    ) -> Result<Option<String>, Error> {
         let set = &self.set.set;
         let name = |index| set.run_name(index) + ".json";
         let mut failing = self.failing.lock().unwrap_or_else(PoisonError::into_inner);
@@ -154,6 +161,7 @@ impl Progress<'_> {
         if !set.always_keeps(index) && !failing.contains(&index) {
             return Ok(None);
         }
+        ended.record.metrics = values_of(metrics).collect();
         let path = self.folder.join(name(index));
         let written = File::create_new(&path).and_then(|file| ended.write_report(&file));
         written.inspect_err(|_| drop(fs::remove_file(&path))).map_err(Error::writing(&path))?;
