@@ -12,16 +12,17 @@ from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
 
 from ._engine import Line, ask
+from ._options import flags
 
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
     from ._builder import Builder
 
-Params = Mapping[str, str | int | float | bool]
+Params = Mapping[str, object]
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(frozen=True, repr=False, eq=False)
 class Scenario:
     """Made by `load`, `from_yaml` or `builder`, each of which raises `ScenarioError` if need be."""
 
@@ -31,9 +32,10 @@ class Scenario:
     """What messages call it."""
     _base_dir: str
     _allow_outside_files: bool
-    _given_params: tuple[tuple[str, str], ...]
+    _given_params: tuple[str, ...]
+    """As flags. Of two for one param the later counts."""
     _given_seed: int | None = None
-    _facts: Line = field(default_factory=dict, compare=False)
+    _facts: Line = field(default_factory=dict)
 
     @classmethod
     def load(
@@ -46,9 +48,10 @@ class Scenario:
         """Reads a YAML or JSON file."""
         name = os.fspath(path)
         folder = os.path.dirname(os.path.abspath(name))
-        unread = cls("", name, folder, allow_outside_files, _as_text(params))
+        unread = cls("", name, folder, allow_outside_files, _param_flags(params))
         facts = ask(["engine", "scenario", *unread._words()])[-1]
-        return replace(unread, source=Path(name).read_text("utf-8-sig"), _facts=facts)
+        content = Path(name).read_bytes()
+        return replace(unread, source=content.decode(json.detect_encoding(content)), _facts=facts)
 
     @classmethod
     def from_yaml(
@@ -62,7 +65,7 @@ class Scenario:
     ) -> Scenario:
         """Paths in `text` start from `base_dir`, by default the current folder."""
         folder = os.path.abspath(base_dir or os.curdir)
-        return cls(text, name, folder, allow_outside_files, _as_text(params))._checked()
+        return cls(text, name, folder, allow_outside_files, _param_flags(params))._checked()
 
     @staticmethod
     def builder(
@@ -119,39 +122,34 @@ class Scenario:
     def with_seed(self, seed: int) -> Scenario:
         return replace(self, _given_seed=seed)._checked()
 
-    def with_params(self, **values: str | int | float | bool) -> Scenario:
+    def with_params(self, **values: object) -> Scenario:
         """Params that are not named keep the values that they have now."""
-        return replace(self, _given_params=self._params_with(values))._checked()
+        return replace(self, _given_params=self._given_params + _param_flags(values))._checked()
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Scenario) and self.hash == other.hash
+
+    def __hash__(self) -> int:
+        return hash(self.hash)
 
     def __repr__(self) -> str:
         return f"Scenario(name={self.name!r}, seed={self.seed}, params={dict(self.params)})"
 
-    def _words(self, *, params: Params | None = None, seed: int | None = None) -> list[str]:
-        """The last words of a command about it. The arguments win over its own values."""
+    def _words(self, *, seed: int | None = None) -> list[str]:
+        """The last words of a command about it. `seed` wins over its own."""
         seed = self._given_seed if seed is None else seed
-        return [
-            *(f"--param={name}={value}" for name, value in self._params_with(params)),
-            *([] if seed is None else [f"--seed={seed}"]),
-            *(["--allow-outside-files"] if self._allow_outside_files else []),
-            "--",
-            self.source_name,
-        ]
+        options = {"seed": seed, "allow_outside_files": self._allow_outside_files}
+        return [*self._given_params, *flags(options), "--", self.source_name]
 
     @property
     def _unsaved(self) -> Mapping[str, str]:
         """The field `unsaved` of such a command."""
         return {"text": self.source, "base_dir": self._base_dir}
 
-    def _params_with(self, more: Params | None) -> tuple[tuple[str, str], ...]:
-        return tuple(dict(self._given_params + _as_text(more)).items())
-
     def _checked(self) -> Scenario:
         facts = ask(["engine", "scenario", *self._words()], unsaved=self._unsaved)[-1]
         return replace(self, _facts=facts)
 
 
-def _as_text(params: Params | None) -> tuple[tuple[str, str], ...]:
-    return tuple(
-        (name, json.dumps(value) if isinstance(value, bool) else str(value))
-        for name, value in (params or {}).items()
-    )
+def _param_flags(params: Params | None) -> tuple[str, ...]:
+    return tuple(flags({"params": params}))

@@ -5,12 +5,12 @@ from __future__ import annotations
 import html
 import json
 import os
-from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar, Literal
 
 from .facts import Seed
 from .kept import Kept
+from .lazy import lazy
 from .record import Json, Record, plain
 from .verdict import Verdict
 
@@ -18,27 +18,31 @@ ReportFormat = Literal["md", "html", "junit", "svg", "json"]
 
 
 class BaseResult(Record):
-    """The result that is kept at `path`, which is read when it is first needed.
+    """The result that is kept at `path`, whose JSON is parsed when it is first needed.
 
     `repeat` is the command that made it, without the seed.
     """
 
-    _file: ClassVar[str] = ""
+    _file: ClassVar[str]
     """The name of its JSON within `path`."""
     _kept: Kept
     seed = plain(Seed)
 
     def __init__(self, path: str | os.PathLike[str], repeat: str | None = None) -> None:
         path = Path(path).absolute()
-        vars(self).update(_path=path, _kept=Kept(path, repeat))
+        # The folder may be gone, or hold another result, by the time that this is looked at.
+        vars(self).update(_path=path, _kept=Kept(path, repeat), _stored=self._read(path))
 
     if not TYPE_CHECKING:  # To which it is the plain attribute of any record.
 
-        @cached_property
+        @lazy
         def _data(self) -> Json:
-            return json.loads((self._path / self._file).read_bytes())
+            return json.loads(self._stored)
 
-    @cached_property
+    def _read(self, path: Path) -> bytes:
+        return (path / self._file).read_bytes()
+
+    @lazy
     def expect(self) -> Verdict | None:
         """`None` without checks, and after an interruption."""
         stored = self._data.get("expect")

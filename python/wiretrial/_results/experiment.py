@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Mapping
-from functools import cached_property
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
 from .base import BaseResult
 from .counts import EmulatorResult, RelayResult
 from .facts import Failure, Lab
+from .lazy import lazy
 from .load import Load
 from .network import Direction
 from .record import (
+    Json,
     Named,
     Record,
     count,
@@ -85,8 +88,6 @@ class ExperimentResult(BaseResult):
     nodes = named(ExperimentNode, "node")
     emulators = named(EmulatorResult, "emulator", by="node")
     relays = named(RelayResult, "relay", by="node", key="impairments")
-    steps = many(ExperimentStep)
-    """Every step event, in order."""
     metrics = table(float, "metric")
     """Every metric that has a value, by path."""
     backend = plain(str, "link.{}", "host")
@@ -105,19 +106,34 @@ class ExperimentResult(BaseResult):
     def metric(self, path: str) -> float:
         return self.metrics[path]
 
-    @cached_property
+    @lazy
     def loads(self) -> Mapping[str, Load]:
         """What each node's last load measured."""
         return Named("load", {id: node.load for id, node in self.nodes.items() if node.load})
 
-    @cached_property
+    @lazy
+    def steps(self) -> tuple[ExperimentStep, ...]:
+        """Every step event, in order."""
+        return tuple(map(ExperimentStep, self._steps))
+
+    @lazy
     def vars(self) -> Mapping[str, Any]:
         """The value that was last written to each variable, with secrets masked."""
-        written = (step.get("vars", {}) for step in self._data["steps"])
+        written = (step.get("vars", {}) for step in self._steps)
         return Named("variable", {name: it[name] for it in written for name in it})
 
     def steps_table(self) -> Table:
-        return Table(_STEP_COLUMNS, self._data["steps"])
+        return Table(_STEP_COLUMNS, self._steps)
+
+    @lazy
+    def _steps(self) -> list[Json]:
+        return list(json.loads(self._path.read_bytes())["steps"])
+
+    def _read(self, path: Path) -> bytes:
+        """All but the steps, which come last and may be millions."""
+        with path.open("rb") as lines:
+            head = b"".join(takewhile(lambda line: line != b'  "steps": [\n', lines))
+        return head.removesuffix(b",\n") + b"}" if head.endswith(b",\n") else head
 
 
 class HostedExperiment(Record):
@@ -129,6 +145,6 @@ class HostedExperiment(Record):
     start = seconds()
     """When the clock of its steps read zero."""
 
-    @cached_property
+    @lazy
     def result(self) -> ExperimentResult:
         return ExperimentResult(self._path / self._data["steps"])

@@ -5,9 +5,10 @@ from __future__ import annotations
 import copy
 import difflib
 from collections.abc import Callable, Iterator, Mapping
-from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, Never, Self, TypeVar, overload
+
+from .lazy import lazy
 
 Json = Mapping[str, Any]
 T = TypeVar("T")
@@ -18,7 +19,7 @@ NANOSECONDS = 1e9
 
 
 class Frozen:
-    """Refuses assignment. `cached_property` and `Field` write to `__dict__` directly."""
+    """Refuses assignment. `lazy` and `Field` write to `__dict__` directly."""
 
     # A type checker that saw these would accept an assignment to any name.
     if not TYPE_CHECKING:
@@ -41,7 +42,7 @@ class Record(Frozen):
     def __init__(self, data: Json, path: Path = Path()) -> None:
         vars(self).update(_data=data, _path=path)
 
-    @cached_property
+    @lazy
     def raw(self) -> dict[str, Any]:
         """A copy of the JSON as stored, with times in nanoseconds."""
         return copy.deepcopy(dict(self._data))

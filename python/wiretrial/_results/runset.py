@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from functools import cached_property
-
 from .experiment import ExperimentResult
+from .lazy import lazy
 from .record import Record, count, file, many, named, one, plain, seconds, text, values
 from .run import Judged, Result
 from .verdict import Interval
@@ -106,7 +105,7 @@ class RunSet(Judged):
             )
         return self.metrics[path]
 
-    @cached_property
+    @lazy
     def results(self) -> tuple[Result | ExperimentResult, ...]:
         """Of the runs that kept their files; with `keep="all"`, of every run."""
         kept = [run.directory for run in self.runs if run.directory]

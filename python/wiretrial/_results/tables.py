@@ -137,12 +137,13 @@ def _extra(package: str) -> Iterator[None]:
 def _polars_schema(keys: list[tuple[str, type]]) -> dict[str, Any]:
     import polars
 
+    types = {str: polars.String, int: polars.Int64, float: polars.Float64, bool: polars.Boolean}
     groups: dict[str, list[tuple[str, type]]] = {}
     for key, kind in keys:
         first, _, rest = key.partition(".")
         groups.setdefault(first, []).append((rest, kind))
     return {
-        name: polars.Struct(_polars_schema(inner)) if inner[0][0] else inner[0][1]
+        name: polars.Struct(_polars_schema(inner)) if inner[0][0] else types[inner[0][1]]
         for name, inner in groups.items()
     }
 
@@ -155,5 +156,6 @@ def _polars_column(column: Column) -> polars.Expr:
     for key in rest:
         cells = cells.struct.field(key)
     if column.is_time:
-        cells = cells / NANOSECONDS
+        # Polars multiplies by the reciprocal, which makes 36 ms a little more than 0.036.
+        cells = (cells / NANOSECONDS).round(9)
     return (cells.fill_null(False) if column.stored is bool else cells).alias(column.name)
