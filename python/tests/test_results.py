@@ -260,7 +260,7 @@ def test_an_experiment_has_its_steps_variables_and_loads(write):
     ]
     assert result.vars["order"] == 7
     assert result.nodes["get"].attempts == result.metric("get.attempts") == 2
-    assert result.emulators["api"].counts.hits == (12,)
+    assert result.emulators["api"].counts.hits == [12]
     rush = result.loads["rush"]
     assert (rush.sent, rush.statuses, rush.error_ratio) == (10, {"200": 10}, 0)
     assert 0.03 <= rush.min <= rush.p99 == pytest.approx(result.metric("rush.latency.p99"))

@@ -9,7 +9,7 @@ from typing import Any, Self, Unpack
 
 from ._keywords import BulkKeys, CheckKeys, EventKeys, LinkKeys, RandomUdpKeys, RequestKeys, UdpKeys
 from ._scenario import Scenario
-from ._values import Changes, given, written
+from ._values import Changes, given, sides_of
 
 _SIDES = ("both", "forward", "reverse")
 
@@ -143,14 +143,10 @@ class Builder:
 
     def event(self, at: str, link: str, **keys: Unpack[EventKeys]) -> Self:
         """An impairment by itself changes both directions, and `None` removes one."""
-        rest = written(keys)
+        rest: dict[str, Any] = dict(keys)
         bare = _take(rest, Changes.__annotations__)
-        rest = {key: value for key, value in rest.items() if value is not None}
-        sides = rest.pop("set", {}) | _take(rest, _SIDES)
-        if bare:
-            sides["both"] = bare | sides.get("both", {})
-        change = {"set": sides} if sides else {}
-        return self._add("timeline", {"at": at, "link": link, **change, **rest})
+        sides = sides_of(bare, *(rest.pop(side, None) for side in _SIDES))
+        return self._add("timeline", given({"at": at, "link": link, "set": sides or None} | rest))
 
     def expect(
         self,

@@ -23,7 +23,6 @@ class LinkKeys(Sides, total=False):
 
 
 class EventKeys(Sides, total=False):
-    set: Mapping[str, Side]
     outage: str
     direction: str
     down: bool

@@ -1,12 +1,12 @@
 """A link of a run that is going on."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import Any, Unpack
 
 from ._engine import Command, Line
 from ._errors import ScenarioError, WiretrialError
 from ._results.network import Step
-from ._values import Changes, Side, written
+from ._values import Changes, Side, sides_of
 
 
 class ChangeError(ScenarioError, ValueError):
@@ -45,17 +45,6 @@ class LiveLink:
 
     def _change(self, **action: object) -> tuple[Step, ...]:
         return steps_of(self._command.request, {"link": self.id, **action})
-
-
-def sides_of(
-    bare: Mapping[str, object], both: Side | None, forward: Side | None, reverse: Side | None
-) -> dict[str, Any]:
-    """The `set` of an event."""
-    named = {"forward": forward, "reverse": reverse, "both": both}
-    sides = {name: written(side) for name, side in named.items() if side is not None}
-    if bare:
-        sides["both"] = {**written(bare), **sides.get("both", {})}
-    return sides
 
 
 def steps_of(ask: Callable[[Line], Any], request: Line) -> tuple[Step, ...]:

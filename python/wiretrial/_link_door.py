@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from typing import Any, Unpack
 
 from ._door import Door, Endpoint, Outage, endpoint
-from ._link import sides_of, steps_of
+from ._link import steps_of
 from ._options import Duration, Share, flags
 from ._results.network import Direction, Step
-from ._values import Changes, Side
+from ._values import Changes, Side, sides_of
 
 
 @dataclass(frozen=True)

@@ -78,3 +78,14 @@ def written(value: object) -> Any:
 def given(keywords: Mapping[str, object]) -> dict[str, Any]:
     """As `written`, without those that are `None`."""
     return dict(written({key: value for key, value in keywords.items() if value is not None}))
+
+
+def sides_of(
+    bare: Mapping[str, object], both: Side | None, forward: Side | None, reverse: Side | None
+) -> dict[str, Any]:
+    """The `set` of an event."""
+    named = {"forward": forward, "reverse": reverse, "both": both}
+    sides = {name: written(side) for name, side in named.items() if side is not None}
+    if bare:
+        sides["both"] = {**written(bare), **sides.get("both", {})}
+    return sides

@@ -1,18 +1,9 @@
 """What the emulators and relays of a run counted."""
 
+from .._emulator import EmulatorCounts
+from .._relay import RelayCounts
 from .facts import Failure
-from .record import Record, count, many, one, plain, seconds_of_ms, text, values
-
-
-class EmulatorCounts(Record):
-    total = count()
-    hits = values(int)
-    """For each route or rule, in order."""
-    unmatched = count()
-    failed = count()
-    down = count()
-    missed = count()
-    refused = count()
+from .record import Record, count, many, one, plain, seconds_of_ms, text
 
 
 class EmulatorResult(Record):
@@ -20,25 +11,7 @@ class EmulatorResult(Record):
     name = text()
     protocol = text()
     local = text()
-    counts = one(EmulatorCounts)
-
-
-class RelayCounts(Record):
-    """Datagrams or chunks, of both directions."""
-
-    received = count()
-    forwarded = count()
-    bytes = count()
-    connections = count()
-    dropped = count()
-    throttled = count()
-    duplicated = count()
-    corrupted = count()
-    reordered = count()
-    reset = count()
-    stalled = count()
-    refused = count()
-    failed = count()
+    counts = plain(lambda counts: EmulatorCounts(**counts))
 
 
 class Phase(Record):
@@ -47,7 +20,7 @@ class Phase(Record):
     profile = text()
     start = seconds_of_ms("from_ms")
     end = seconds_of_ms("to_ms")
-    counts = one(RelayCounts)
+    counts = plain(lambda counts: RelayCounts(**counts))
 
 
 class RelayResult(Record):
@@ -56,7 +29,7 @@ class RelayResult(Record):
     protocol = plain(str, empty="udp")
     listen = text()
     target = text()
-    counts = one(RelayCounts)
+    counts = plain(lambda counts: RelayCounts(**counts))
     phases = many(Phase)
     earlier_phases = count()
     error = one(Failure).or_none()
