@@ -1,11 +1,11 @@
 """The pytest plugin.
 
 pytest loads this module for every suite, so it imports `wiretrial` only for a test that uses it.
+PYTEST_DONT_REWRITE: it has no assertions to explain.
 """
 
 from __future__ import annotations
 
-import os
 import sys
 from collections.abc import Generator, Iterator
 from pathlib import Path
@@ -14,18 +14,13 @@ from typing import TYPE_CHECKING
 import pytest
 
 if TYPE_CHECKING:
-    from types import TracebackType
-
-    from wiretrial import ExperimentResult, Result, Runner, RunSet, WiretrialError
+    from wiretrial import ExperimentResult, Result, Runner, RunSet
 
     from ._trial import Trial
 
 __all__ = ["Runner"]
 
 _TRIAL: pytest.StashKey[Trial] = pytest.StashKey()
-
-# The other faults of a machine, such as a port in use or a lab that fell behind, are failures.
-_BACKEND_IS_LACKING = {"machine.kernel", "machine.namespaces", "machine.system"}
 
 
 def __getattr__(name: str) -> object:
@@ -135,40 +130,11 @@ def pytest_runtest_call(item: pytest.Item) -> Generator[None, None, None]:
 def pytest_runtest_makereport(
     item: pytest.Item, call: pytest.CallInfo[None]
 ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
-    error = _error_of_library(call)
-    if error and not item.config.getoption("fulltrace"):
-        _drop_frames_of_library(error.__traceback__)
-    report = yield
-    if report.failed and error and _is_to_skip(item.config, error):
-        path, line, _ = item.reportinfo()
-        report.outcome = "skipped"
-        reason = "; ".join(filter(None, (error.problems[0].message, error.problems[0].help)))
-        report.longrepr = (os.fspath(path), (line or 0) + 1, f"Skipped: {reason}")
-    has_failed = report.failed or (report.skipped and hasattr(report, "wasxfail"))
-    if has_failed and (trial := item.stash.get(_TRIAL, None)):
-        trial.waive()
-        if text := trial.describe():
-            report.sections.append(("wiretrial", text))
-    return report
-
-
-def _error_of_library(call: pytest.CallInfo[None]) -> WiretrialError | None:
     if call.excinfo is None or "wiretrial._errors" not in sys.modules:
-        return None
-    from wiretrial import WiretrialError
+        return (yield)
+    from ._report import amend, shorten
 
-    return call.excinfo.value if isinstance(call.excinfo.value, WiretrialError) else None
-
-
-def _drop_frames_of_library(entry: TracebackType | None) -> None:
-    """They would bury the error's text, which says all."""
-    while entry and entry.tb_next:
-        if entry.tb_next.tb_frame.f_globals.get("__package__") == "wiretrial":
-            entry.tb_next = None
-        entry = entry.tb_next
-
-
-def _is_to_skip(config: pytest.Config, error: WiretrialError) -> bool:
-    choice = config.getoption("wiretrial_environment")
-    may_skip = choice == "skip" or (choice == "auto" and not os.environ.get("CI"))
-    return may_skip and any(problem.code in _BACKEND_IS_LACKING for problem in error.problems)
+    shorten(item, call.excinfo.value)
+    report = yield
+    amend(item, report, call.excinfo.value, item.stash.get(_TRIAL, None))
+    return report

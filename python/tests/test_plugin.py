@@ -158,6 +158,18 @@ def test_an_error_shows_the_line_of_the_test_and_none_of_the_library(suite):
     ended.stdout.fnmatch_lines([">*wiretrial.run*", "E*ScenarioError*", "test_it.py:2: *Error"])
 
 
+def test_a_unittest_case_is_judged_too(suite):
+    text = """
+        import unittest
+
+        @pytest.mark.wiretrial("checked.yaml", params={"loss": "30%"})
+        class Case(unittest.TestCase):
+            def test_asserts_nothing(self): pass
+            def test_fails_anyway(self): self.fail()
+        """
+    suite(text).assert_outcomes(failed=2)
+
+
 def test_a_skip_does_not_hide_a_failed_run(suite):
     text = """
         def test_it(wiretrial):

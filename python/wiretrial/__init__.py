@@ -1,6 +1,7 @@
 """Puts networked software on trial.
 
 Names are imported when they are first used, so that a script or a test suite pays only for those.
+PYTEST_DONT_REWRITE: pytest would otherwise warn if this was imported before it started.
 """
 
 TYPE_CHECKING = False  # Importing `typing` would cost more than all the rest.
