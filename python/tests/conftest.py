@@ -72,3 +72,23 @@ def kernel(binary):
     """For a test that needs the `kernel` backend."""
     if subprocess.run([binary, "doctor"], capture_output=True).returncode != 0:
         lacking("user namespaces")
+
+
+@pytest.fixture
+def lossy(write):
+    """1,000 packets in a second, of which the share `loss` is lost; it passes below 20%."""
+    return write(
+        "lossy.yaml",
+        """
+        version: 0
+        name: lossy
+        duration: 1s
+        params: { loss: 5% }
+        topology:
+          nodes: [a, b]
+          links: [{ id: wire, between: [a, b], both: { delay: 10ms, loss: "{loss}" } }]
+        workloads: [{ id: flow, kind: udp-cbr, from: a, to: b, rate: 800kbit, packet-size: 100b }]
+        expect:
+          checks: [{ metric: flow.loss_ratio, value: "< 20%" }]
+        """,
+    )

@@ -62,6 +62,7 @@ class Engine:
                 searched = len(self._unread)
                 self._unread += more
             else:
+                yield from filter(None, [self._unread])
                 return
 
     def hang_up(self) -> None:
