@@ -40,7 +40,7 @@ def test_a_scenario_object_runs_without_its_file_and_the_call_wins(lossy):
 
 def test_numbers_are_seconds_and_ratios(lossy):
     runs = wiretrial.run(lossy, repetitions=5, confidence=0.9, jobs=1, keep="all", settle=0.25)
-    assert (runs.confidence, len(runs.results)) == (0.9, 5)
+    assert (runs.confidence.level, len(runs.results)) == (0.9, 5)
     for width in (0.1 + 0.15, "250ms", timedelta(milliseconds=250)):
         assert wiretrial.run(lossy, bin=width).raw["workloads"][0]["series"]["bin_ns"] == 250e6
 
@@ -49,6 +49,21 @@ def test_templates_run_once_and_as_sets():
     assert wiretrial.run("empty", timeout=5).passed
     assert len(wiretrial.run("empty", repetitions=5).runs) == 5
     assert wiretrial.run("empty", network="4g", loss=0.01, backend="sim").backend == "sim"
+
+
+def test_a_scenario_without_a_file_is_repeated_from_its_result(lossy, binary):
+    scenario = wiretrial.Scenario.from_yaml(lossy.read_text(), params={"loss": "50%"})
+    result = wiretrial.run(scenario)
+    words = re.search(r"wiretrial (run .*)", result.expect.explain())[1].split()
+    again = subprocess.run([binary, *words, "--json"], capture_output=True).stdout.splitlines()[0]
+    assert json.loads(again)["workloads"] == result.raw["workloads"]
+
+
+@pytest.mark.parametrize("retry", [{"retries": 1, "retry_wait": 0}, "retries=1 retry_wait=0"])
+@pytest.mark.parametrize(("flaky", "passed"), [(None, True), ("fail", False)])
+def test_a_retry_gives_the_attempt_that_counts(with_program, kernel, write, retry, flaky, passed):
+    write("once", '#!/bin/sh\ntest -e "$1" || ! touch "$1"').chmod(0o755)
+    assert wiretrial.run(with_program("./once"), retry=retry, flaky=flaky).passed == passed
 
 
 def test_a_matrix_gives_a_result_for_each_combination(lossy):
@@ -103,9 +118,11 @@ def test_every_flag_of_the_command_is_a_keyword(binary):
         ({"params": "loss=1%"}, "`params`"),
         ({"working_dir": "absent"}, "`working_dir`"),
         ({"observer": 3}, "`observer`"),
+        ({"retry": {"retrys": 1}}, "retrys"),
+        ({"jitter": 0.005}, "`jitter` needs a `delay`"),
         ({"bin": 0}, "bin"),
         ({"capture": ["absent"]}, "absent"),
-        ({"recovery_window": 0}, "window"),
+        ({"recovery_window": 0}, "`recovery_window`"),
     ],
 )
 def test_a_bad_option_is_a_value_error_that_names_the_keyword(lossy, options, words):
@@ -136,7 +153,7 @@ def with_program(write):
         duration: 10s
         until: p
         topology: {nodes: [a, b], links: [{id: l, between: [a, b]}]}
-        workloads: [{id: p, kind: program, node: a, run: [PROGRAM, made]}]
+        workloads: [{id: p, kind: command, node: a, run: [PROGRAM, made]}]
         """
     return lambda program: write("p.yaml", text.replace("PROGRAM", program))
 

@@ -48,7 +48,7 @@ def test_a_started_run_tells_its_events_and_its_result(lossy):
         run.wait_until(0.5)
         assert run.elapsed >= 0.5
     assert run.done
-    assert told == [run.result()] == [run.result()]
+    assert told == [run.result()]
     assert run.elapsed == 1.0
     assert list(run.events())[-1] == events.Finished()
     with pytest.raises(ValueError, match="not live"):

@@ -123,6 +123,8 @@ class Command:
             exit_code = self.error.exit_code
         else:
             _pool.give_back(engine)
+            if exit_code == 0:  # A retry has made up for it.
+                self.error = None
         with self._changed:
             self.exit_code = exit_code
             self._changed.notify_all()

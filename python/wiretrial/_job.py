@@ -4,7 +4,6 @@ import os
 import shutil
 import tempfile
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import ExitStack
 from typing import Any
 
 from ._cancel import CancelToken
@@ -37,34 +36,48 @@ class Job:
             raise Cancelled("the run was cancelled before it began")
         self._is_cancelled = False
         words = [name, *flags({**options, "events": is_watched or self._observer is not None})]
-        with ExitStack() as undo:
-            if not _has_place(options):
-                folder = tempfile.mkdtemp(prefix="wiretrial-")
-                undo.callback(shutil.rmtree, folder, ignore_errors=True)
-                words.append(f"--out={folder}")
+        self._keeps_first = options.get("flaky") == "fail"
+        self._temporary = None if _has_place(options) else tempfile.mkdtemp(prefix="wiretrial-")
+        words += flags({"out": self._temporary})
+        try:
             self.command = Command([*words, *last_words], working_dir=working_dir, **fields)
-            self._undo = undo.pop_all()
+        except BaseException:
+            self._discard()
+            raise
 
     def cancel(self) -> None:
         if self.command.exit_code is None:
             self._is_cancelled = True
             self.command.stop()
 
-    def finish(self, watch: Callable[[Line], None] = lambda line: None) -> Sequence[Line]:
-        """The lines that tell of its results. However this ends, the command has ended."""
-        results = []
-        with self._undo, self.command, self._token._calling(self.cancel):
-            for line in self.command.lines():
-                watch(line)
-                if line.get("type") == "kept" and not self._is_cancelled:
-                    self._undo.pop_all()  # An error that follows may point to the evidence.
-                if "event" in line:
-                    self._tell(line)
-                elif line.get("type") != "step":
-                    results.append(line)
+    def finish(self, watch: Callable[[Line], None] = lambda line: None) -> list[Line]:
+        """A line for each result. However this ends, the command has ended.
+
+        Of several attempts it is the last or, if being flaky is a failure, the first.
+        """
+        results: dict[object, Line] = {}
+        try:
+            with self.command, self._token._calling(self.cancel):
+                for line in self.command.lines():
+                    watch(line)
+                    if "event" in line:
+                        self._tell(line)
+                    elif line.get("type") == "kept" or "comparison" in line:
+                        if not (self._keeps_first and line["entry"] in results):
+                            results[line.get("entry")] = line
             if self._is_cancelled or self._token.cancelled:
                 raise Cancelled("the run was cancelled")
-        return results
+        except BaseException as error:
+            if results and error is self.command.error:
+                error.add_note(f"what it left is in {[*results.values()][-1].get('path')}")
+            else:
+                self._discard()
+            raise
+        return list(results.values())
+
+    def _discard(self) -> None:
+        if self._temporary:
+            shutil.rmtree(self._temporary, ignore_errors=True)
 
     def _tell(self, line: Line) -> None:
         from .events import from_json

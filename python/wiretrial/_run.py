@@ -76,9 +76,7 @@ def begin(scenario: Scenario | File, options: Mapping[str, Any], is_watched: boo
 
 
 def results_of(lines: Sequence[Line]) -> list[AnyResult]:
-    """Of each entry's last attempt."""
-    last = {line["entry"]: line for line in lines if line.get("type") == "kept"}
-    return [_KINDS[it["kind"]](it["path"], it["repeat"]) for it in last.values()]
+    return [_KINDS[it["kind"]](it["path"], it["repeat"]) for it in lines]
 
 
 def replay(
@@ -93,8 +91,8 @@ def replay(
     """Makes a kept run again, and compares the two. `run` chooses one of a set, counted from 1."""
     out = None if out is None else os.path.abspath(_path("out", out))
     options = {"run": run, "out": out, "observer": observer, "cancel": cancel}
-    lines = Job("replay", ["--", _kept(directory)], options, working_dir=working_dir).finish()
-    return Replay(lines[-1], Path(working_dir or "").absolute())
+    [line] = Job("replay", ["--", _kept(directory)], options, working_dir=working_dir).finish()
+    return Replay(line, Path(working_dir or "").absolute())
 
 
 def report(directory: BaseResult | File, format: ReportFormat = "md") -> str:

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, Self, Unpack
 from ._engine import Line
 from ._errors import Cancelled
 from ._options import File, RunOptions, check_names
+from ._results import Result
 from ._run import AnyResult, begin, results_of
 from .events import Event, Progress, Settling, Started, from_json
 
@@ -63,6 +64,10 @@ class Run:
     @property
     def elapsed(self) -> float:
         """Seconds of the measured phase so far. It is never ahead of the run's own clock."""
+        if self.done and not self._outcome.exception():
+            result = self._outcome.result()
+            if isinstance(result, Result):
+                return result.timing.ended_early or result.timing.duration
         with self._changed:
             return self._clock.read()
 

@@ -9,8 +9,8 @@ use wiretrial_expr::Secrets;
 use wiretrial_format::experiment::{Choices, Experiment, ProfileIssue};
 
 use super::Combination;
-use crate::Error;
 use crate::secrets::masked;
+use crate::{Error, Kept};
 
 #[derive(Clone)]
 pub struct Entry {
@@ -31,6 +31,11 @@ impl Entry {
     pub fn variant(&self) -> Option<String> {
         let values = self.matrix.iter().map(|(name, value)| format!("{name}={value}"));
         (!self.matrix.is_empty()).then(|| format!("[{}]", values.collect::<Vec<_>>().join(", ")))
+    }
+
+    /// The same scenario as the file that was kept with its result, which holds its values.
+    pub fn as_stored_in(&self, kept: &Kept) -> Self {
+        Self { file: kept.scenario_file(), params: Vec::new(), matrix: Vec::new(), ..self.clone() }
     }
 
     /// Why an experiment's other profiles would not run with the same values.

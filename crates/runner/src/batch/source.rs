@@ -47,6 +47,12 @@ impl Unsaved {
         Scenario::from_text(&self.text, &name.to_string_lossy(), &self.base_dir, options)
     }
 
+    pub fn is_saved_as(&self, path: &Path) -> bool {
+        let saved = Files::open(path, false);
+        saved
+            .is_ok_and(|(_, file)| file.text().is_ok_and(|text| text.lines().eq(self.text.lines())))
+    }
+
     pub(super) fn source(&self, name: &Path) -> Source {
         let file = File::new(&name.to_string_lossy(), self.text.as_str());
         Source { path: name.to_owned(), content: Content::Scenario(Arc::new(file)) }

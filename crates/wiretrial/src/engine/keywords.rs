@@ -1,5 +1,12 @@
 //! Words a message about flags in terms of the keywords that stand for them in Python.
 
+/// The keys of a scenario's `measure` that a flag of another name replaces.
+const KEYS: [(&str, &str); 3] = [
+    ("`baseline-bins`", "`recovery_baseline`"),
+    ("`window-bins`", "`recovery_window`"),
+    ("`fraction`", "`recovery_fraction`"),
+];
+
 /// `--fail-fast` becomes `fail_fast`, and `--network 4g` becomes `network="4g"`.
 pub(super) fn reworded(message: &str) -> String {
     let (mut done, mut rest) = (String::new(), message);
@@ -9,7 +16,7 @@ pub(super) fn reworded(message: &str) -> String {
         done += &format!("{before}`{}`", keyword(flag));
         rest = after;
     }
-    done + rest
+    KEYS.iter().fold(done + rest, |text, (key, keyword)| text.replace(key, keyword))
 }
 
 /// Our messages put a flag between backticks, and clap's between apostrophes.

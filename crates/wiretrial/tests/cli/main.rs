@@ -10,6 +10,7 @@ mod doctor;
 #[cfg(target_os = "linux")]
 mod doors;
 mod emulate;
+mod engine;
 mod experiment_pages;
 mod experiments;
 mod needs;

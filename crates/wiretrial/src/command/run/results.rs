@@ -163,7 +163,10 @@ impl<'a> Results<'a> {
     }
 
     fn show_kept(&mut self, entry: &Entry, kept: &Kept) {
-        let repeat = self.run.command_for(entry, matches!(kept.record, Record::Set(_)));
+        let is_unsaved = self.console.unsaved().is_some_and(|it| !it.is_saved_as(&entry.file));
+        let stored = is_unsaved.then(|| entry.as_stored_in(kept));
+        let is_set = matches!(kept.record, Record::Set(_));
+        let repeat = self.run.command_for(stored.as_ref().unwrap_or(entry), is_set);
         if self.console.caller.is_some() {
             self.console.emit_json(&Whereabouts::of_kept(entry.number, kept, repeat));
         } else if self.console.json {
