@@ -97,7 +97,7 @@ class Command:
                 self._engine.send(line)
 
     def _read(self, engine: _pool.Engine) -> None:
-        exit_code, last_words = None, deque[str](maxlen=20)
+        exit_code, last_words = None, deque[str](maxlen=100)
         for text in engine.lines():
             try:
                 line = json.loads(text)

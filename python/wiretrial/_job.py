@@ -63,13 +63,14 @@ class Job:
                     if "event" in line:
                         self._tell(line)
                     elif line.get("type") == "kept" or "comparison" in line:
-                        if not (self._keeps_first and line["entry"] in results):
-                            results[line.get("entry")] = line
+                        keep = results.setdefault if self._keeps_first else results.__setitem__
+                        keep(line.get("entry"), line)
             if self._is_cancelled or self._token.cancelled:
                 raise Cancelled("the run was cancelled")
         except BaseException as error:
-            if results and error is self.command.error:
-                error.add_note(f"what it left is in {[*results.values()][-1].get('path')}")
+            left = [line["path"] for line in results.values() if line.get("path")]
+            if left and error is self.command.error:
+                error.add_note(f"what the run left is in {left[-1]}")
             else:
                 self._discard()
             raise

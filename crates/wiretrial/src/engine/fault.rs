@@ -8,7 +8,7 @@ use super::keywords::reworded;
 use crate::console::plain;
 use crate::exit::Exit;
 
-/// The starts of the codes that blame the call, and not a file.
+/// The codes, and groups of them, that blame the call, and not a file.
 const OF_OPTIONS: &[&str] = &[
     "option.",
     "matrix.",
@@ -20,7 +20,7 @@ const OF_OPTIONS: &[&str] = &[
 ];
 
 /// Those that a file can earn too. They blame the call where they point to no place in one.
-const OF_LINK_FLAGS: &[&str] = &["delay.", "impair.", "value."];
+const OF_VALUES: &[&str] = &["delay.", "impair.", "link.unknown", "value."];
 
 #[derive(Serialize)]
 #[serde(tag = "type", rename = "error")]
@@ -43,21 +43,32 @@ enum Fault {
 impl Explained {
     pub(crate) fn new(exit: Exit, problems: &[Diagnostic]) -> Self {
         let all_are = |groups: &[&str]| {
-            problems.iter().all(|it| groups.iter().any(|group| it.code.starts_with(group)))
+            let is_in = |code: &str, group: &str| {
+                code == group || group.ends_with('.') && code.starts_with(group)
+            };
+            problems.iter().all(|it| groups.iter().any(|group| is_in(&it.code, group)))
         };
         let are_unplaced = problems.iter().all(|it| it.location.is_none() && it.path.is_none());
         let fault = match exit {
             Exit::Invalid if all_are(OF_OPTIONS) => Fault::Option,
-            Exit::Invalid if all_are(OF_LINK_FLAGS) && are_unplaced => Fault::Option,
+            Exit::Invalid if all_are(OF_VALUES) && are_unplaced => Fault::Option,
             Exit::Invalid if all_are(&["backend."]) => Fault::Capability,
             Exit::Invalid => Fault::Input,
             Exit::Program => Fault::Program,
             _ => Fault::Machine,
         };
         let mut problems = problems.to_vec();
-        for problem in problems.iter_mut().filter(|_| fault != Fault::Input) {
-            problem.message = reworded(&problem.message);
-            problem.help = problem.help.as_deref().map(reworded);
+        for problem in &mut problems {
+            // Other messages may quote a user's file or program.
+            if fault == Fault::Option {
+                problem.message = reworded(&problem.message);
+                if let Some(place) = problem.location.as_mut().filter(|it| it.file == "--retry") {
+                    place.file = "retry".to_owned();
+                }
+            }
+            if !matches!(fault, Fault::Input | Fault::Program) {
+                problem.help = problem.help.as_deref().map(reworded);
+            }
         }
         Self { fault, text: plain(terminal::diagnostics(&problems).trim_end()), problems }
     }
