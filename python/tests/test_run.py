@@ -128,11 +128,11 @@ def test_every_flag_of_the_command_is_a_keyword(binary):
 def test_a_bad_option_is_a_value_error_that_names_the_keyword(lossy, options, words):
     with pytest.raises(ValueError, match=words) as caught:
         wiretrial.run(lossy, **options)
-    assert "--" not in str(caught.value)
+    assert not re.search(r"--\w", str(caught.value))
 
 
 def test_a_misspelt_keyword_gets_a_hint(lossy):
-    with pytest.raises(TypeError, match="'sead'. Did you mean 'seed'"):
+    with pytest.raises(TypeError, match=r"'sead'\. Did you mean 'seed'"):
         wiretrial.run(lossy, sead=1)
 
 
@@ -153,7 +153,9 @@ def with_program(write):
         duration: 10s
         until: p
         topology: {nodes: [a, b], links: [{id: l, between: [a, b]}]}
-        workloads: [{id: p, kind: command, node: a, run: [PROGRAM, made]}]
+        workloads:
+          - {id: p, kind: command, node: a, run: [PROGRAM, made]}
+          - {id: flow, kind: udp-cbr, from: a, to: b, rate: 80kbit, packet-size: 100b}
         """
     return lambda program: write("p.yaml", text.replace("PROGRAM", program))
 

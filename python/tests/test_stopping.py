@@ -56,7 +56,7 @@ def test_a_started_run_tells_its_events_and_its_result(lossy):
 
 
 def test_start_raises_what_is_wrong_at_once():
-    with pytest.raises(wiretrial.ScenarioError, match="absent.yaml"):
+    with pytest.raises(wiretrial.ScenarioError, match=r"absent\.yaml"):
         wiretrial.start("absent.yaml")
 
 
@@ -133,7 +133,7 @@ def test_a_binary_that_is_no_engine_is_an_error_with_its_last_words(lossy, write
     with pytest.raises(wiretrial.BackendError, match="cannot start"):
         wiretrial.run(lossy)
     write("other", "#!/bin/sh\nprintf 'no such command' >&2; exit 2").chmod(0o755)
-    with pytest.raises(wiretrial.BackendError, match="code 2.*\nno such command"):
+    with pytest.raises(wiretrial.BackendError, match=r"code 2.*\nno such command"):
         wiretrial.run(lossy)
 
 
