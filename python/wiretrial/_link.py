@@ -4,12 +4,12 @@ from collections.abc import Callable
 from typing import Any, Unpack
 
 from ._engine import Command, Line
-from ._errors import ScenarioError, WiretrialError
+from ._errors import OptionError, ScenarioError, WiretrialError
 from ._results.network import Step
 from ._values import Changes, Side, sides_of
 
 
-class ChangeError(ScenarioError, ValueError):
+class ChangeError(ScenarioError, OptionError):
     """A change would not be valid in a file. The link stays as it was."""
 
 
@@ -50,6 +50,6 @@ class LiveLink:
 def steps_of(ask: Callable[[Line], Any], request: Line) -> tuple[Step, ...]:
     try:
         return tuple(Step(step) for step in ask(request))
-    except ScenarioError as error:
+    except (OptionError, ScenarioError) as error:
         kind = WiretrialError if error.problems[0].code == "live.late" else ChangeError
         raise kind(str(error), error.problems) from None
