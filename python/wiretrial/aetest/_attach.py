@@ -35,13 +35,12 @@ def run_attached(module: ModuleType, values: Mapping[str, object]) -> TestResult
     if reconfigure := getattr(sys.stdout, "reconfigure", None):
         reconfigure(line_buffering=True)
 
-    process = os.getpid()
     engine = Engine(socket)
     result = failure = None
     try:
         result = Task(engine, path, values).run(module, {})
     except BaseException as error:
-        if os.getpid() != process:
+        if engine.is_in_fork:
             raise (SystemExit(0) if isinstance(error, Dismissed) else error) from None
         failure = error
     flush_streams()

@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import os
-
 from ._items import Section
 from ._marks import get_mark
-from ._wire import Dismissed
+from ._wire import Dismissed, Engine
 from .parameters import call
 from .processors import Processor, processors
 from .results import Blocked, Passed, Skipped, TestResult
@@ -30,30 +28,30 @@ class Attempt:
         target: object,
         reserved: Mapping[str, Callable[[], object]],
         global_processors: Mapping[str, Any],
-        exposed: Callable[[Callable[[], Any]], Any],
+        engine: Engine,
     ) -> None:
         self.own: TestResult | None = None
         self.goto: tuple[str, ...] = ()
         self.escaped: BaseException | None = None
-        self._process = os.getpid()
         self._item = item
         self._target = target
         self._reserved = reserved
         self._global = global_processors
-        self._exposed = exposed
+        self._engine = engine
         self._of_processors: TestResult | None = None
 
     def run(self, body: Callable[[], TestResult | None]) -> None:
         """`body` returns its own result, or raises."""
         try:
-            if self._global or get_mark(self._target, "processors"):
+            around = (self._target, self._item.parent)
+            if self._global or any(get_mark(each, "processors") for each in around):
                 self._run_processed(body)
             else:
                 self.own = body()
         except Dismissed:
             raise
         except BaseException as error:
-            if os.getpid() != self._process:
+            if self._engine.is_in_fork:
                 raise
             self._ended_by(error)
         if self._of_processors is not None:
@@ -119,7 +117,10 @@ class Attempt:
             "exc_value": lambda: error,
             "exc_traceback": lambda: error.__traceback__,
         }
-        verdicts = [self._call(function, **details) for function in self._stage("exception")]
+        functions = self._stage("exception")
+        if isinstance(self._item, Section):
+            functions += processors.get(self._item.parent, "exception")
+        verdicts = [self._call(function, **details) for function in functions]
         return any(verdict is True for verdict in verdicts)
 
     def _after(self) -> None:
@@ -137,7 +138,9 @@ class Attempt:
     def _call(self, function: Function, **more: Callable[[], object]) -> Any:
         reserved = {**self._reserved, "processor": lambda: Processor(self._item), **more}
         try:
-            return self._exposed(lambda: call(function, self._item.parameters, reserved))
+            return self._engine.interrupts.exposed(
+                lambda: call(function, self._item.parameters, reserved), is_cleanup=True
+            )
         except ProcessorSignal as signal:
             self._roll_up(signal)
             return None

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from ._items import CommonCleanup, CommonSetup, Testcase, TestContainer
 from ._marks import get_mark
-from .loop import label_of
 from .parameters import Parametrized
 
 TYPE_CHECKING = False
@@ -30,11 +29,15 @@ class Part:
         self.sections: list[Part] = []
         if get_mark(target, "loop") is not None and kind not in ("testcase", "test", "subsection"):
             raise StructureError(f"{name} cannot loop: only Testcases, tests and subsections can")
+        if get_mark(target, "retry") is not None and kind in ("common_setup", "common_cleanup"):
+            raise StructureError(f"{name} cannot be retried: put @aetest.retry on its subsections")
 
     @property
     def label(self) -> str:
         if self.kind == "testcase":
-            return label_of(self.target)
+            uid = getattr(self.target, "uid", None)
+            is_looped = get_mark(self.target, "loop") is not None
+            return self.name if uid is None or is_looped else str(uid)
         return self.kind if self.kind in _CONTAINERS else self.name
 
     @property

@@ -40,6 +40,8 @@ class Execution:
         # Why the Testcases to come, and the tests to come in this Testcase, cannot run.
         self._blocked: dict[str, str] = {}
         self._container_attempt = 0
+        # These count their own attempts even without a decorator: `--retry` has chosen them.
+        self._retried: set[Part] = set()
         self._cleaning_up = False
 
     def run(self, containers: list[Part]) -> None:
@@ -60,6 +62,7 @@ class Execution:
                 result = self._run_turn(part, str(turn.uid), turn.parameters, parent)
                 if result is not None:
                     parent.result = worst = result + worst
+                    self._script.result += result
                 if self._interrupts.stopping and not self._is_cleanup(part):
                     break
 
@@ -107,7 +110,7 @@ class Execution:
     def _run_attempts(
         self, part: Part, uid: str, values: Mapping[str, object], parent: TestItem
     ) -> TestResult:
-        jumps_before = list(self._jumps.pending)
+        jumps_before, result_before = list(self._jumps.pending), self._script.result
         number = 0
         while True:
             self._engine.begin(part, uid)
@@ -120,7 +123,8 @@ class Execution:
             if ended.again is None:
                 self._jumps.take(goto, uid, ended.result)
                 return ended.result
-            number = ended.again
+            number, self._script.result = ended.again, result_before
+            self._retried.add(part)
             self._jumps.pending, self._jumps.exited = list(jumps_before), False
 
     def _run_container(
@@ -140,7 +144,7 @@ class Execution:
     def _run_section(
         self, part: Part, uid: str, values: Mapping[str, object], parent: Any, number: int
     ) -> tuple[TestResult | None, tuple[str, ...]]:
-        if not number and get_mark(part.target, "retry") is None:
+        if get_mark(part.target, "retry") is None and part not in self._retried:
             number = self._container_attempt
         method = part.target.__get__(parent, type(parent))
         section = Section(method, uid, parent, values, Steps(self._engine.step))
@@ -171,13 +175,7 @@ class Execution:
             "retry_count": lambda: number,
             "wiretrial": runs.runner,
         }
-        attempt = Attempt(
-            item,
-            part.target,
-            reserved,
-            self._global_processors,
-            lambda processor: self._interrupts.exposed(processor, is_cleanup=True),
-        )
+        attempt = Attempt(item, part.target, reserved, self._global_processors, self._engine)
         attempt.run(lambda: body(reserved))
         try:
             runs.close()

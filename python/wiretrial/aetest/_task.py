@@ -41,6 +41,8 @@ class Task:
         except (Dismissed, KeyboardInterrupt):
             raise
         except BaseException as error:
+            if self._engine.is_in_fork:
+                raise
             if self._result is None:
                 return report_broken(self._engine, self._path, error)
             # Scripts commonly exit with the result they got, which is already reported.

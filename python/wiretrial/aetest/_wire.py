@@ -43,6 +43,7 @@ class Engine:
     def __init__(self, socket: int) -> None:
         os.set_inheritable(socket, False)
         self._socket: int | None = socket
+        self._process = os.getpid()
         self._received = b""
         self._waiting: list[dict[str, object]] = []
         self._writing = False
@@ -50,6 +51,11 @@ class Engine:
         self.interrupts = Interrupts(self._interrupted)
         # A forked child must neither speak for the script nor keep the engine waiting.
         os.register_at_fork(after_in_child=self._hang_up)
+
+    @property
+    def is_in_fork(self) -> bool:
+        """Whether this is a child that the script forked, whose exit is its own affair."""
+        return os.getpid() != self._process
 
     def job(self) -> None:
         self._ask({"type": "job"})

@@ -49,7 +49,7 @@ class DefaultLooper:
         return all(isinstance(each, (list, tuple, range, str, dict, set)) for each in self._sources)
 
     def __iter__(self) -> Iterator[Iteration]:
-        return self.turns(label_of(self.loopee))
+        return self.turns(self.loopee.__name__)
 
     def turns(self, label: str) -> Iterator[Iteration]:
         """The turns of something labelled `label`."""
@@ -100,12 +100,6 @@ class loop:
     def mark(cls, target: object, /, **values: Any) -> None:
         """Applies the decorator while the script runs, to a section that is still to come."""
         cls(**values)(target)
-
-
-def label_of(target: Any) -> str:
-    """Of a class or a method, before any loop."""
-    uid = getattr(target, "uid", None)
-    return str(target.__name__ if uid is None or isinstance(uid, property) else uid)
 
 
 def turns_of(target: object, label: str) -> Iterator[Iteration]:
