@@ -86,7 +86,9 @@ def result_of(error: BaseException) -> TestResult:
     if isinstance(error, KeyboardInterrupt):
         return Aborted.clone("interrupted")
     result = (Failed if isinstance(error, AssertionError) else Errored).clone(describe(error))
-    result.traceback = format_traceback(error)
+    traceback = format_traceback(error)
+    if traceback.strip() != result.reason:  # A missing argument has no frame in the script.
+        result.traceback = traceback
     return result
 
 
