@@ -165,6 +165,12 @@ def test_no_engine_outlives_its_python_though_a_forked_child_does(endless, write
         eventually(lambda: is_gone(engine))
 
 
+def test_python_ends_without_a_warning(lossy):
+    code = "import wiretrial; wiretrial.run('lossy.yaml')"
+    ended = subprocess.run([sys.executable, "-X", "dev", "-c", code], capture_output=True)
+    assert (ended.returncode, ended.stderr) == (0, b"")
+
+
 def test_importing_the_package_loads_nothing_else():
     code = "import sys; old = {*sys.modules}; import wiretrial; print({*sys.modules} - old)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "{'wiretrial'}\n"

@@ -113,6 +113,8 @@ def _end_all() -> None:
         engine.hang_up()
     for engine in engines:
         engine.process.wait()
+    for engine in _idle.copy():  # The others are closed by their readers.
+        engine.close()
 
 
 def _forget_all() -> None:

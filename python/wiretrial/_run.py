@@ -76,7 +76,7 @@ def begin(scenario: Scenario | File, options: Mapping[str, Any], is_watched: boo
 
 
 def results_of(lines: Sequence[Line]) -> list[AnyResult]:
-    return [_KINDS[it["kind"]](it["path"], it["repeat"]) for it in lines]
+    return [_KINDS[it["kind"]](it["path"], it["repeat"], it.get("passed")) for it in lines]
 
 
 def replay(

@@ -20,18 +20,22 @@ ReportFormat = Literal["md", "html", "junit", "svg", "json"]
 class BaseResult(Record):
     """The result that is kept at `path`, whose JSON is parsed when it is first needed.
 
-    `repeat` is the command that made it, without the seed.
+    `repeat` is the command that made it, without the seed. `passed` saves parsing it for that.
     """
 
     _file: ClassVar[str]
     """The name of its JSON within `path`."""
     _kept: Kept
+    _passed: bool | None
     seed = plain(Seed)
 
-    def __init__(self, path: str | os.PathLike[str], repeat: str | None = None) -> None:
+    def __init__(
+        self, path: str | os.PathLike[str], repeat: str | None = None, passed: bool | None = None
+    ) -> None:
         path = Path(path).absolute()
         # The folder may be gone, or hold another result, by the time that this is looked at.
         vars(self).update(_path=path, _kept=Kept(path, repeat), _stored=self._read(path))
+        vars(self).update(_passed=passed)
 
     if not TYPE_CHECKING:  # To which it is the plain attribute of any record.
 
@@ -51,7 +55,7 @@ class BaseResult(Record):
     @property
     def passed(self) -> bool:
         """It ran to its end, nothing went wrong, and every check holds."""
-        return bool(self._data["passed"])
+        return bool(self._data["passed"]) if self._passed is None else self._passed
 
     @property
     def path(self) -> Path:

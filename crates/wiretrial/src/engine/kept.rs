@@ -13,6 +13,8 @@ pub(crate) struct Whereabouts {
     kind: Kind,
     /// The folder, or an experiment's report, which a stopped run lacks.
     path: Option<PathBuf>,
+    /// Of a folder, whose record may be long.
+    passed: Option<bool>,
     /// The command that makes it again, given its seed.
     repeat: String,
 }
@@ -31,11 +33,13 @@ impl Whereabouts {
             Record::Run(_) => Kind::Run,
             Record::Set(_) => Kind::Set,
         };
-        Self { entry, kind, path: absolute(&kept.folder), repeat }
+        let passed = Some(kept.record.passed());
+        Self { entry, kind, path: absolute(&kept.folder), passed, repeat }
     }
 
     pub(crate) fn of_ended(entry: u64, ended: &Ended, repeat: String) -> Self {
-        Self { entry, kind: Kind::Experiment, path: ended.report_path().and_then(absolute), repeat }
+        let path = ended.report_path().and_then(absolute);
+        Self { entry, kind: Kind::Experiment, path, passed: None, repeat }
     }
 }
 
