@@ -24,6 +24,9 @@ fn suite(tree: &Node) -> TestSuite {
     let mut suite = TestSuite::new(printable(&tree.label(0)));
     suite.timestamp = tree.started_at.as_ref().and_then(|text| text.parse().ok());
     suite.set_time(elapsed(tree)).add_properties(properties(tree));
+    if let Some(text) = Account::output(tree).filter(|_| !tree.children.is_empty()) {
+        suite.set_system_out(text);
+    }
     add_cases(&mut suite, None, tree, Vec::new());
     suite
 }

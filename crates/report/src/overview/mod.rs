@@ -12,8 +12,8 @@ use crate::account::Account;
 use crate::table::more;
 use crate::{Tone, number, printable};
 
-/// Of a larger tree, what simply passed is left out first.
-const ROWS: usize = 10_000;
+/// Of a larger tree, the parts that simply passed are left out first, and then such files.
+const ROWS: usize = 5000;
 const FLAKY_NAMED: usize = 100;
 
 /// Gives the page of the result that is kept at a path, if it can still be read.
@@ -47,10 +47,17 @@ impl<'a> Overview<'a> {
     pub(crate) fn new(trees: &'a [Node], room: usize, pages: Pages) -> Self {
         let mut shown = rows(trees, &|_| true);
         let all = shown.len();
-        if all > ROWS {
-            shown = rows(trees, &|node| node.result > Status::Passed);
-            shown.truncate(ROWS);
+        let is_news = |node: &Node| node.result > Status::Passed;
+        let is_file = |node: &Node| {
+            matches!(node.kind, Kind::Scenario | Kind::Set | Kind::Experiment | Kind::Script)
+        };
+        if shown.len() > ROWS {
+            shown = rows(trees, &|node| is_news(node) || is_file(node));
         }
+        if shown.len() > ROWS && trees.iter().any(is_news) {
+            shown = rows(trees, &is_news);
+        }
+        shown.truncate(ROWS);
         let mut left_out = Vec::from_iter((all > shown.len()).then(|| {
             let rows = number::counted((all - shown.len()) as u64, "row");
             format!("The tree is too large to show whole: it has {rows} more.")
@@ -92,7 +99,9 @@ fn story(node: &Node) -> String {
     let Account { details, .. } = Account::of(node);
     let evidence = node.evidence().map(|path| format!("Result in {}", printable(path)));
     let output = Account::output(node).filter(|output| !details.ends_with(output));
-    let parts = [Some(details), output, evidence].into_iter().flatten();
+    let data = node.properties.iter().filter(|_| node.kind.is_section());
+    let data = Vec::from_iter(data.map(|(name, value)| printable(&format!("{name}: {value}"))));
+    let parts = [Some(details), output, Some(data.join("\n")), evidence].into_iter().flatten();
     Vec::from_iter(parts.filter(|part| !part.is_empty())).join("\n\n")
 }
 
