@@ -59,7 +59,7 @@ def output(binary, write):
 
 def test_junit_has_a_case_a_test_with_its_earlier_attempts(output):
     suites = list(RerunXml.fromfile("out.xml"))
-    assert [suite.name for suite in suites] == ["wire", "checkout", "Task-1: smoke"]
+    assert [suite.name for suite in suites] == ["wire", "checkout", "Task-3: smoke"]
     warms_up, never, calls = suites[2]
     assert warms_up.is_passed and calls.is_passed
     (flaky,) = warms_up.flaky_failures()
@@ -73,7 +73,9 @@ def test_junit_has_a_case_a_test_with_its_earlier_attempts(output):
 
 def test_there_is_one_tree_and_one_page(output, tmp_path):
     assert output.count("Task Result Details") == 1
-    assert "Task-1: smoke > Smoke passed on retry 1" in output
+    tasks = [line.split()[:2] for line in output.splitlines() if line.startswith("Task-")]
+    assert tasks[:3] == [["Task-1:", "wire"], ["Task-2:", "checkout"], ["Task-3:", "smoke"]]
+    assert "Task-3: smoke > Smoke passed on retry 1" in output
     assert output.split()[-3:] == ["Total", "Number", "5"]
     page = (tmp_path / "all.html").read_text(encoding="utf-8")
     assert page.count("<article>") == 3

@@ -78,7 +78,10 @@ impl Problem {
         let quotation = (!quoted.is_empty()).then(|| {
             let lines = quoted.iter().flat_map(|line| wrapped(line, room - 2));
             let lines: String = lines.map(|line| format!("\n│ {line}")).collect();
-            Level::NOTE.message(format!("its standard error ends with:{lines}"))
+            let is_traceback = code == "section.exception";
+            let lead =
+                if is_traceback { "it was raised here" } else { "its standard error ends with" };
+            Level::NOTE.message(format!("{lead}:{lines}"))
         });
         let command = self.command.iter().map(|(purpose, command)| {
             Level::HELP.message(format!("{purpose}:\n{}", printable(command)))

@@ -181,6 +181,10 @@ impl Node {
 
     /// Where its result is kept.
     pub fn evidence(&self) -> Option<&str> {
+        // The properties of a script's own nodes are its data.
+        if !matches!(self.kind, Kind::Scenario | Kind::Set | Kind::Experiment) {
+            return None;
+        }
         let found =
             self.properties.iter().find(|(name, _)| Self::EVIDENCE.contains(&name.as_str()));
         found.map(|(_, path)| path.as_str())

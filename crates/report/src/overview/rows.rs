@@ -15,14 +15,22 @@ pub(crate) struct Row<'a> {
 /// The nodes that `is_shown` takes, each with all its attempts. A job's tasks stand in its place,
 /// unless it has something of its own to tell.
 pub(crate) fn rows<'a>(trees: &'a [Node], is_shown: &dyn Fn(&Node) -> bool) -> Vec<Row<'a>> {
-    let tasks = trees.iter().flat_map(|tree| match tree.kind {
-        Kind::Job if !tree.children.is_empty() && !tree.exceeds_its_children() => &tree.children,
-        _ => std::slice::from_ref(tree),
-    });
     let mut rows = Vec::new();
-    for (number, task) in tasks.filter(|task| is_shown(task)).flat_map(Node::each_attempt) {
-        rows.push(Row::new(String::new(), task, number));
-        add_children(task, "", is_shown, &mut rows);
+    for (tree, place) in trees.iter().zip(1..) {
+        let is_job = tree.kind == Kind::Job && !tree.children.is_empty();
+        let has_own_row = !is_job || tree.exceeds_its_children();
+        let tasks = if has_own_row { std::slice::from_ref(tree) } else { &tree.children };
+        // A script has its task in its name, since a job may choose that.
+        let task = match tree.kind {
+            Kind::Script | Kind::Job => String::new(),
+            _ => format!("Task-{place}: "),
+        };
+        for (number, node) in tasks.iter().filter(|it| is_shown(it)).flat_map(Node::each_attempt) {
+            let mut row = Row::new(String::new(), node, number);
+            row.label.insert_str(0, &task);
+            rows.push(row);
+            add_children(node, "", is_shown, &mut rows);
+        }
     }
     rows
 }
