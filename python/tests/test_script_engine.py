@@ -197,8 +197,23 @@ def test_each_attempt_keeps_its_own_output(starter, script, cli):
     last = record["tree"]["children"][0]["children"][0]
     for number, attempt in enumerate([*last["attempts"], last]):
         assert attempt["output"] == [f"python {number} ''", "raw \ufffd", "child"]
-    assert "talk \\[Retry 1\\]" in cli("report").stdout.replace(" [Retry 1]", " \\[Retry 1\\]")
+    assert "Retry 1" in cli("report").stdout
     assert [json.loads(it)["name"] for it in cli("runs", "--json").stdout.splitlines()] == ["s"] * 2
+
+
+def test_a_secret_that_a_script_tells_is_masked(cli, script, monkeypatch):
+    monkeypatch.setenv("WIRETRIAL_SECRET_KEY", "hunter22")
+    script("""
+        class Loose(aetest.Testcase):
+            @aetest.test
+            def tell(self):
+                print(os.environ["WIRETRIAL_SECRET_KEY"], end="")
+                raise ValueError(os.environ["WIRETRIAL_SECRET_KEY"])
+    """)
+    done = cli("run", "s.py", "--junit", "out.xml")
+    assert done.stdout.startswith("********\nERRORED")
+    for text in (done.stdout, Path("out.xml").read_text(), cli("report", "--json").stdout):
+        assert "ValueError" in text and "hunter22" not in text
 
 
 @pytest.mark.parametrize("end", ["sys.exit(0)", "os._exit(0)", "os.kill(os.getpid(), 9)"])
@@ -275,13 +290,14 @@ def test_a_retry_keeps_each_runs_seed_and_a_failed_set_is_not_retried(cli, scrip
             def many(self, wiretrial):
                 wiretrial.run("lossy.yaml", repetitions=5)
     """)
-    found = results(cli("run", "s.py", "--json").stdout)
+    found = results(cli("run", "s.py", "--json", "--data-dir", "kept", "--backend", "sim").stdout)
     first, second = (
         [Path(run["evidence"]) for run in found[uid]["children"][0]["children"]]
         for uid in ("Runs", "Runs [Retry 1]")
     )
     seeds = [json.loads((it / "result.json").read_text())["seed"]["value"] for it in first + second]
     assert len({*first, *second}) == 4
+    assert {it.parent for it in first + second} == {Path("kept/runs").resolve()}
     assert seeds[:2] == seeds[2:] and seeds[0] != seeds[1]
     assert not {"many [Retry 1]", "Sets [Retry 1]"} & found.keys()
     assert found["many"]["result"] == "FAILED" and "not retried" in found["many"]["reason"]

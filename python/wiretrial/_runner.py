@@ -26,10 +26,11 @@ T = TypeVar("T")
 class Runner:
     """Finds files by name, keeps each run's evidence apart, and tells its owner of the results.
 
-    `folders` are searched in order. With `out`, runs are kept in `out/run-<n>-<name>`. A run that
-    names no seed takes `choose_seed(n)`, where n counts from 1 and `None` leaves the choice to the
-    file. `backend` is for each run that names none and has a network. `on_result(n, result)` hears
-    once of each finished run, on a thread of the run's own if it was started or is async.
+    `folders` are searched in order. With `out`, runs are kept in `out/run-<n>-<name>`, and with
+    `data_dir` in that data folder. A run that names no seed takes `choose_seed(n)`, where n counts
+    from 1 and `None` leaves the choice to the file. `backend` is for each run that names none and
+    has a network. `on_result(n, result)` hears once of each finished run, on a thread of the run's
+    own if it was started or is async.
     """
 
     def __init__(
@@ -37,12 +38,14 @@ class Runner:
         folders: Sequence[Path],
         *,
         out: Path | None = None,
+        data_dir: str | None = None,
         backend: str | None = None,
         choose_seed: Callable[[int], int | None] = lambda number: None,
         on_result: Callable[[int, AnyResult], None] = lambda number, result: None,
     ) -> None:
         self._folders = list(dict.fromkeys(folder.absolute() for folder in folders))
         self._out = out
+        self._data_dir = data_dir
         self._backend = backend
         self._choose_seed = choose_seed
         self._on_result = on_result
@@ -173,6 +176,8 @@ class Runner:
         if self._out and not given.keys() & {"out", "data_dir"}:
             name = found.name if isinstance(found, Scenario) else found.stem
             given["out"] = self._out / re.sub(r"[^\w.-]", "-", f"run-{number}-{name[:50]}")
+        if self._data_dir:
+            given.setdefault("data_dir", self._data_dir)
         return number, found, given
 
     def _find(self, name: File) -> Path:

@@ -25,7 +25,12 @@ class Runs:
             from .._runner import Runner
 
             folders = [Path(self._script).parent, Path.cwd()]
-            self._runner = Runner(folders, choose_seed=self._choose_seed, on_result=self._report)
+            self._runner = Runner(
+                folders,
+                choose_seed=self._choose_seed,
+                on_result=self._report,
+                **self._engine.run_options,
+            )
         return self._runner
 
     def close(self) -> None:

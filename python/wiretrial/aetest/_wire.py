@@ -48,6 +48,7 @@ class Engine:
         self._waiting: list[dict[str, object]] = []
         self._writing = False
         self._turn = RLock()
+        self.run_options: dict[str, Any] = {}
         self.interrupts = Interrupts(self._interrupted)
         # A forked child must neither speak for the script nor keep the engine waiting.
         os.register_at_fork(after_in_child=self._hang_up)
@@ -69,7 +70,9 @@ class Engine:
                 message[name] = [str(word) for word in words]
             else:
                 message[name] = int(value) if name == "max_failures" else str(value)
-        return self._ask(message)
+        opened = self._ask(message)
+        self.run_options = {name: opened.get(name) for name in ("data_dir", "backend")}
+        return opened
 
     def outline(self, containers: list[Part]) -> list[dict[str, object]]:
         """What `start` tells of the script. Making it may raise the script's own errors."""

@@ -25,7 +25,13 @@ fn tell(node: &Node, place: &str, text: &mut String) {
 }
 
 fn account(node: &Node) -> Vec<String> {
-    let mut lines = Vec::from_iter(node.reason.iter().flat_map(|it| it.lines()).map(str::to_owned));
+    // A step, or the end of a traceback, may say it already.
+    let is_new = |reason: &&String| {
+        node.children.iter().all(|child| child.reason.as_ref() != Some(reason))
+            && node.diagnostics.iter().all(|it| !it.quoted.join("\n").ends_with(*reason))
+    };
+    let reason = node.reason.iter().filter(is_new);
+    let mut lines = Vec::from_iter(reason.flat_map(|it| it.lines()).map(str::to_owned));
     if let Kind::Check(check) = &node.kind {
         lines.push(format!("{} (bound {})", checks::finding(check), check.bound));
     }

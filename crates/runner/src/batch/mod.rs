@@ -226,6 +226,7 @@ impl Member {
                 Err(codes::run_emulators_only(self.source.path.display()).into())
             }
             Content::Script(kind, path) => {
+                keyring.learn_from_environment();
                 let params = [&self.params[..], combination].concat();
                 Ok(Work::Script(Box::new(Script::load(*kind, path, &params, request)?)))
             }

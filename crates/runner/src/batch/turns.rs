@@ -97,13 +97,9 @@ impl Batch {
                     };
                     match work {
                         Work::Script(script) => script
-                            .run(
-                                entry.number,
-                                &destination,
-                                conduct.control,
-                                &mut coverage,
-                                &mut |event| audience.hear(event),
-                            )
+                            .run(entry.number, around, &mut coverage, &mut |event| {
+                                audience.hear(event)
+                            })
                             .map_or_else(Turn::Refused, |ran| Turn::Scripted(Box::new(ran))),
                         work => work.run_with_retries(
                             &entry,

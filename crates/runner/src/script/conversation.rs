@@ -1,29 +1,25 @@
-//! A script's turn: answers its Python until that finishes or dies, and keeps the result.
+//! Answers a script's Python until that finishes or dies.
 
 use std::collections::VecDeque;
 use std::path::Path;
-use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
 
 use serde_json::json;
 use wiretrial_base::{Diagnostic, Time};
 use wiretrial_record::tree::{Kind, Node, Status};
-use wiretrial_record::{Backend, ScriptRecord};
 
 use super::loading::{PATIENCE, broken, death, stem};
+use super::output::Output;
 use super::python::Heard;
 use super::task::{Outcome, Task, with_traceback};
 use super::wire::{End, Ended, Message, word};
-use super::{Coverage, Script, ScriptEvent, ScriptKind, Scripted, codes};
-use crate::record::provenance;
-use crate::staging::{Staging, write_json};
-use crate::store::SCRIPT_FILE;
-use crate::{Control, Destination, Error, Sequel, Stored};
+use super::{Coverage, Script, ScriptEvent, ScriptKind, codes};
+use crate::{Control, Error, Sequel, Stored};
 
 const STOPPED: &str = "stopped before its end";
 
-struct Conversation<'a> {
-    script: Script,
+pub(super) struct Conversation<'a> {
+    pub script: Script,
     control: &'a Control,
     coverage: &'a mut Coverage,
     tell: &'a mut dyn FnMut(ScriptEvent),
@@ -32,25 +28,22 @@ struct Conversation<'a> {
     tasks: Vec<Node>,
     /// What came during the wait before a retry.
     postponed: VecDeque<Heard>,
-    troubles: Vec<Error>,
-    is_stopping: bool,
-    signal: Option<u8>,
+    pub troubles: Vec<Error>,
+    pub is_stopping: bool,
+    pub signal: Option<u8>,
 }
 
-impl Script {
-    /// `number` is that of a script's task. A job counts its own.
-    pub(crate) fn run(
-        self,
+impl<'a> Conversation<'a> {
+    pub(super) fn new(
+        script: Script,
         number: u64,
-        destination: &Destination,
-        control: &Control,
-        coverage: &mut Coverage,
-        tell: &mut dyn FnMut(ScriptEvent),
-    ) -> Result<Scripted, Error> {
-        let (staging, provenance) = (Staging::begin(destination)?, provenance(Backend::Host));
-        let mut talk = Conversation {
-            number: if self.kind == ScriptKind::Job { 1 } else { number },
-            script: self,
+        control: &'a Control,
+        coverage: &'a mut Coverage,
+        tell: &'a mut dyn FnMut(ScriptEvent),
+    ) -> Self {
+        Self {
+            number: if script.kind == ScriptKind::Job { 1 } else { number },
+            script,
             control,
             coverage,
             tell,
@@ -59,30 +52,11 @@ impl Script {
             troubles: Vec::new(),
             is_stopping: false,
             signal: None,
-        };
-        let tree = talk.hold();
-        let Conversation { script, mut troubles, signal, is_stopping, .. } = talk;
-        // Only now, or the signal that came to both of us might count here as the second.
-        control.stop_flag().fetch_or(is_stopping, Ordering::Relaxed);
-        let record = ScriptRecord {
-            format: ScriptRecord::FORMAT.to_owned(),
-            version: ScriptRecord::VERSION,
-            name: script.name.clone(),
-            file: script.path.display().to_string(),
-            passed: tree.result.is_success(),
-            interrupted: is_stopping,
-            tree: Node { started_at: Some(provenance.started_at.clone()), ..tree },
-            provenance,
-        };
-        let kept = write_json(&staging.path().join(SCRIPT_FILE), &record, false)
-            .and_then(|()| staging.commit(&record.name, &record.provenance));
-        let folder = kept.map_err(|error| troubles.push(error)).ok();
-        Ok(Scripted { record, folder, troubles, signal })
+        }
     }
-}
 
-impl Conversation<'_> {
-    fn hold(&mut self) -> Node {
+    /// Gives the tree of the script or job.
+    pub(super) fn hold(&mut self) -> Node {
         let began = now();
         self.script.python.drain(&mut |bytes| self.script.output.push(bytes));
         let mut output = self.script.output.take_lines();
@@ -286,10 +260,7 @@ impl Conversation<'_> {
     }
 }
 
-fn printed(
-    output: &mut super::output::Output,
-    tell: &mut dyn FnMut(ScriptEvent),
-) -> impl FnMut(&[u8]) {
+fn printed(output: &mut Output, tell: &mut dyn FnMut(ScriptEvent)) -> impl FnMut(&[u8]) {
     |bytes| {
         output.push(bytes);
         tell(ScriptEvent::Printed(bytes));

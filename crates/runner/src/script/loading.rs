@@ -125,6 +125,8 @@ impl Script {
             datafile: datafile::read(self.options.datafile.as_deref().or(datafile.as_deref()))?,
             parameters: self.parameters.clone(),
             selects: selection.is_given(),
+            data_dir: self.options.data_dir.as_ref().map(|it| it.display().to_string()),
+            backend: self.options.backend.clone(),
         });
         let max_failures = self.options.max_failures.or(max_failures.and_then(NonZeroU32::new));
         self.task = Some(Task::new(selection, max_failures));

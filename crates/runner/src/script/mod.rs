@@ -13,6 +13,7 @@ mod python;
 mod seeds;
 mod selection;
 mod task;
+mod turn;
 mod wire;
 
 use std::num::NonZeroU32;
@@ -33,6 +34,9 @@ pub struct ScriptOptions {
     pub datafile: Option<PathBuf>,
     pub selection: Selection,
     pub max_failures: Option<NonZeroU32>,
+    /// For the runs that sections make.
+    pub data_dir: Option<PathBuf>,
+    pub backend: Option<String>,
     /// The first script is the process that started this one, and prints to this descriptor.
     pub attach: Option<i32>,
 }

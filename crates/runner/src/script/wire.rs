@@ -99,6 +99,9 @@ pub(super) struct Opened {
     /// Those of `-p`, which win over all others of the script.
     pub parameters: Map<String, Value>,
     pub selects: bool,
+    /// Where the runs that sections make are kept, and their backend unless they name one.
+    pub data_dir: Option<String>,
+    pub backend: Option<String>,
 }
 
 #[derive(Debug, Deserialize)]

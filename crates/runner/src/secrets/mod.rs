@@ -19,6 +19,7 @@ pub use self::user_file::UserSecrets;
 use crate::{Error, codes};
 
 const DEFAULT_FOLDER: &str = "/run/secrets/wiretrial";
+const VARIABLE_PREFIX: &str = "WIRETRIAL_SECRET_";
 const LONGEST_NAME: usize = 128;
 const LARGEST_VALUE: usize = 16 << 10;
 
@@ -64,6 +65,15 @@ impl Keyring {
         }
     }
 
+    /// Reads those that are set as variables, which a script inherits and may print.
+    pub(crate) fn learn_from_environment(&mut self) {
+        for (variable, _) in env::vars_os() {
+            if let Some(name) = variable.to_str().and_then(|it| it.strip_prefix(VARIABLE_PREFIX)) {
+                self.fetch(name).ok();
+            }
+        }
+    }
+
     /// All that were read, so that what one file keeps secret is masked in the output of another.
     pub fn secrets(&self) -> &Arc<Secrets> {
         self.secrets.get_or_init(|| Arc::new(Secrets::new(self.values.clone())))
@@ -81,7 +91,7 @@ impl Keyring {
 
     fn look_up(&self, name: &str) -> Result<Option<String>, Error> {
         check_secret_name(name)?;
-        let variable = env::var_os(format!("WIRETRIAL_SECRET_{name}")).unwrap_or_default();
+        let variable = env::var_os(format!("{VARIABLE_PREFIX}{name}")).unwrap_or_default();
         let mut value = value_of(name, variable.into_encoded_bytes())?;
         if value.is_none() {
             value = self.in_folder(name)?;

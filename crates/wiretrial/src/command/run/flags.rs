@@ -144,12 +144,16 @@ pub(super) fn options(run: &RunFlags, set: &SetFlags) -> Options {
 }
 
 impl RunFlags {
+    pub(super) fn backend_name(&self) -> Option<String> {
+        self.backend.map(name_of)
+    }
+
     /// Without the seed.
     pub(super) fn given(&self, has_link: bool) -> impl Iterator<Item = Given> {
         let of_backend = if has_link { Experiments } else { Networks };
         let flags = [
             Given::valued("--timeout", self.timeout, Experiments),
-            Given::valued("--backend", self.backend.map(name_of), of_backend),
+            Given::valued("--backend", self.backend_name(), of_backend),
             Given::valued("--settle", self.settle, Scenarios),
             Given::valued(
                 "--working-dir",

@@ -126,7 +126,7 @@ impl Run {
         let batch = Batch::new(Request {
             measure: self.measure.overrides(),
             link: self.link.for_experiments()?.map(Arc::new),
-            scripts: self.scripts.options()?,
+            scripts: self.scripts.options(store, self.run.backend_name())?,
             options: flags::options(&self.run, &self.set),
             ..self.retry.complete(self.inputs.request(console)?, &self.places)?
         })?;

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use clap::parser::ValueSource;
 use clap::{ArgAction, ArgMatches, Args, Command};
 use wiretrial_base::{Diagnostic, quoted};
-use wiretrial_runner::{Argument, ArgumentValue, Manifest, ScriptOptions, Selection};
+use wiretrial_runner::{Argument, ArgumentValue, Manifest, ScriptOptions, Selection, Store};
 
 use crate::given::{Given, Scope};
 
@@ -35,7 +35,11 @@ pub(super) struct ScriptFlags {
 }
 
 impl ScriptFlags {
-    pub(super) fn options(&self) -> Result<ScriptOptions, Diagnostic> {
+    pub(super) fn options(
+        &self,
+        store: &Store,
+        backend: Option<String>,
+    ) -> Result<ScriptOptions, Diagnostic> {
         // It would be taken for a name, and never run.
         let is_file = |word: &&String| word.contains('.') && Path::new(word).is_file();
         if let Some(file) = self.uids.iter().chain(&self.groups).find(is_file) {
@@ -47,6 +51,9 @@ impl ScriptFlags {
             datafile: self.datafile.clone(),
             selection: Selection::new(&self.uids, &self.groups)?,
             max_failures: self.max_failures,
+            // A script may change its working folder.
+            data_dir: std::path::absolute(store.root()).ok(),
+            backend,
             attach: self.attach,
         })
     }
