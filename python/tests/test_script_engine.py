@@ -262,6 +262,20 @@ def test_a_signal_aborts_the_section_or_the_wait(starter, script, send, number, 
     assert (found["tidy"], process.returncode) == ("PASSED", 128 + number)
 
 
+def test_a_second_signal_quits_at_once(starter, script):
+    script(
+        SLOW.format("time.sleep(600)").replace(
+            "time.sleep(0.2)", "os.remove('pid'); time.sleep(600)"
+        )
+    )
+    with waiting([*starter, "s.py"]) as process:
+        os.killpg(process.pid, signal.SIGINT)
+        until(lambda: not Path("pid").exists())
+        os.killpg(process.pid, signal.SIGINT)
+        process.communicate(timeout=30)
+    assert process.returncode == 130
+
+
 @pytest.mark.parametrize("stay", ["time.sleep(600)", "self.failed()"])
 def test_a_kill_leaves_neither_process(starter, script, stay):
     if sys.platform != "linux":

@@ -43,9 +43,9 @@ impl Given {
         let name = self.name;
         let kind = match self.scope {
             _ if !contents.is_valid => return Ok(()),
+            Scope::Networks if contents.has_scripts => return Ok(()),
             Scope::Scenarios | Scope::Networks if !contents.has_scenarios => "scenarios",
             _ if name == "--profile" && contents.has_manifest => return Ok(()),
-            Scope::Networks if contents.has_scripts => return Ok(()),
             Scope::Scripts if !contents.has_scripts => "scripts",
             Scope::Experiments if !contents.has_experiments => "experiments",
             Scope::Sets if !contents.has_sets => {
