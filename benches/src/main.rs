@@ -11,6 +11,7 @@ mod mqtt;
 mod networks;
 mod plot;
 mod probe;
+mod python;
 mod relays;
 mod server;
 mod sim;
@@ -27,8 +28,15 @@ fn main() -> Result<()> {
     match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         [] => {
             let bench = Bench::new()?;
-            let tables =
-                [sim::run, kernel::run, experiments::run, load::run, relays::run, networks::run];
+            let tables = [
+                sim::run,
+                kernel::run,
+                experiments::run,
+                load::run,
+                relays::run,
+                networks::run,
+                python::run,
+            ];
             tables.iter().try_for_each(|table| table(&bench).map(|()| println!()))
         }
         ["sim"] => sim::run(&Bench::new()?),
@@ -38,6 +46,7 @@ fn main() -> Result<()> {
         ["soak"] => load::soak(&Bench::new()?),
         ["relays"] => relays::run(&Bench::new()?),
         ["networks"] => networks::run(&Bench::new()?),
+        ["python"] => python::run(&Bench::new()?),
         ["agreement"] => agreement::run(&Bench::new()?, None),
         ["agreement", folder] => agreement::run(&Bench::new()?, Some(folder)),
         ["echo"] => probe::echo(),
