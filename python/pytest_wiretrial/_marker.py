@@ -11,8 +11,6 @@ _USAGE = '@pytest.mark.wiretrial("call.yaml", seed=7)'
 
 def run_marker(item: pytest.Item, runner: Runner) -> object:
     file, options = _read(item)
-    if matrix := options.pop("matrix", None) or options.pop("matrix_file", None):
-        return runner.run_matrix(file, matrix, **options)
     return runner.run(file, **options)
 
 

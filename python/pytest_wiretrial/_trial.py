@@ -13,6 +13,8 @@ class Trial:
     def __init__(self, item: pytest.Item, out: Path) -> None:
         config = item.config
         self._item = item
+        # The test may do as it likes with the runner's own list.
+        self._results: list[AnyResult] = []
         self._judged = 0
         self.runner = Runner(
             [item.path.parent, *config.getini("wiretrial_scenarios"), config.rootpath],
@@ -42,14 +44,15 @@ class Trial:
 
     def describe(self) -> str:
         """Every run's figures, seed and folder."""
-        return "\n\n".join(map(_explain, self.runner.results))
+        return "\n\n".join(map(_explain, self._results))
 
     def _take_unjudged(self) -> list[AnyResult]:
-        results = self.runner.results[self._judged :]
+        results = self._results[self._judged :]
         self._judged += len(results)
         return results
 
     def _record(self, number: int, result: AnyResult) -> None:
+        self._results.append(result)
         if self._item.config.getoption("xmlpath", None):
             self._item.user_properties.extend(junit_properties(result))
 

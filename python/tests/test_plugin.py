@@ -301,9 +301,20 @@ def test_the_suites_seed_replaces_the_files_but_not_the_tests(suite):
             wiretrial.run("stream.yaml", repetitions=5)
             wiretrial.start("stream.yaml").result()
             wiretrial.run("stream.yaml", seed=9)
-            assert [it.seed.value for it in wiretrial.results] == [0, 0, 0, 9]
+            wiretrial.run(wiretrial.load("stream.yaml"))
+            wiretrial.run(wiretrial.load("stream.yaml").with_seed(5))
+            assert [it.seed.value for it in wiretrial.results] == [0, 0, 0, 9, 0, 5]
         """
     suite(text, "--wiretrial-seed=0").assert_outcomes(passed=1)
+
+
+def test_a_run_is_judged_though_the_test_takes_it_from_the_results(suite):
+    text = """
+        def test_it(wiretrial):
+            wiretrial.run("checked.yaml", params={"loss": "50%"})
+            wiretrial.results.pop()
+        """
+    suite(text).assert_outcomes(failed=1)
 
 
 def test_the_suites_backend_is_for_whatever_has_a_network(suite):

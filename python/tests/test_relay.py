@@ -221,3 +221,14 @@ def test_a_killed_python_leaves_no_port(echo):
     for client in clients:
         with client, suppress(ConnectionResetError):
             assert client.recv(1) == b""
+
+
+def test_the_target_may_be_an_emulator_or_another_relay():
+    routes = [{"path": "/", "responses": [{"body": "ok"}]}]
+    with (
+        wiretrial.emulate(protocol="http", routes=routes) as api,
+        wiretrial.relay(api) as near,
+        wiretrial.relay(near) as far,
+    ):
+        assert urlopen(f"http://{far.address}/").read() == b"ok"
+        assert api.counts.total == near.counts.connections == 1

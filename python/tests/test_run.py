@@ -1,8 +1,10 @@
 """`run` and its keywords, `replay`, `report` and `doctor`."""
 
+import asyncio
 import json
 import re
 import subprocess
+import sys
 import tempfile
 from datetime import timedelta
 from pathlib import Path
@@ -67,8 +69,27 @@ def test_a_retry_gives_the_attempt_that_counts(with_program, kernel, write, retr
 
 
 def test_a_matrix_gives_a_result_for_each_combination(lossy):
-    results = wiretrial.run_matrix(lossy, {"loss": ["0%", "100%"]})
+    results = wiretrial.run(lossy, matrix={"loss": ["0%", "100%"]})
     assert [result["flow"].lost for result in results] == [0, 1000]
+    assert not results and not results.passed
+    with pytest.raises(AssertionError, match="loss=100%"):
+        results.raise_for_failures()
+
+
+def test_a_matrix_of_one_is_still_a_list(lossy, write):
+    results = asyncio.run(wiretrial.run_async(lossy, matrix_file=write("m.yaml", "loss: [0%]")))
+    assert results and [result["flow"].lost for result in results] == [0]
+
+
+def test_a_scenario_and_its_run_may_both_allow_outside_files(lossy):
+    scenario = wiretrial.Scenario.load(lossy, allow_outside_files=True)
+    assert wiretrial.run(scenario, allow_outside_files=True).passed
+
+
+def test_a_plain_run_imports_only_what_it_needs(lossy):
+    code = "import sys, wiretrial; wiretrial.run('lossy.yaml', out='out'); print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True)
+    assert not {"dataclasses", "difflib", "html", "asyncio"} & set(loaded.split())
 
 
 def test_a_name_may_look_like_a_flag(lossy):

@@ -39,6 +39,7 @@ if TYPE_CHECKING:
     from ._relay import relay as relay
     from ._results import BaseResult as BaseResult
     from ._results import ExperimentResult as ExperimentResult
+    from ._results import MatrixResults as MatrixResults
     from ._results import Metric as Metric
     from ._results import Replay as Replay
     from ._results import Result as Result
@@ -49,7 +50,6 @@ if TYPE_CHECKING:
     from ._run import replay as replay
     from ._run import report as report
     from ._run import run as run
-    from ._run import run_matrix as run_matrix
     from ._runner import Runner as Runner
     from ._scenario import Scenario as Scenario
     from ._start import Run as Run
@@ -82,6 +82,7 @@ _MODULES = {
     "LiveLink": "_link",
     "link": "_link_door",
     "Loss": "_values",
+    "MatrixResults": "_results",
     "Metric": "_results",
     "OptionError": "_errors",
     "Problem": "_errors",
@@ -108,7 +109,6 @@ _MODULES = {
     "report": "_run",
     "run": "_run",
     "run_async": "_async",
-    "run_matrix": "_run",
     "start": "_start",
     "start_async": "_async",
 }

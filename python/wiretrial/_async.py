@@ -9,7 +9,7 @@ from concurrent.futures import Future
 from typing import TYPE_CHECKING, Any, Self, TypeVar, Unpack, overload
 
 from ._errors import Cancelled
-from ._options import File, RunOptions, check_names
+from ._options import File, MatrixOptions, RunOptions, check_names
 from ._start import OnResult, Run
 
 if TYPE_CHECKING:
@@ -100,13 +100,13 @@ async def run_async(
 ) -> RunSet: ...
 @overload
 async def run_async(
-    scenario: Scenario | File, *, repetitions: int | None = None, **options: Unpack[RunOptions]
+    scenario: Scenario | File, *, repetitions: int | None = None, **options: Unpack[MatrixOptions]
 ) -> Any: ...
 async def run_async(
-    scenario: Scenario | File, *, repetitions: int | None = None, **options: Unpack[RunOptions]
+    scenario: Scenario | File, *, repetitions: int | None = None, **options: Unpack[MatrixOptions]
 ) -> Any:
     """As `run`. The observer is called on another thread."""
-    check_names("run_async", options, RunOptions.__annotations__)
+    check_names("run_async", options, MatrixOptions.__annotations__)
     run = Run(scenario, {**options, "repetitions": repetitions}, is_watched=False)
     return await AsyncRun(run).result()
 

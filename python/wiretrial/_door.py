@@ -11,9 +11,6 @@ from ._errors import WiretrialError
 
 Counts = TypeVar("Counts")
 
-Endpoint = str | int | tuple[Any, ...]
-"""`"host:port"`, a port of this machine, or an address as `socket` has it."""
-
 
 class Address(NamedTuple):
     """A pair for `socket`, which is `host:port` as text."""
@@ -23,11 +20,6 @@ class Address(NamedTuple):
 
     def __str__(self) -> str:
         return f"[{self.host}]:{self.port}" if ":" in self.host else f"{self.host}:{self.port}"
-
-
-def endpoint(given: Endpoint) -> str:
-    """As the command line takes it."""
-    return str(Address(*given[:2]) if isinstance(given, tuple) else given)
 
 
 class Outage:
@@ -149,3 +141,15 @@ class Door(ABC, Generic[Counts]):
             if self._is_closed:
                 raise self._command.error or WiretrialError(f"too late: {self.address} is closed")
             return self._command.request(request)
+
+
+Endpoint = str | int | tuple[Any, ...]
+"""`"host:port"`, a port of this machine, or an address as `socket` has it."""
+Target = Endpoint | Door[Any]
+
+
+def endpoint(given: Target) -> str:
+    """As the command line takes it."""
+    if isinstance(given, Door):
+        return str(given.address)
+    return str(Address(*given[:2]) if isinstance(given, tuple) else given)

@@ -1,12 +1,10 @@
 """Why a call gave no result. A check that does not hold is a result, not an error."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 
-@dataclass(frozen=True)
-class Problem:
+class Problem(NamedTuple):
     """One thing that is wrong. `raw` is all of it, as `--json` prints it."""
 
     code: str

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, Unpack
 
-from ._door import Door, Endpoint, Outage, endpoint
+from ._door import Door, Endpoint, Outage, Target, endpoint
 from ._link import steps_of
 from ._options import Duration, Share, flags
 from ._results.network import Direction, Step
@@ -55,7 +55,7 @@ class Link(Door[LinkCounts]):
 
 
 def link(
-    to: Endpoint,
+    to: Target,
     *,
     udp: bool = False,
     listen: Endpoint | None = None,

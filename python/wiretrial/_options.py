@@ -68,6 +68,13 @@ class RunOptions(TypedDict, total=False):
     cancel: "CancelToken | None"
 
 
+class MatrixOptions(RunOptions, total=False):
+    """With either, a run is made for every combination of values of params."""
+
+    matrix: Mapping[str, Iterable[object]] | None
+    matrix_file: File | None
+
+
 def flags(options: Mapping[str, Any]) -> list[str]:
     """Each value is joined to its flag, so that none can pass for another flag."""
     words = []

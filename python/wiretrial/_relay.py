@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, Literal, TypedDict, Unpack
 
-from ._door import Door, Endpoint, Outage, endpoint
+from ._door import Door, Endpoint, Outage, Target, endpoint
 from ._options import Duration, File, Share, check_names, flags
 
 
@@ -74,7 +74,7 @@ class Relay(Door[RelayCounts]):
 
 
 def relay(
-    to: Endpoint,
+    to: Target,
     *,
     udp: bool = False,
     listen: Endpoint | None = None,

@@ -3,23 +3,30 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack, overload
 
 from ._engine import Line
 from ._errors import OptionError
 from ._job import Job
-from ._options import File, Observer, RunOptions, check_names, flags, text
-from ._results import BaseResult, ExperimentResult, Replay, ReportFormat, Result, RunSet
+from ._options import File, MatrixOptions, Observer, RunOptions, check_names, text
+from ._results import (
+    BaseResult,
+    ExperimentResult,
+    MatrixResults,
+    Replay,
+    ReportFormat,
+    Result,
+    RunSet,
+)
 from ._results.kept import Kept
-from ._scenario import Scenario
 
 if TYPE_CHECKING:
     from ._cancel import CancelToken
+    from ._scenario import Scenario
 
 AnyResult = Result | RunSet | ExperimentResult
-Matrix = Mapping[str, Iterable[object]]
 
 _KINDS: Mapping[str, type[AnyResult]] = {
     "run": Result,
@@ -34,49 +41,44 @@ def run(
 ) -> RunSet: ...
 @overload
 def run(
-    scenario: Scenario | File, *, repetitions: int | None = None, **options: Unpack[RunOptions]
+    scenario: Scenario | File, *, repetitions: int | None = None, **options: Unpack[MatrixOptions]
 ) -> Any: ...
 def run(
-    scenario: Scenario | File, *, repetitions: int | None = None, **options: Unpack[RunOptions]
-) -> AnyResult:
+    scenario: Scenario | File, *, repetitions: int | None = None, **options: Unpack[MatrixOptions]
+) -> AnyResult | MatrixResults:
     """Runs a scenario, an experiment or a bundled template. Failed checks do not raise.
 
     Gives a `RunSet` if the call or the file asks for repetitions, and otherwise a `Result` or an
-    `ExperimentResult`. Without `out` or a data folder, it is kept in a new temporary folder.
+    `ExperimentResult`; with a matrix, a list of those. Without `out` or a data folder, it is kept
+    in a new temporary folder.
     """
-    check_names("run", options, RunOptions.__annotations__)
-    [result] = results_of(begin(scenario, {**options, "repetitions": repetitions}).finish())
-    return result
-
-
-def run_matrix(
-    scenario: Scenario | File,
-    matrix: Matrix | File,
-    *,
-    repetitions: int | None = None,
-    **options: Unpack[RunOptions],
-) -> list[Any]:
-    """As `run`, for every combination of these values of params. The first varies slowest."""
-    check_names("run_matrix", options, RunOptions.__annotations__)
-    name = "matrix_file" if isinstance(matrix, str | os.PathLike) else "matrix"
-    job = begin(scenario, {**options, "repetitions": repetitions, name: matrix})
-    return results_of(job.finish())
+    check_names("run", options, MatrixOptions.__annotations__)
+    return outcome_of(begin(scenario, {**options, "repetitions": repetitions}).finish(), options)
 
 
 def begin(scenario: Scenario | File, options: Mapping[str, Any], is_watched: bool = False) -> Job:
-    if isinstance(scenario, Scenario):
-        words = scenario._words(seed=options.get("seed"))
-        words[-2:-2] = flags({"params": options.get("params")})  # Of two values the later counts.
-        rest = {**options, "seed": None, "params": None}
-        return Job("run", words, rest, is_watched=is_watched, unsaved=scenario._unsaved)
-    name = _path("scenario", scenario)
-    if name.endswith((".py", ".tem")):
-        raise OptionError(f"{name} is a script: run it with `wiretrial run` or with `python`")
-    return Job("run", ["--", name], options, is_watched=is_watched)
+    if isinstance(scenario, str | os.PathLike):
+        name = text(scenario)
+        if name.endswith((".py", ".tem")):
+            raise OptionError(f"{name} is a script: run it with `wiretrial run` or with `python`")
+        return Job("run", ["--", name], options, is_watched=is_watched)
+
+    from ._scenario import Scenario
+
+    if not isinstance(scenario, Scenario):
+        raise TypeError(f"`scenario` cannot be of the type {type(scenario).__name__}")
+    rest = dict(options)
+    own = {name: rest.pop(name, None) for name in ("seed", "params", "allow_outside_files")}
+    words = scenario._words(**own)
+    return Job("run", words, rest, is_watched=is_watched, unsaved=scenario._unsaved)
 
 
-def results_of(lines: Sequence[Line]) -> list[AnyResult]:
-    return [_KINDS[it["kind"]](it["path"], it["repeat"], it.get("passed")) for it in lines]
+def outcome_of(lines: Sequence[Line], options: Mapping[str, Any]) -> AnyResult | MatrixResults:
+    results = [_KINDS[it["kind"]](it["path"], it["repeat"], it.get("passed")) for it in lines]
+    if options.get("matrix") is not None or options.get("matrix_file") is not None:
+        return MatrixResults(results)
+    [result] = results
+    return result
 
 
 def replay(

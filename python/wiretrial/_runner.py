@@ -11,8 +11,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar, Unpack, overload
 
 from ._errors import Cancelled, OptionError
-from ._options import File, RunOptions, check_names
-from ._run import AnyResult, Matrix, run, run_matrix
+from ._options import File, MatrixOptions, RunOptions, check_names
+from ._results import MatrixResults
+from ._run import AnyResult, run
 from ._scenario import Params, Scenario
 from ._start import OnResult, Run
 
@@ -64,14 +65,14 @@ class Runner:
         scenario: Scenario | File,
         *,
         repetitions: int | None = None,
-        **options: Unpack[RunOptions],
+        **options: Unpack[MatrixOptions],
     ) -> Any: ...
     def run(
         self,
         scenario: Scenario | File,
         *,
         repetitions: int | None = None,
-        **options: Unpack[RunOptions],
+        **options: Unpack[MatrixOptions],
     ) -> Any:
         """As `wiretrial.run`."""
         __tracebackhide__ = True
@@ -79,24 +80,6 @@ class Runner:
         result = self._on_backend(given, lambda options: run(found, **options))
         self._finish(number, result)
         return result
-
-    def run_matrix(
-        self,
-        scenario: Scenario | File,
-        matrix: Matrix | File,
-        *,
-        repetitions: int | None = None,
-        **options: Unpack[RunOptions],
-    ) -> list[Any]:
-        """As `wiretrial.run_matrix`."""
-        number, found, given = self._prepare(
-            "run_matrix", scenario, options, repetitions=repetitions
-        )
-        values = self._find(matrix) if isinstance(matrix, str | os.PathLike) else matrix
-        results = self._on_backend(given, lambda options: run_matrix(found, values, **options))
-        for result in results:
-            self._finish(number, result)
-        return results
 
     def start(
         self,
@@ -116,7 +99,7 @@ class Runner:
         scenario: Scenario | File,
         *,
         repetitions: int | None = None,
-        **options: Unpack[RunOptions],
+        **options: Unpack[MatrixOptions],
     ) -> Any:
         """As `wiretrial.run_async`."""
         from ._async import AsyncRun
@@ -167,11 +150,14 @@ class Runner:
     ) -> tuple[int, Scenario | File, dict[str, Any]]:
         """The run's number, what it runs, and its options with the owner's choices filled in."""
         __tracebackhide__ = True
-        check_names(function, options, RunOptions.__annotations__)
+        known = MatrixOptions if "repetitions" in more else RunOptions
+        check_names(function, options, known.__annotations__)
         found = scenario if isinstance(scenario, Scenario) else self._find(scenario)
         number = next(self._numbers)
         given = {name: value for name, value in {**options, **more}.items() if value is not None}
-        if "seed" not in given:
+        if "matrix_file" in given:
+            given["matrix_file"] = self._find(given["matrix_file"])
+        if "seed" not in given and not (isinstance(found, Scenario) and found._has_given_seed):
             given["seed"] = self._choose_seed(number)
         if self._out and not given.keys() & {"out", "data_dir"}:
             name = found.name if isinstance(found, Scenario) else found.stem
@@ -209,7 +195,7 @@ class Runner:
         options: dict[str, Any],
         on_result: OnResult | None = None,
     ) -> Run:
-        def finish(result: AnyResult) -> None:
+        def finish(result: AnyResult | MatrixResults) -> None:
             self._finish(number, result)
             if on_result:
                 on_result(result)
@@ -223,9 +209,10 @@ class Runner:
 
         return self._on_backend(options, begin)
 
-    def _finish(self, number: int, result: AnyResult) -> None:
-        self.results.append(result)
-        self._on_result(number, result)
+    def _finish(self, number: int, outcome: AnyResult | MatrixResults) -> None:
+        for result in outcome if isinstance(outcome, MatrixResults) else [outcome]:
+            self.results.append(result)
+            self._on_result(number, result)
 
 
 class _WatchedRun(Run):

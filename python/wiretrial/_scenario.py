@@ -135,11 +135,23 @@ class Scenario:
     def __repr__(self) -> str:
         return f"Scenario(name={self.name!r}, seed={self.seed}, params={dict(self.params)})"
 
-    def _words(self, *, seed: int | None = None) -> list[str]:
-        """The last words of a command about it. `seed` wins over its own."""
+    def _words(
+        self,
+        *,
+        seed: int | None = None,
+        params: Params | None = None,
+        allow_outside_files: bool | None = None,
+    ) -> list[str]:
+        """The last words of a command about it. What is given wins over its own."""
+        if allow_outside_files is None:
+            allow_outside_files = self._allow_outside_files
         seed = self._given_seed if seed is None else seed
-        options = {"seed": seed, "allow_outside_files": self._allow_outside_files}
+        options = {"seed": seed, "params": params, "allow_outside_files": allow_outside_files}
         return [*self._given_params, *flags(options), "--", self.source_name]
+
+    @property
+    def _has_given_seed(self) -> bool:
+        return self._given_seed is not None
 
     @property
     def _unsaved(self) -> Mapping[str, str]:

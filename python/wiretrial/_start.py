@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Any, Self, Unpack
 from ._engine import Line
 from ._errors import Cancelled
 from ._options import File, RunOptions, check_names
-from ._results import Result
-from ._run import AnyResult, begin, results_of
+from ._results import MatrixResults, Result
+from ._run import AnyResult, begin, outcome_of
 from .events import Event, Progress, Settling, Started, from_json
 
 if TYPE_CHECKING:
@@ -38,13 +38,13 @@ class Run:
         live = options.get("live") or ()
         self._live = (live,) if isinstance(live, str) else tuple(live)
         self._job = begin(scenario, {**options, "live": self._live}, is_watched)
-        self._outcome: Future[AnyResult] = Future()
+        self._outcome: Future[AnyResult | MatrixResults] = Future()
         self._outcome.set_running_or_notify_cancel()
         self._changed = threading.Condition()
         self._events: list[Event] = []
         self._has_begun = False
         self._clock = _Clock()
-        threading.Thread(target=self._follow, args=(on_result,), daemon=True).start()
+        threading.Thread(target=self._follow, args=(options, on_result), daemon=True).start()
 
     def __enter__(self) -> Self:
         return self
@@ -128,9 +128,9 @@ class Run:
         self.cancel()
         self._outcome.exception()
 
-    def _follow(self, on_result: OnResult | None) -> None:
+    def _follow(self, options: Mapping[str, Any], on_result: OnResult | None) -> None:
         try:
-            [result] = results_of(self._job.finish(self._note))
+            result = outcome_of(self._job.finish(self._note), options)
             if on_result:
                 on_result(result)
         except BaseException as error:

@@ -2,6 +2,7 @@
 
 from .base import BaseResult, ReportFormat
 from .experiment import ExperimentResult
+from .matrix import MatrixResults
 from .replay import Replay
 from .run import Result
 from .runset import Metric, RunSet
@@ -11,6 +12,7 @@ from .verdict import Verdict
 __all__ = [
     "BaseResult",
     "ExperimentResult",
+    "MatrixResults",
     "Metric",
     "Replay",
     "ReportFormat",

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import html
 import json
 import os
 from pathlib import Path
@@ -89,6 +88,8 @@ class BaseResult(Record):
 
     def _repr_html_(self) -> str:
         """A frame keeps the report's styles and ids apart from the notebook's."""
+        import html
+
         page = html.escape(self.report("html"))
         style = "width: 100%; height: 48em; border: 0; resize: vertical"
         return f'<iframe title="wiretrial report" sandbox style="{style}" srcdoc="{page}"></iframe>'

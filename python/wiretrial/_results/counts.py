@@ -1,9 +1,27 @@
 """What the emulators and relays of a run counted."""
 
-from .._emulator import EmulatorCounts
-from .._relay import RelayCounts
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 from .facts import Failure
-from .record import Record, count, many, one, plain, seconds_of_ms, text
+from .record import Json, Record, count, many, one, plain, seconds_of_ms, text
+
+if TYPE_CHECKING:  # Most runs have neither, and should not wait for these.
+    from .._emulator import EmulatorCounts
+    from .._relay import RelayCounts
+
+
+def _emulator_counts(counts: Json) -> EmulatorCounts:
+    from .._emulator import EmulatorCounts
+
+    return EmulatorCounts(**counts)
+
+
+def _relay_counts(counts: Json) -> RelayCounts:
+    from .._relay import RelayCounts
+
+    return RelayCounts(**counts)
 
 
 class EmulatorResult(Record):
@@ -11,7 +29,7 @@ class EmulatorResult(Record):
     name = text()
     protocol = text()
     local = text()
-    counts = plain(lambda counts: EmulatorCounts(**counts))
+    counts = plain(_emulator_counts)
 
 
 class Phase(Record):
@@ -20,7 +38,7 @@ class Phase(Record):
     profile = text()
     start = seconds_of_ms("from_ms")
     end = seconds_of_ms("to_ms")
-    counts = plain(lambda counts: RelayCounts(**counts))
+    counts = plain(_relay_counts)
 
 
 class RelayResult(Record):
@@ -29,7 +47,7 @@ class RelayResult(Record):
     protocol = plain(str, empty="udp")
     listen = text()
     target = text()
-    counts = plain(lambda counts: RelayCounts(**counts))
+    counts = plain(_relay_counts)
     phases = many(Phase)
     earlier_phases = count()
     error = one(Failure).or_none()

@@ -1,6 +1,5 @@
 """What the engine says of a result that is kept on disk."""
 
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
@@ -8,11 +7,12 @@ from .._engine import ask
 from .record import Json
 
 
-@dataclass(frozen=True)
 class Kept:
-    path: Path
-    repeat: str | None
-    """The command that made it, without the seed."""
+    """`repeat` is the command that made it, without the seed."""
+
+    def __init__(self, path: Path, repeat: str | None) -> None:
+        self.path = path
+        self.repeat = repeat
 
     @cached_property
     def description(self) -> Json:

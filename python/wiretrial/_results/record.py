@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import copy
-import difflib
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, Never, Self, TypeVar, overload
@@ -45,7 +43,9 @@ class Record(Frozen):
     @lazy
     def raw(self) -> dict[str, Any]:
         """A copy of the JSON as stored, with times in nanoseconds."""
-        return copy.deepcopy(dict(self._data))
+        from copy import deepcopy
+
+        return deepcopy(dict(self._data))
 
     def __eq__(self, other: object) -> bool:
         return type(other) is type(self) and self._data == other._data
@@ -102,8 +102,10 @@ class Named(Mapping[str, T_co]):
     def __getitem__(self, name: str) -> T_co:
         if name in self._items:
             return self._items[name]
+        from difflib import get_close_matches
+
         known = list(self._items)
-        close = difflib.get_close_matches(str(name), known)
+        close = get_close_matches(str(name), known)
         if close:
             hint = f"did you mean {' or '.join(map(repr, close))}?"
         else:
