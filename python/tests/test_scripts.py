@@ -307,7 +307,7 @@ def test_a_body_that_is_not_plain_code_cannot_pass_unrun(run):
     ]
 
 
-@pytest.mark.parametrize("leave", ["sys.exit(0)", "os._exit(3)", "os.kill(os.getpid(), 9)"])
+@pytest.mark.parametrize("leave", ["sys.exit(0)", "os._exit(0)", "os.kill(os.getpid(), 9)"])
 def test_a_script_that_leaves_keeps_what_was_finished(run, leave):
     ended = run(f"""
         class A(aetest.Testcase):

@@ -37,12 +37,17 @@ def run_attached(module: ModuleType, values: Mapping[str, object]) -> TestResult
 
     engine = Engine(socket)
     result = failure = None
+    # A script cut short has failed, and here its own exit code is the command's.
+    exit_at_once = vars(os)["_exit"]
+    vars(os)["_exit"] = lambda status: exit_at_once(status if engine.is_in_fork else status or 1)
     try:
         result = Task(engine, path, values).run(module, {})
     except BaseException as error:
         if engine.is_in_fork:
             raise (SystemExit(0) if isinstance(error, Dismissed) else error) from None
         failure = error
+    finally:
+        vars(os)["_exit"] = exit_at_once
     flush_streams()
     engine.finish(failure)
     for number, original in streams.items():
