@@ -59,8 +59,9 @@ def output(binary, write):
 
 def test_junit_has_a_case_a_test_with_its_earlier_attempts(output):
     suites = list(RerunXml.fromfile("out.xml"))
-    assert [suite.name for suite in suites] == ["wire", "checkout", "Task-3: smoke"]
+    assert [suite.name for suite in suites] == ["wire", "checkout", "smoke"]
     warms_up, never, calls = suites[2]
+    assert warms_up.classname == "smoke.Smoke"
     assert warms_up.is_passed and calls.is_passed
     (flaky,) = warms_up.flaky_failures()
     assert "cold" in flaky.message
@@ -80,3 +81,17 @@ def test_there_is_one_tree_and_one_page(output, tmp_path):
     page = (tmp_path / "all.html").read_text(encoding="utf-8")
     assert page.count("<article>") == 3
     assert "attempt 0" in page and "attempt 1" in page and "<attempt" not in page
+
+
+@pytest.mark.parametrize("kind", ["testcase", "testsection"])
+def test_flaky_fail_fails_the_flaky_case_and_the_report(binary, write, tmp_path, kind):
+    write("smoke.py", SCRIPT.replace('self.failed("no answer")', "pass"))
+    write("wire.yaml", SCENARIO)
+    words = f"run smoke.py --retry sections={kind} retry_wait=0 --flaky fail"
+    words += " --junit out.xml --report all.md"
+    ended = subprocess.run([binary, *words.split()], capture_output=True, text=True, timeout=60)
+    assert ended.returncode == 1, ended.stderr
+    (suite,) = JUnitXml.fromfile("out.xml")
+    assert [case.is_passed for case in suite] == [False, True, True]
+    report = (tmp_path / "all.md").read_text(encoding="utf-8")
+    assert "**FAILED**: 3 in all: 2 PASSED, 1 FAILED" in report and "passed on retry 1" in report

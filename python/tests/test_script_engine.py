@@ -375,3 +375,22 @@ def test_a_mistake_around_a_manifest_is_named(cli, job, more, words, named):
     job.write_text(job.read_text() + more)
     done = cli("run", "manifest", job, *words)
     assert (done.returncode, named in done.stderr) == (2, True), done.stderr
+
+
+@pytest.mark.parametrize(
+    ("sections", "counts"), [("testcase", "01"), ("testcase,testsection", "00")]
+)
+def test_a_section_with_a_retry_of_its_own_counts_for_itself(script, cli, sections, counts):
+    script("""
+        class Case(aetest.Testcase):
+            @aetest.test
+            def steady(self, retry_count):
+                with open("counts", "a") as file:
+                    file.write(str(retry_count))
+
+            @aetest.cleanup
+            def cleanup(self, retry):
+                assert retry
+    """)
+    assert cli("run", "s.py", "--retry", f"sections={sections}", "retry_wait=0").returncode == 0
+    assert Path("counts").read_text() == counts

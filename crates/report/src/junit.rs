@@ -5,7 +5,7 @@ use std::time::Duration;
 
 pub use quick_junit::SerializeError;
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestRerun, TestSuite};
-use wiretrial_record::tree::{Node, Status};
+use wiretrial_record::tree::{Kind, Node, Status};
 
 use crate::account::Account;
 use crate::printable;
@@ -21,7 +21,7 @@ pub fn render(trees: &[Node]) -> Result<String, SerializeError> {
 }
 
 fn suite(tree: &Node) -> TestSuite {
-    let mut suite = TestSuite::new(printable(&tree.label(0)));
+    let mut suite = TestSuite::new(printable(lasting_name(tree, &tree.label(0))));
     suite.timestamp = tree.started_at.as_ref().and_then(|text| text.parse().ok());
     suite.set_time(elapsed(tree)).add_properties(properties(tree));
     if let Some(text) = Account::output(tree).filter(|_| !tree.children.is_empty()) {
@@ -29,6 +29,11 @@ fn suite(tree: &Node) -> TestSuite {
     }
     add_cases(&mut suite, None, tree, Vec::new());
     suite
+}
+
+/// A script's lacks `Task-2: `, which tells only its place on the command line.
+fn lasting_name<'a>(tree: &Node, label: &'a str) -> &'a str {
+    label.split_once(": ").filter(|_| tree.kind == Kind::Script).map_or(label, |(_, name)| name)
 }
 
 /// `earlier` holds what `node` was in the earlier attempts at its ancestors.
@@ -53,7 +58,10 @@ fn add_cases<'a>(
     for (key, child) in earlier.iter().flat_map(|attempt| keyed_children(attempt)) {
         histories.entry(key).or_default().extend(child.each_attempt().map(|(_, it)| it));
     }
-    let class = parent.map_or(node.name.clone(), |parent| format!("{parent}.{}", node.name));
+    let class = match parent {
+        Some(parent) => format!("{parent}.{}", node.name),
+        None => lasting_name(node, &node.name).to_owned(),
+    };
     for (key, child) in keyed_children(node) {
         add_cases(suite, Some(&class), child, histories.remove(&key).unwrap_or_default());
     }
@@ -84,8 +92,9 @@ fn case(parent: Option<&str>, node: &Node, earlier_failures: &[&Node]) -> TestCa
     if let Some(message) = &message {
         status.set_message(message).set_description(details);
     }
-    let mut case = TestCase::new(printable(&node.name), status);
-    case.set_classname(printable(parent.unwrap_or(&node.name))).set_time(elapsed(node));
+    let name = if parent.is_some() { &node.name } else { lasting_name(node, &node.name) };
+    let mut case = TestCase::new(printable(name), status);
+    case.set_classname(printable(parent.unwrap_or(name))).set_time(elapsed(node));
     if parent.is_some() {
         case.add_properties(properties(node));
     }

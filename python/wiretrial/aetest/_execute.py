@@ -40,8 +40,6 @@ class Execution:
         # Why the Testcases to come, and the tests to come in this Testcase, cannot run.
         self._blocked: dict[str, str] = {}
         self._container_attempt = 0
-        # These count their own attempts even without a decorator: `--retry` has chosen them.
-        self._retried: set[Part] = set()
         self._cleaning_up = False
 
     def run(self, containers: list[Part]) -> None:
@@ -124,7 +122,6 @@ class Execution:
                 self._jumps.take(goto, uid, ended.result)
                 return ended.result
             number, self._script.result = ended.again, result_before
-            self._retried.add(part)
             self._jumps.pending, self._jumps.exited = list(jumps_before), False
 
     def _run_container(
@@ -144,7 +141,7 @@ class Execution:
     def _run_section(
         self, part: Part, uid: str, values: Mapping[str, object], parent: Any, number: int
     ) -> tuple[TestResult | None, tuple[str, ...]]:
-        if get_mark(part.target, "retry") is None and part not in self._retried:
+        if self._container_attempt and not self._engine.has_retry():
             number = self._container_attempt
         method = part.target.__get__(parent, type(parent))
         section = Section(method, uid, parent, values, Steps(self._engine.step))

@@ -102,6 +102,10 @@ class Engine:
         retry = _retry(part)
         self._tell({"type": "begin", "kind": part.kind, "uid": uid, "name": part.name, **retry})
 
+    def has_retry(self) -> bool:
+        """Whether what was begun last has a retry of its own."""
+        return bool(self._ask({"type": "has_retry"})["has_retry"])
+
     def end(self, own: TestResult | None, ran: bool) -> Ended:
         """Ends what was begun last. Returns after the wait, if there is to be another attempt."""
         flush_streams()

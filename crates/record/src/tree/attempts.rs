@@ -1,6 +1,10 @@
 //! The attempts at a node: how they are joined, labelled and found again.
 
+use std::collections::BTreeMap;
+
 use super::{Node, Status};
+
+const TOO_FLAKY: &str = "passed only on a retry, which `--flaky fail` does not accept";
 
 impl Node {
     /// Makes this the attempt that followed `earlier`. A pass after anything worse is PASSX.
@@ -28,7 +32,33 @@ impl Node {
 
     /// Whether it passed, but only on a retry.
     pub fn is_flaky(&self) -> bool {
-        self.result == Status::Passx && self.attempts.iter().any(|it| !it.result.is_success())
+        let passed = self.result == Status::Passx || self.reason.as_deref() == Some(TOO_FLAKY);
+        passed && self.attempts.iter().any(|it| !it.result.is_success())
+    }
+
+    /// Fails whatever passed only on a retry, be that its own or an ancestor's.
+    pub fn fail_flaky(&mut self) {
+        self.fail_if_it_failed_before(&[]);
+    }
+
+    /// `earlier` holds what it was in the earlier attempts at its ancestors.
+    fn fail_if_it_failed_before(&mut self, earlier: &[&Self]) {
+        let attempts = earlier.iter().copied().chain(&self.attempts);
+        let failures = Vec::from_iter(attempts.filter(|it| !it.result.is_success()));
+        if matches!(self.result, Status::Passed | Status::Passx) && !failures.is_empty() {
+            (self.result, self.reason) = (Status::Failed, Some(TOO_FLAKY.to_owned()));
+        }
+        if self.kind.is_section() {
+            return;
+        }
+        let mut histories = BTreeMap::<_, Vec<_>>::new();
+        for child in failures.iter().flat_map(|attempt| &attempt.children) {
+            histories.entry(&child.name).or_default().push(child);
+        }
+        for child in &mut self.children {
+            child.fail_if_it_failed_before(histories.get(&child.name).map_or(&[], Vec::as_slice));
+            self.result = self.result.max(child.result);
+        }
     }
 
     /// The path of labels to each flaky node in the last attempts, and the retries that it took.

@@ -60,7 +60,10 @@ impl Work {
             };
             let attempt = Surroundings { job_id: *next_job_id, destination, ..around };
             *next_job_id += if let Self::ExperimentSet(set) = self { set.runs() } else { 1 };
-            let turn = self.run(entry, attempt, audience).unwrap_or_else(Turn::Refused);
+            let turn = match self.run(entry, attempt, audience).unwrap_or_else(Turn::Refused) {
+                Turn::NotStarted(why) if number > 0 => Turn::CalledOff(why),
+                turn => turn,
+            };
 
             let is_wanted = |retry: &&Retry| {
                 !around.control.is_stopped() && retry.follows(number, turn.result())
@@ -74,7 +77,7 @@ impl Work {
             let sequel = Sequel::Again { number, retries: retry.retries, wait: retry.wait };
             audience.attempted(entry, &turn, sequel);
             if !around.control.wait(retry.wait) {
-                return Turn::NotStarted(Sequel::STOPPED);
+                return Turn::CalledOff(Sequel::STOPPED);
             }
         }
     }
@@ -85,6 +88,7 @@ impl Turn {
         match self {
             Self::Refused(_) => Status::Errored,
             Self::NotStarted(_) => Status::Skipped,
+            Self::CalledOff(_) => Status::Aborted,
             Self::Scripted(ran) => ran.record.tree.result,
             Self::Kept(kept) => match &kept.record {
                 Record::Run(run) => Node::from(run.as_ref()).result,

@@ -44,6 +44,8 @@ pub enum Turn {
     Refused(Error),
     /// Why its turn never came.
     NotStarted(&'static str),
+    /// Why the retry that was due never began.
+    CalledOff(&'static str),
     /// A scenario's run, or any set.
     Kept(Kept),
     /// One run of an experiment.
@@ -160,7 +162,7 @@ impl Work {
 impl Turn {
     pub fn passed(&self) -> bool {
         match self {
-            Self::Refused(_) | Self::NotStarted(_) => false,
+            Self::Refused(_) | Self::NotStarted(_) | Self::CalledOff(_) => false,
             Self::Kept(kept) => kept.record.passed(),
             Self::Ended(ended) => ended.record.outcome == RunOutcome::Passed,
             Self::Scripted(ran) => ran.record.passed,

@@ -152,6 +152,9 @@ impl<'a> Conversation<'a> {
                 python.answer(&json!({ "selected": task.takes(kind, &uid, &groups) }));
             }
             (Message::Begin(begin), Some(task)) => task.begin(begin, now(), retry.as_ref())?,
+            (Message::HasRetry, Some(task)) => {
+                python.answer(&json!({ "has_retry": task.has_retry() }));
+            }
             (Message::End(end), Some(_)) => self.end(end).ok_or_else(out_of_turn)?,
             (Message::Seed, Some(task)) => {
                 let (ticket, seed) = task.ask_seed();

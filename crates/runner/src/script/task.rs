@@ -89,6 +89,10 @@ impl Task {
         Ok(())
     }
 
+    pub(super) fn has_retry(&self) -> bool {
+        self.open.last().is_some_and(|it| it.retry.is_some())
+    }
+
     pub(super) fn is_in_step(&self) -> bool {
         self.open.last().is_some_and(|it| it.node.kind == Kind::Step)
     }

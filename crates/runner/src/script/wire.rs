@@ -17,7 +17,7 @@
 //!
 //! ```text
 //! script:  TASK finish                     TASK:  open outline NODE* close
-//! job:     job TASK* finish                NODE:  begin (NODE | seed | ran)* end
+//! job:     job TASK* finish                NODE:  begin has_retry? (NODE | seed | ran)* end
 //! ```
 //!
 //! `broken` may take the place of `open`, `outline` or `job`. The answer to a script's `outline`, or
@@ -62,6 +62,9 @@ pub(super) enum Message {
     },
     /// Each attempt has its own `begin` and `end`, as has whatever is skipped or blocked. Not answered.
     Begin(Begin),
+    /// Whether what was begun last has a retry of its own, from its decorator or from `--retry`.
+    /// Answered by `{"has_retry": bool}`.
+    HasRetry,
     /// Ends what was begun last. Answered by [`Ended`], but for a step only with `ask`.
     End(End),
     /// A run is about to be made. Answered by `{"seed": n | null, "ticket": k}`; null leaves it open.

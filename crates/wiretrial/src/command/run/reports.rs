@@ -1,5 +1,6 @@
 //! What `run` writes for other tools: JUnit XML, reports, and annotations for GitHub Actions.
 
+use std::borrow::Cow;
 use std::path::{Path, PathBuf, is_separator};
 
 use wiretrial_base::Diagnostic;
@@ -104,7 +105,7 @@ impl<'a> Reports<'a> {
             return Ok(());
         };
         let text = match turn {
-            Turn::Refused(_) | Turn::NotStarted(_) => return Ok(()),
+            Turn::Refused(_) | Turn::NotStarted(_) | Turn::CalledOff(_) => return Ok(()),
             Turn::Kept(kept) => format.render(&kept.record)?,
             Turn::Scripted(ran) => format.render_script(&ran.record, self.store)?,
             Turn::Ended(ended) => {
@@ -116,9 +117,13 @@ impl<'a> Reports<'a> {
         write_atomically(&path, text.as_bytes())
     }
 
-    pub(super) fn finish(&self) -> Result<(), Error> {
+    pub(super) fn finish(&self, fails_on_flaky: bool) -> Result<(), Error> {
+        let mut trees = Cow::Borrowed(self.trees());
+        if fails_on_flaky {
+            trees.to_mut().iter_mut().for_each(Node::fail_flaky);
+        }
         let write = |path, format: Format| {
-            write_atomically(path, format.render_all(self.trees(), self.store)?.as_bytes())
+            write_atomically(path, format.render_all(&trees, self.store)?.as_bytes())
         };
         let junit = self.junit.map_or(Ok(()), |path| write(path, Format::Junit));
         match self.report {

@@ -83,7 +83,7 @@ impl<'a> Results<'a> {
             tally: Tally,
             exit_code: u8,
         }
-        self.note(self.reports.finish());
+        self.note(self.reports.finish(self.run.retry.fails_on_flaky()));
         let trees = self.reports.trees();
         let is_too_flaky =
             self.run.retry.fails_on_flaky() && trees.iter().any(|tree| !tree.flaky().is_empty());
@@ -130,7 +130,7 @@ impl<'a> Results<'a> {
     fn show(&mut self, entry: &Entry, turn: &Turn) -> Timeline {
         let mut timeline = Timeline::default();
         match turn {
-            Turn::NotStarted(_) => {}
+            Turn::NotStarted(_) | Turn::CalledOff(_) => {}
             Turn::Refused(error) => {
                 self.refusals.show(entry, error, self.console);
                 self.exit = self.exit.max(error.into());

@@ -34,10 +34,6 @@ impl Trees {
         let Some(earlier) = self.earlier.take() else { return attempt };
         if attempt.kind == Kind::File {
             attempt.name.clone_from(&earlier.name);
-            // Only a stop keeps a retry from beginning.
-            if attempt.result == Status::Skipped {
-                attempt.result = Status::Aborted;
-            }
         }
         attempt.after(earlier)
     }
@@ -68,6 +64,7 @@ pub(super) fn of_turn(entry: &Entry, turn: &Turn, timeline: &Timeline, names_fol
     let mut tree = match turn {
         Turn::Refused(error) => Node::errored(file, error.diagnostics().to_vec()),
         Turn::NotStarted(reason) => Node::skipped(file, reason),
+        Turn::CalledOff(reason) => Node { result: Status::Aborted, ..Node::skipped(file, reason) },
         Turn::Kept(kept) => {
             let mut tree = report::tree(&kept.record);
             tree.properties.extend(names_folder.then(|| property("folder", &kept.folder)));

@@ -104,7 +104,9 @@ fn a_signal_ends_the_wait_as_aborted() {
     let rig = with_shaky();
     let arguments = "shaky.json --retry retry_wait=3600";
     let running = crate::stopping::Running::until(&rig, arguments, |it| it["type"] == "ended");
-    let result = line(&running.stop("INT").with_code(130), "result");
+    let ended = running.stop("INT").with_code(130);
+    let (result, summary) = (line(&ended, "result"), line(&ended, "summary"));
+    assert_eq!([&summary["failed"], &summary["not_started"]], [1, 0]);
     assert_eq!(children(&result), ["shaky FAILED", "shaky [Retry 1] ABORTED"]);
 }
 
