@@ -51,6 +51,14 @@ def test_what_runs_is_what_was_loaded(encoding, write, monkeypatch):
     assert wiretrial.run(scenario, seed=5).seed == 5
 
 
+def test_an_experiment_is_refused_as_one(project):
+    path = project / "examples" / "checkout.yaml"
+    for load in (lambda: Scenario.load(path), lambda: Scenario.from_yaml(path.read_text("utf-8"))):
+        with pytest.raises(ScenarioError, match="holds an experiment") as raised:
+            load()
+        assert [it.code for it in raised.value.problems] == ["file.other-kind"]
+
+
 def test_a_broken_scenario_raises_what_the_command_line_shows(write, binary):
     write("bad.yaml", TEXT.replace("delay", "dealy"))
     shown = subprocess.run([binary, "expand", "bad.yaml"], capture_output=True, encoding="utf-8")

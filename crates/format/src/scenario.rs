@@ -5,11 +5,12 @@ use std::sync::Arc;
 
 use serde_json::{Map, Value as Json};
 use sha2::{Digest, Sha256};
-use wiretrial_base::{Diagnostic, Location, Probability, Seed, Time};
+use wiretrial_base::{Diagnostic, Location, Probability, Seed, Time, quoted};
 use wiretrial_network::udp::RecoveryBasis;
 
 use crate::document::{Document, Field, Name};
 use crate::expand::{Expanded, expand};
+use crate::experiment::{Experiment, FileKind, kind_of};
 use crate::files::{File, Files, check_document_size};
 use crate::findings::Findings;
 use crate::plan::Plan;
@@ -76,9 +77,22 @@ impl Scenario {
 
     fn from_file(
         file: &File,
-        mut files: Files,
+        files: Files,
         options: &LoadOptions,
     ) -> Result<Self, Vec<Diagnostic>> {
+        Self::read(file, files.clone(), options).map_err(|problems| {
+            let is_experiment =
+                file.text().is_ok_and(|text| kind_of(&text) == FileKind::Experiment)
+                    && Experiment::from_file(file, files).is_ok();
+            if !is_experiment {
+                return problems;
+            }
+            let message = format!("{} holds an experiment, not a scenario", quoted(&file.name));
+            vec![Diagnostic::new("file.other-kind", message).with_help("give the file to `run`")]
+        })
+    }
+
+    fn read(file: &File, mut files: Files, options: &LoadOptions) -> Result<Self, Vec<Diagnostic>> {
         let Expanded { root, sources, mut problems } =
             expand(file, &mut files, &options.params).map_err(|problem| vec![problem])?;
         let (sources, mut findings) = (Arc::new(sources), Findings::default());
