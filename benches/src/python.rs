@@ -21,10 +21,14 @@ print(statistics.median(seconds() for _ in range(11)))
 
 /// Prints the seconds that a file's packets take to write, and to read into polars.
 const TABLE: &str = "
-import sys, time, polars, wiretrial
+import statistics, sys, time, polars, wiretrial
 def timed(work):
-    start = time.perf_counter()
-    return work(), time.perf_counter() - start
+    times = []
+    for _ in range(5):
+        start = time.perf_counter()
+        made = work()
+        times.append(time.perf_counter() - start)
+    return made, statistics.median(times)
 _, without = timed(lambda: wiretrial.run(sys.argv[1]))
 result, with_packets = timed(lambda: wiretrial.run(sys.argv[1], packets=True))
 frame, reading = timed(lambda: result['flow'].packets_table().to_polars())
