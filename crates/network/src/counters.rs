@@ -2,10 +2,11 @@
 
 use std::ops::{AddAssign, Sub};
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// Every reason for which the network loses a frame.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum DropCause {
     Listed,
@@ -58,7 +59,7 @@ impl DropCause {
 macro_rules! counters {
     ($($(#[$doc:meta])* $field:ident),* $(,)?) => {
         /// The frames of one direction. Once it is empty, `sent + duplicated = delivered + dropped`.
-        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
         pub struct Counters {
             $($(#[$doc])* pub $field: u64,)*
         }

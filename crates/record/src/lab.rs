@@ -1,9 +1,10 @@
 //! How well the lab itself kept up with a run in real time.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use wiretrial_base::Time;
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct LabHealth {
     /// How long after they were due frames were handed to their nodes; absent if none was.
     pub lateness_ns: Option<Lateness>,
@@ -25,7 +26,7 @@ impl LabHealth {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Lateness {
     pub p50: Time,
     pub p99: Time,

@@ -3,6 +3,7 @@
 
 use std::net::SocketAddr;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use wiretrial_base::Time;
 use wiretrial_network::{DropCause, Side};
@@ -10,7 +11,7 @@ use wiretrial_network::{DropCause, Side};
 use crate::{Backend, DirectionRecord, LabHealth, StepRecord};
 
 /// The link that an experiment was put behind, and what it carried.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct LinkRecord {
     pub backend: Backend,
     /// The words of a command line that describe it.
@@ -21,7 +22,7 @@ pub struct LinkRecord {
 }
 
 /// Its times are on the network's clock.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct NetworkRecord {
     /// When the run that holds this began. Zero for a scenario.
@@ -34,7 +35,7 @@ pub struct NetworkRecord {
     pub events_omitted: u64,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct DirectionHistory {
     pub link: String,
     pub direction: Side,
@@ -50,7 +51,7 @@ pub struct DirectionHistory {
     pub lost_omitted: u64,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct FramePoint {
     /// When the first of them was sent.
     pub at_ns: Time,
@@ -60,14 +61,14 @@ pub struct FramePoint {
     pub delay_ns: Option<DelayRange>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct DelayRange {
     pub min: Time,
     pub mean: Time,
     pub max: Time,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct LostFrame {
     /// When it entered the link.
     pub at_ns: Time,
@@ -81,7 +82,7 @@ pub struct LostFrame {
     pub ends: Option<[SocketAddr; 2]>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum FrameKind {
     Syn,

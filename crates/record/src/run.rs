@@ -3,6 +3,7 @@
 use std::net::IpAddr;
 
 use indexmap::IndexMap;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use wiretrial_base::{Diagnostic, Seed, Time};
 use wiretrial_network::udp::{Measures, Overview, Recovery, SlowestRecovery, StepKind};
@@ -84,7 +85,7 @@ pub struct ScenarioFacts {
     pub live_links: Vec<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Backend {
     /// Virtual time.
@@ -211,7 +212,7 @@ pub struct SeriesFacts {
 }
 
 /// A step as it was applied. An event for both directions is two steps.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct StepRecord {
     /// The position in the timeline; absent for a model's step.
     pub event: Option<u32>,
@@ -233,7 +234,7 @@ pub struct StepRecord {
     pub live: bool,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct DirectionRecord {
     pub link: String,
     pub direction: Side,

@@ -1,12 +1,15 @@
 //! What judging gives. These types are stored in results.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use wiretrial_base::Location;
 
 use crate::{Comparison, Statistic, Unit, Values};
 
 /// Ordered from best to worst.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(rename_all = "kebab-case")]
 pub enum Outcome {
     Passed,

@@ -1,5 +1,6 @@
 //! What is measured of a flow. These types are stored in results; bytes and bits are payload.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use wiretrial_base::Time;
 
@@ -186,7 +187,7 @@ pub struct PacketFate {
 }
 
 /// What a step did to a link.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum StepKind {
     Set,

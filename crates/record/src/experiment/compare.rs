@@ -1,6 +1,7 @@
 //! Two runs' loads, side by side.
 
 use indexmap::IndexMap;
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::{ExperimentRecord, LoadRecord, Summary, ThresholdRecord};
@@ -11,7 +12,7 @@ const NOTABLE_PERCENT: f64 = 5.0;
 const ROUNDING: f64 = 1e-9;
 
 /// `a` is the run before, and `b` the one after.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 pub struct Comparison {
     pub a: Summary,
     pub b: Summary,
@@ -19,7 +20,7 @@ pub struct Comparison {
     pub steps: Vec<LoadComparison>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 pub struct LoadComparison {
     pub node: String,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -32,7 +33,7 @@ pub struct LoadComparison {
 }
 
 /// One of the two runs.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Compared {
     A,
@@ -40,7 +41,7 @@ pub enum Compared {
 }
 
 /// A figure that one run lacks has no change, and is neither worse nor better.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, JsonSchema)]
 pub struct Change {
     pub metric: &'static str,
     pub a: Option<f64>,

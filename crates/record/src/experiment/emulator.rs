@@ -1,9 +1,10 @@
 //! What an emulator was asked, in all and one request at a time.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use wiretrial_base::Diagnostic;
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct EmulatorRecord {
     pub node: String,
@@ -15,7 +16,7 @@ pub struct EmulatorRecord {
     pub counts: EmulatorCounts,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct EmulatorCounts {
     pub total: u64,
@@ -40,7 +41,7 @@ pub(super) fn is_zero(count: &u64) -> bool {
 }
 
 /// One request to an emulator and what became of it.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Exchange {
     pub ts: u64,

@@ -3,11 +3,12 @@
 
 use std::collections::BTreeMap;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// Latency runs from the time a request was due to its last byte. A request without an answer, be
 /// it refused, broken, timed out or missed, counts as its full timeout.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct LoadRecord {
     pub planned: u64,
@@ -121,7 +122,7 @@ impl Default for LoadRecord {
 }
 
 /// The requests that were due in one span of a load. The counts are for the whole span.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct LoadBin {
     pub planned: u64,
@@ -135,14 +136,14 @@ pub struct LoadBin {
 }
 
 /// The latencies above the band before, and up to `upto_ms`.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct LatencyBand {
     pub upto_ms: Option<u64>,
     pub count: u64,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct ThresholdRecord {
     /// One of [`LoadRecord::METRICS`].

@@ -1,12 +1,13 @@
 //! What a relay did to its traffic, in all and phase by phase.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use wiretrial_base::Diagnostic;
 
 use super::Protocol;
 use super::emulator::is_zero;
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct ImpairmentRecord {
     pub node: String,
@@ -32,7 +33,7 @@ fn is_udp(protocol: &Protocol) -> bool {
 }
 
 /// The time that a relay spent with one profile.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Phase {
     /// The profile's name, or else its summary.
@@ -45,7 +46,7 @@ pub struct Phase {
 }
 
 /// Datagrams or chunks, of both directions.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct RelayCounts {
     pub received: u64,

@@ -1,6 +1,7 @@
 //! The report of one run of an experiment, and its line in the history.
 
 use indexmap::IndexMap;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use wiretrial_base::{Diagnostic, Seed, Time};
 use wiretrial_stats::{Histogram, Quantile};
@@ -9,7 +10,7 @@ use super::{EmulatorRecord, ImpairmentRecord, LoadRecord};
 use crate::{LinkRecord, NetworkRecord};
 
 /// Every key of a report but `steps`, which may be millions and are therefore streamed.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct ExperimentRecord {
     pub version: u32,
@@ -120,7 +121,7 @@ impl Default for ExperimentRecord {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum RunOutcome {
     Passed,
@@ -138,7 +139,7 @@ impl RunOutcome {
     }
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct NodeRecord {
     pub id: String,
@@ -160,7 +161,7 @@ pub struct NodeRecord {
     pub load: Option<Box<LoadRecord>>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Latency {
     pub samples: u64,
@@ -186,7 +187,7 @@ impl Latency {
 }
 
 /// A run in the history.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Summary {
     /// The name of the report's file.
     pub name: String,
@@ -199,7 +200,7 @@ pub struct Summary {
     pub loads: Vec<LoadSummary>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct LoadSummary {
     pub node: String,
     pub sent: u64,

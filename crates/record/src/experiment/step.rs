@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value as Json};
 use wiretrial_base::{Diagnostic, Time};
@@ -10,7 +11,7 @@ use wiretrial_base::{Diagnostic, Time};
 use super::LoadRecord;
 use super::message::{Message, Params};
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct StepEvent {
     pub job_id: u64,
@@ -22,6 +23,7 @@ pub struct StepEvent {
     /// In English. Empty for `running` and `failed`.
     pub detail: String,
     pub message_key: Option<Cow<'static, str>>,
+    #[schemars(with = "Option<Map<String, Json>>")]
     pub message_params: Params,
     /// The variables that the step wrote.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -80,7 +82,7 @@ impl StepEvent {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum StepState {
     #[default]

@@ -5,6 +5,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use indexmap::IndexMap;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use wiretrial_base::{Diagnostic, Time};
 
@@ -62,7 +63,7 @@ pub struct Lane {
 }
 
 /// A lane without its log, as a scenario's result keeps it.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct LaneRecord {
     pub node: Arc<str>,
     pub busy_ns: Time,
@@ -70,7 +71,7 @@ pub struct LaneRecord {
 }
 
 /// One attempt, or several that are too close to be told apart.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Bar {
     #[serde(rename = "span_ns")]
     pub span: Range<Time>,
@@ -80,7 +81,9 @@ pub struct Bar {
 }
 
 /// From best to worst.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(rename_all = "lowercase")]
 pub enum Ending {
     Passed,
