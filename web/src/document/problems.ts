@@ -1,0 +1,36 @@
+/** What the engine last found wrong with the experiment that is being edited. */
+
+import { create } from "zustand";
+import { useShallow } from "zustand/react/shallow";
+
+export interface Problem {
+  code: string;
+  message: string;
+  help?: string | null;
+  node?: string | null;
+  field?: { key: string; index?: number | null } | null;
+  path?: string | null;
+}
+
+interface Problems {
+  /** Those that keep it from running. One that is found again keeps its identity. */
+  problems: Problem[];
+  /** Those that would keep another profile from running. */
+  profileIssues: { profile: string | null; error: Problem }[];
+}
+
+export const useProblems = create<Problems>(() => ({ problems: [], profileIssues: [] }));
+
+export function useNodeProblems(id: string): Problem[] {
+  return useProblems(useShallow(({ problems }) => problems.filter((it) => it.node === id)));
+}
+
+/** `index` is the row of a list, from 1. */
+export function useFieldProblem(id: string, key: string, index?: number): Problem | undefined {
+  return useProblems(({ problems }) =>
+    problems.find(
+      ({ node, field }) =>
+        node === id && field?.key === key && (index === undefined || field.index === index),
+    ),
+  );
+}
