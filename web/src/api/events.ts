@@ -1,0 +1,43 @@
+/** The server's events, over one socket that is opened again whenever it is lost. */
+
+import { useConnection } from "./connection";
+import type { Events } from "./generated";
+import { ApiError, invoke } from "./invoke";
+
+const RETRY_MS = 1000;
+
+const events = new EventTarget();
+
+/** Returns what ends the subscription. */
+export function onEvent<Name extends keyof Events>(
+  name: Name,
+  listener: (payload: Events[Name]) => void,
+): () => void {
+  const handle = (event: Event): void => listener((event as CustomEvent<Events[Name]>).detail);
+  events.addEventListener(name, handle);
+  return () => events.removeEventListener(name, handle);
+}
+
+export function connect(): void {
+  const socket = new WebSocket(`${location.origin.replace(/^http/, "ws")}/api/events`);
+  socket.onopen = () => useConnection.setState("connected");
+  socket.onmessage = (message: MessageEvent<string>) => {
+    const { event, payload } = JSON.parse(message.data) as { event: string; payload: unknown };
+    events.dispatchEvent(new CustomEvent(event, { detail: payload }));
+  };
+  socket.onclose = () => setTimeout(() => void reconnect(), RETRY_MS / 4);
+}
+
+/** A refused socket does not say why, but a refused command does. */
+async function reconnect(): Promise<void> {
+  try {
+    await invoke("app_info");
+    useConnection.setState("connecting");
+    connect();
+  } catch (error) {
+    useConnection.setState(
+      error instanceof ApiError && error.status === 401 ? "signed-out" : "gone",
+    );
+    setTimeout(() => void reconnect(), RETRY_MS);
+  }
+}

@@ -1,0 +1,3 @@
+/* eslint-disable */
+export type Commands = Record<string, { args: any; result: any }>;
+export type Events = Record<string, any>;

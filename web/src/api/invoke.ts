@@ -1,0 +1,65 @@
+import type { Commands } from "./generated";
+
+export type Args<Name extends keyof Commands> = Commands[Name]["args"];
+export type Result<Name extends keyof Commands> = Commands[Name]["result"];
+
+export interface Problem {
+  code: string;
+  message: string;
+  params?: Record<string, unknown>;
+  node?: string;
+  field?: string;
+  detail?: string;
+  help?: string;
+}
+
+/** The one thing that `invoke` throws. */
+export class ApiError extends Error {
+  /** `status` is HTTP's, or 0 if no answer came. */
+  constructor(
+    readonly problem: Problem,
+    readonly status: number,
+  ) {
+    super(problem.message);
+  }
+
+  /** The command was never judged, so it is worth sending again later. */
+  get isOutage(): boolean {
+    return this.status === 0 || this.status === 401 || this.status > 500;
+  }
+}
+
+type ArgsIfAny<Name extends keyof Commands> =
+  Record<string, never> extends Args<Name> ? [args?: Args<Name>] : [args: Args<Name>];
+
+export async function invoke<Name extends keyof Commands>(
+  name: Name,
+  ...[args]: ArgsIfAny<Name>
+): Promise<Result<Name>> {
+  let status = 0;
+  let answer: unknown;
+  try {
+    const response = await fetch(`/api/invoke/${name}`, {
+      method: "POST",
+      headers: { "Content-Type": "application/json" },
+      body: JSON.stringify(args ?? {}),
+    });
+    answer = await response.json();
+    status = response.status;
+  } catch {
+    answer = { code: "server.unreachable", message: "The server cannot be reached." };
+  }
+  if (status !== 200) throw new ApiError(answer as Problem, status);
+  return answer as Result<Name>;
+}
+
+/** What was caught, in the one shape that the editor shows. */
+export function problemOf(error: unknown): Problem {
+  if (error instanceof ApiError) return error.problem;
+  return { code: "editor.failed", message: error instanceof Error ? error.message : String(error) };
+}
+
+/** Where a report, an export or a capture is downloaded from. */
+export function fileUrl(path: string): string {
+  return `/api/files?${new URLSearchParams({ path })}`;
+}

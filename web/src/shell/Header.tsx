@@ -1,0 +1,51 @@
+import { Monitor, Moon, OctagonX, Sun } from "lucide-react";
+import { type ReactElement, useLayoutEffect } from "react";
+import { invoke } from "../api/invoke";
+import { Button, IconButton } from "../ui/Button";
+import "../ui/Tabs.css";
+import { useLayout } from "./layout";
+import logo from "./logo.svg";
+import { PAGES, type Page, hrefOf, useRoute } from "./route";
+
+export function Header(): ReactElement {
+  const { page } = useRoute();
+  return (
+    <header className="app-header row">
+      <h1 className="row">
+        <img src={logo} alt="" width={22} height={22} />
+        wiretrial
+      </h1>
+      <nav className="tabs" aria-label="Pages">
+        {(Object.keys(PAGES) as Page[]).map((it) => (
+          <a key={it} href={hrefOf(it)} aria-current={it === page ? "page" : undefined}>
+            {PAGES[it]}
+          </a>
+        ))}
+      </nav>
+      <span className="grow" />
+      <Button look="quiet" icon={OctagonX} onClick={() => void invoke("jobs_stop_all")}>
+        Stop all
+      </Button>
+      <ThemeButton />
+    </header>
+  );
+}
+
+const THEMES = {
+  system: { icon: Monitor, next: "light" },
+  light: { icon: Sun, next: "dark" },
+  dark: { icon: Moon, next: "system" },
+} as const;
+
+function ThemeButton(): ReactElement {
+  const theme = useLayout((layout) => layout.theme);
+  useLayoutEffect(() => document.documentElement.setAttribute("data-theme", theme), [theme]);
+  const { icon, next } = THEMES[theme];
+  return (
+    <IconButton
+      icon={icon}
+      label={`Theme: ${theme}`}
+      onClick={() => useLayout.setState({ theme: next })}
+    />
+  );
+}
