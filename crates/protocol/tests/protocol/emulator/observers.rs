@@ -56,8 +56,8 @@ fn a_listener_answers_204_and_hands_over_requests_also_while_down() {
             "headers": { "x-id": "3", "content-length": "3" }, "body": "[1]", "json": [1],
             "from": client.stream.address().unwrap(),
         });
-        assert_eq!(hook.to_json(&path), expected);
-        assert_eq!(other.to_json(&path)["truncated"], true);
+        assert_eq!(hook.to_json(Some(&path)), expected);
+        assert_eq!(other.to_json(Some(&path))["truncated"], true);
         assert!((65_536..66_000).contains(&other.size()));
     });
 }
