@@ -107,6 +107,10 @@ impl Job {
         &self.plan().name
     }
 
+    pub fn seed(&self) -> Seed {
+        self.seed.value
+    }
+
     pub fn plan(&self) -> &Plan {
         self.scenario.plan()
     }

@@ -107,7 +107,7 @@ impl Store {
 
     /// Makes the folder if need be. A new one ignores itself in git; one that was there may be
     /// the user's own.
-    pub(crate) fn create(&self) -> Result<&Path, Error> {
+    pub fn create(&self) -> Result<&Path, Error> {
         if !self.root.exists() {
             write_atomically(&self.root.join(".gitignore"), "*\n".as_bytes())?;
         }

@@ -20,6 +20,10 @@ pub struct Captured {
 }
 
 impl Captured {
+    pub fn seq(&self) -> u64 {
+        self.frame.seq
+    }
+
     pub fn frame(&self) -> Frame {
         let shown = &self.bytes[..self.bytes.len().min(SHORT_DUMP_BYTES)];
         Frame { hex: (!shown.is_empty()).then(|| dump(shown)), ..self.frame.clone() }

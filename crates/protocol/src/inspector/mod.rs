@@ -14,6 +14,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 pub use captured::Captured;
 pub use sampler::Sampler;
+use schemars::JsonSchema;
 use serde::Serialize;
 pub use traffic::Traffic;
 
@@ -43,7 +44,8 @@ struct Buffer {
     sink: Option<Sink>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[schemars(rename = "CaptureStats")]
 pub struct Stats {
     pub enabled: bool,
     /// The frames captured since the last clearing, and their size on the wire.
