@@ -4,11 +4,12 @@ import { defineConfig } from "vitest/config";
 export default defineConfig({
   plugins: [react()],
   build: {
-    // The server's content policy allows no `data:` URL.
-    assetsInlineLimit: 0,
     chunkSizeWarningLimit: 1000,
     license: { fileName: "licenses.txt" },
     modulePreload: { polyfill: false },
+    rolldownOptions: {
+      output: { postBanner: "/*! The licences of the libraries in here: /licenses.txt */" },
+    },
     reportCompressedSize: false,
   },
   test: { include: ["src/**/*.test.ts"] },

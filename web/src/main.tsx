@@ -1,8 +1,8 @@
 import "./ui/tokens.css";
 import "./ui/base.css";
 import { createRoot } from "react-dom/client";
-import { connect } from "./api/events";
 import { App } from "./shell/App";
+import { start } from "./shell/start";
 
-connect();
+start();
 createRoot(document.getElementById("root") as HTMLElement).render(<App />);

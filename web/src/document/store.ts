@@ -12,11 +12,16 @@ export interface Selection {
   edge?: string;
 }
 
-interface DocumentState {
+interface Version {
   /** An edit shares all that it does not change, so an untouched node keeps its identity. */
   experiment: Experiment;
-  past: Experiment[];
-  future: Experiment[];
+  /** Which of the session's opened experiments it comes from, counted from 1. */
+  opening: number;
+}
+
+interface DocumentState extends Version {
+  past: Version[];
+  future: Version[];
   /** Of the last edit. */
   gesture?: string;
   selection: Selection;
@@ -26,6 +31,7 @@ interface DocumentState {
 
 export const useDocument = create<DocumentState>(() => ({
   experiment: { version: 9, name: "", nodes: [], edges: [] },
+  opening: 0,
   past: [],
   future: [],
   selection: { nodes: new Set() },
@@ -39,26 +45,42 @@ export function edit(change: (draft: Draft<Experiment>) => void, gesture?: strin
   const experiment = produce(state.experiment, (draft) => void change(draft));
   if (experiment === state.experiment) return;
   const goesOn = gesture !== undefined && gesture === state.gesture;
-  const past = goesOn ? state.past : [...state.past.slice(1 - UNDO_STEPS), state.experiment];
+  const past = goesOn ? state.past : pastWith(state);
   useDocument.setState({ experiment, past, future: [], gesture });
 }
 
+/** Puts another experiment in the editor, which is one undo step. */
+export function replace(version: Version): void {
+  const state = useDocument.getState();
+  travel(version, state.opening === 0 ? [] : pastWith(state), []);
+}
+
 export function undo(): void {
-  const { experiment, past, future, isLocked } = useDocument.getState();
+  const { experiment, opening, past, future, isLocked } = useDocument.getState();
   const earlier = past.at(-1);
   if (isLocked || !earlier) return;
-  travel(earlier, past.slice(0, -1), [...future, experiment]);
+  travel(earlier, past.slice(0, -1), [...future, { experiment, opening }]);
 }
 
 export function redo(): void {
-  const { experiment, past, future, isLocked } = useDocument.getState();
-  const later = future.at(-1);
-  if (isLocked || !later) return;
-  travel(later, [...past, experiment], future.slice(0, -1));
+  const state = useDocument.getState();
+  const later = state.future.at(-1);
+  if (state.isLocked || !later) return;
+  travel(later, pastWith(state), state.future.slice(0, -1));
 }
 
-function travel(experiment: Experiment, past: Experiment[], future: Experiment[]): void {
-  useDocument.setState({ experiment, past, future, gesture: undefined });
+function pastWith({ experiment, opening, past }: DocumentState): Version[] {
+  return [...past.slice(1 - UNDO_STEPS), { experiment, opening }];
+}
+
+function travel(version: Version, past: Version[], future: Version[]): void {
+  useDocument.setState((state) => ({
+    ...version,
+    past,
+    future,
+    gesture: undefined,
+    selection: version.opening === state.opening ? state.selection : { nodes: new Set() },
+  }));
 }
 
 export function select(nodes: Iterable<string>, edge?: string): void {

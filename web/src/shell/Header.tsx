@@ -1,11 +1,12 @@
-import { Monitor, Moon, OctagonX, Sun } from "lucide-react";
+import { Monitor, Moon, Sun } from "lucide-react";
 import { type ReactElement, useLayoutEffect } from "react";
-import { invoke } from "../api/invoke";
-import { Button, IconButton } from "../ui/Button";
+import { Place } from "../files/FileControls";
+import { IconButton } from "../ui/Button";
 import "../ui/Tabs.css";
 import { useLayout } from "./layout";
 import logo from "./logo.svg";
 import { PAGES, type Page, hrefOf, useRoute } from "./route";
+import { StopAll } from "./StopAll";
 
 export function Header(): ReactElement {
   const { page } = useRoute();
@@ -22,10 +23,8 @@ export function Header(): ReactElement {
           </a>
         ))}
       </nav>
-      <span className="grow" />
-      <Button look="quiet" icon={OctagonX} onClick={() => void invoke("jobs_stop_all")}>
-        Stop all
-      </Button>
+      <Place isEditor={page === "editor"} />
+      <StopAll />
       <ThemeButton />
     </header>
   );

@@ -2,6 +2,7 @@ import { Focus, Maximize, Redo2, Undo2 } from "lucide-react";
 import type { ReactElement } from "react";
 import { CanvasTools } from "../canvas/CanvasTools";
 import { edit, redo, undo, useDocument } from "../document/store";
+import { ExperimentsButton, SaveStatus } from "../files/FileControls";
 import { ParametersButton } from "../forms/ParametersButton";
 import { RunControls } from "../run/RunControls";
 import { IconButton } from "../ui/Button";
@@ -10,7 +11,9 @@ import { toggleFullscreen, useLayout } from "./layout";
 export function Toolbar(): ReactElement {
   return (
     <div className="editor-toolbar row">
+      <ExperimentsButton />
       <Name />
+      <SaveStatus />
       <span className="grow" />
       <History />
       <hr />

@@ -1,0 +1,51 @@
+import { readFileSync } from "node:fs";
+import { expect, expectAccessible, test } from "./fixture";
+
+test("the panes and the theme are remembered", async ({ page, openEditor }) => {
+  await openEditor();
+  const properties = page.locator(".properties-pane");
+  const panel = page.locator(".bottom-panel");
+  const left = (await properties.boundingBox())?.x ?? 0;
+  await page.mouse.move(left, 300);
+  await page.mouse.down();
+  await page.mouse.move(left - 100, 300);
+  await page.mouse.up();
+  await page.getByRole("button", { name: "Unfold the panel" }).click();
+  await page.getByRole("separator", { name: "Height of the bottom panel" }).press("ArrowUp");
+  await page.getByRole("button", { name: "Theme: system" }).click();
+  await page.getByRole("button", { name: "Theme: light" }).click();
+
+  await page.reload();
+  await expect(properties).toHaveCSS("width", "460px");
+  await expect(panel).toHaveCSS("height", "240px");
+  await expect(page.locator("html")).toHaveCSS("color-scheme", "dark");
+  await expectAccessible(page);
+
+  await page.getByRole("button", { name: "Focus mode" }).click();
+  await expect(properties).toBeHidden();
+  await page.keyboard.press("Escape");
+  await expect(properties).toBeVisible();
+});
+
+test("the first load is under 400 KB, and other pages come on demand", async ({
+  page,
+  openEditor,
+}) => {
+  const fetched = () =>
+    page.evaluate(() => performance.getEntriesByType("resource").map((it) => it.toJSON()));
+  await openEditor();
+  const first = await fetched();
+  expect(first.reduce((sum, it) => sum + it.encodedBodySize, 0)).toBeLessThan(400_000);
+  expect(first.map((it) => it.name).join()).not.toContain("ScenariosPage");
+
+  await page.getByRole("link", { name: "Scenarios" }).click();
+  await expect
+    .poll(async () => (await fetched()).map((it) => it.name).join())
+    .toContain("ScenariosPage");
+  await page.goBack();
+  await expect(page.getByLabel("Experiment name")).toBeVisible();
+
+  const licences = await (await page.request.get("/licenses.txt")).text();
+  const { dependencies } = JSON.parse(readFileSync("package.json", "utf8"));
+  for (const name of Object.keys(dependencies)) expect(licences).toContain(`## ${name} `);
+});

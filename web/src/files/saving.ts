@@ -1,0 +1,116 @@
+/** Autosave. Saves go one at a time, each naming the revision that it replaces. */
+
+import { onConnected } from "../api/connection";
+import { ApiError, invoke, problemOf } from "../api/invoke";
+import { useDocument } from "../document/store";
+import type { Experiment } from "../document/types";
+import { dropDraft, keepDrafts } from "./drafts";
+import { type Home, type Trouble, currentHome, homes, isUnsaved, openings, publish } from "./homes";
+
+const PAUSE_MS = 700;
+const RETRY_MS = 3000;
+
+let timer: number | undefined;
+let queue: Promise<unknown> = Promise.resolve();
+
+export function startSaving(): void {
+  useDocument.subscribe((state, before) => {
+    if (state.experiment === before.experiment && state.opening === before.opening) return;
+    const undone = state.opening < before.opening ? openings.get(before.opening) : undefined;
+    if (undone?.displaced) undone.home.wanted = undone.displaced;
+    const home = currentHome();
+    if (home) home.wanted = state.experiment;
+    publish();
+    saveIn(PAUSE_MS);
+  });
+  onConnected(() => void saveAll());
+  document.addEventListener("visibilitychange", () => {
+    if (!document.hidden) return;
+    void saveAll();
+    // After the save has begun, so that the drafts tell of it.
+    queueMicrotask(keepDrafts);
+  });
+  addEventListener("beforeunload", (event) => keepDrafts() || event.preventDefault());
+}
+
+function saveIn(delay: number): void {
+  clearTimeout(timer);
+  timer = setTimeout(() => void saveAll(), delay);
+}
+
+/** Runs `work` when no save is under way, and lets none begin until it ends. */
+export function inTurn<T>(work: () => Promise<T>): Promise<T> {
+  const turn = queue.then(work).finally(publish);
+  queue = turn.catch(() => undefined);
+  return turn;
+}
+
+export function saveAll(): Promise<void> {
+  clearTimeout(timer);
+  return inTurn(async () => {
+    for (const home of homes) await save(home);
+  });
+}
+
+/** Saves without the pause, and throws if the experiment in the editor stays unsaved. */
+export async function saveNow(): Promise<void> {
+  await saveAll();
+  const trouble = currentHome()?.trouble;
+  if (!trouble) return;
+  const message = "The experiment is not saved: choose what becomes of its file's comments.";
+  throw new ApiError(trouble.problem ?? { code: "file.has_comments", message }, 422);
+}
+
+/** Only to be called `inTurn`. */
+export async function save(home: Home): Promise<void> {
+  home.trouble = await troubleOfSaving(home);
+  if (!isUnsaved(home)) dropDraft(home);
+  else if (home.trouble) keepDrafts();
+  if (home.trouble?.kind === "outage") saveIn(RETRY_MS);
+}
+
+async function troubleOfSaving(home: Home): Promise<Trouble | undefined> {
+  if (!isUnsaved(home)) return undefined;
+  if (home.dropsComments) return { kind: "comments" };
+  if (home.trouble?.kind === "conflict") return home.trouble;
+  const earlier = home.unconfirmed;
+  const experiment = home.wanted;
+  try {
+    home.unconfirmed ??= experiment;
+    await write(home, experiment).catch(async (error: unknown) => {
+      if (!isConflict(error) || !(await catchUp(home, [experiment, earlier]))) throw error;
+      await write(home, experiment);
+    });
+    home.unconfirmed = undefined;
+    return undefined;
+  } catch (error) {
+    const problem = problemOf(error);
+    if (error instanceof ApiError && error.isOutage) return { kind: "outage", problem };
+    home.unconfirmed = undefined;
+    return { kind: isConflict(error) ? "conflict" : "refused", problem };
+  }
+}
+
+async function write(home: Home, experiment?: Experiment): Promise<void> {
+  const { path, revision } = home;
+  const answer = await invoke("document_save", { path, revision, document: { ...experiment } });
+  home.revision = answer.revision;
+  home.saved = experiment;
+}
+
+function isConflict(error: unknown): boolean {
+  return ["file.changed", "file.exists"].includes(problemOf(error).code);
+}
+
+/** A file that holds one of `ours` was changed by a save whose answer we missed: no conflict. */
+async function catchUp(home: Home, ours: (Experiment | undefined)[]): Promise<boolean> {
+  const file = await invoke("document_open", { path: home.path }).catch(() => undefined);
+  for (const experiment of ours) {
+    if (!file?.revision || !experiment) continue;
+    const asRead = await invoke("experiment_parse", { text: JSON.stringify(experiment) });
+    if (JSON.stringify(asRead) !== JSON.stringify(file.document)) continue;
+    home.revision = file.revision;
+    return true;
+  }
+  return false;
+}
