@@ -5,11 +5,11 @@ import { entering, leaving, loopReturns, remembered } from "./graph";
 import type { Edge, Experiment, Node, Point } from "./types";
 
 /** Files in the wild put their columns 230 px apart, and cards must not touch there. */
-export const CARD_WIDTH = 184;
-export const CARD_HEAD = 62;
-export const OUTPUT_ROW = 22;
-export const COLUMN = CARD_WIDTH + 56;
-export const ROW_GAP = 44;
+export const CARD_WIDTH = 188;
+export const CARD_HEAD = 60;
+export const OUTPUT_ROW = 24;
+export const COLUMN = CARD_WIDTH + 52;
+export const ROW_GAP = 50;
 const MARGIN = 40;
 
 /** A lone output needs no row for its name. */

@@ -5,13 +5,15 @@ import { freshNode, type Spot, withNode } from "./adding";
 import { current, findNode } from "./graph";
 import { placed } from "./layout";
 import { edit, select, useDocument } from "./store";
-import type { Experiment } from "./types";
+import type { Experiment, Point } from "./types";
 
 export const MOST_NODES = 2000;
 
 interface Attention {
   /** The node that the canvas is to bring into view. A new object each time. */
   revealed?: { id: string };
+  /** How far all nodes have just moved to keep their positions from being negative. */
+  shift?: Point;
   /** Why the last change was not made. */
   refusal?: { reason: string };
 }
@@ -42,23 +44,19 @@ export function reshape(change: (experiment: Experiment) => Experiment, gesture?
     refuse(`An experiment holds at most ${MOST_NODES.toLocaleString("en")} nodes.`);
     return false;
   }
-  const { nodes, edges } = onCanvas(after);
-  edit((draft) => Object.assign(draft, { nodes, edges }), gesture);
+  const [x, y] = [overhang(after, "x"), overhang(after, "y")];
+  const isShifted = x > 0 || y > 0;
+  const nodes = isShifted
+    ? after.nodes.map((node) => ({ ...node, x: (node.x ?? 0) + x, y: (node.y ?? 0) + y }))
+    : after.nodes;
+  edit((draft) => Object.assign(draft, { nodes, edges: after.edges }), gesture);
+  if (isShifted) useAttention.setState({ shift: { x, y } });
   return true;
 }
 
 /** A file has no negative positions, so all nodes make way for one that went past an edge. */
-function onCanvas(experiment: Experiment): Experiment {
-  const least = (axis: "x" | "y"): number =>
-    experiment.nodes.reduce((low, node) => Math.min(low, node[axis] ?? 0), 0);
-  const [left, top] = [least("x"), least("y")];
-  if (left === 0 && top === 0) return experiment;
-  const nodes = experiment.nodes.map((it) => ({
-    ...it,
-    x: (it.x ?? 0) - left,
-    y: (it.y ?? 0) - top,
-  }));
-  return { ...experiment, nodes };
+function overhang({ nodes }: Experiment, axis: "x" | "y"): number {
+  return nodes.reduce((most, node) => Math.max(most, -(node[axis] ?? 0)), 0);
 }
 
 /**

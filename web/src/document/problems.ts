@@ -17,9 +17,18 @@ interface Problems {
   problems: Problem[];
   /** Those that would keep another profile from running. */
   profileIssues: { profile: string | null; error: Problem }[];
+  /** The nodes to which no edges lead from Start. */
+  unreachable: ReadonlySet<string>;
+  /** By node, the outputs that need an edge and have none. */
+  unwired: ReadonlyMap<string, string[]>;
 }
 
-export const useProblems = create<Problems>(() => ({ problems: [], profileIssues: [] }));
+export const useProblems = create<Problems>(() => ({
+  problems: [],
+  profileIssues: [],
+  unreachable: new Set(),
+  unwired: new Map(),
+}));
 
 export function useNodeProblems(id: string): Problem[] {
   return useProblems(useShallow(({ problems }) => problems.filter((it) => it.node === id)));
