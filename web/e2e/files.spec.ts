@@ -129,6 +129,11 @@ test.describe(() => {
     await rename(page, "Later");
     await other.evaluate(() => dispatchEvent(new Event("focus")));
     await expect(nameField(other)).toHaveValue("Later");
+    await button(other, "Undo").click();
+    await expectStatus(other, "Save failed");
+    await button(other, "Redo").click();
+    await expect(other.getByLabel("Notices")).toBeEmpty();
+    expect(nameIn(server, WORKING)).toBe("Later");
   });
 
   test("an unreadable file is reported and left alone", async ({ page, server }) => {

@@ -50,7 +50,7 @@ function commandsOf({ paths }) {
 }
 
 function eventsOf({ components }) {
-  const events = components.schemas.Event.oneOf.map((it) => it.properties);
+  const events = components.schemas.ServerEvent.oneOf.map((it) => it.properties);
   return record(events.map(({ event, payload }) => [event.const, payload]));
 }
 

@@ -36,13 +36,16 @@ export async function invoke<Name extends keyof Commands>(
   name: Name,
   ...[args]: ArgsIfAny<Name>
 ): Promise<Result<Name>> {
+  const body = JSON.stringify(args ?? {});
   let status = 0;
   let answer: unknown;
   try {
     const response = await fetch(`/api/invoke/${name}`, {
       method: "POST",
       headers: { "Content-Type": "application/json" },
-      body: JSON.stringify(args ?? {}),
+      body,
+      // The last save of a closing tab must outlive it, which browsers allow small requests.
+      keepalive: document.hidden && new Blob([body]).size < 60_000,
     });
     answer = await response.json();
     status = response.status;

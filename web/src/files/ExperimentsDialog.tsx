@@ -55,7 +55,7 @@ function textOf(bytes: ArrayBuffer, name: string): string {
 }
 
 export function ExperimentsDialog({ onClose }: { onClose: () => void }): ReactElement {
-  const isProject = useInfo((info) => Boolean(info?.project_dir));
+  const isProject = useInfo((info) => Boolean(info?.folder));
   const hasExperiment = useDocument((state) => state.opening > 0);
   const isLocked = useDocument((state) => state.isLocked);
   const [templates, setTemplates] = useState<TemplateEntry[]>([]);

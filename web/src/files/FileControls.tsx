@@ -31,7 +31,7 @@ export function SaveStatus(): ReactElement {
 /** Where the work is kept: the experiment's file in the editor, and elsewhere the folder. */
 export function Place({ isEditor }: { isEditor: boolean }): ReactElement {
   const file = useFiles((files) => (isEditor ? files.keptAt : undefined));
-  const folder = useInfo((info) => info?.project_dir ?? info?.data_dir);
+  const folder = useInfo((info) => info?.folder ?? info?.data_dir);
   const place = file ?? folder;
   if (!place) return <span className="grow" />;
   return (

@@ -12,7 +12,7 @@ import { ProblemText } from "./ProblemText";
 /** Takes the editor's place, so that nothing can be saved over the file. */
 export function Unreadable(first: { problem: Problem }): ReactElement {
   const path = useFiles((files) => files.path);
-  const isProject = useInfo((info) => Boolean(info?.project_dir));
+  const isProject = useInfo((info) => Boolean(info?.folder));
   const { perform, problem = first.problem } = useAction();
   const [isChoosing, setChoosing] = useState(false);
   return (

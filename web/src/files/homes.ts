@@ -34,6 +34,7 @@ export interface Opening {
 
 /** By a version's `opening`, so that each undo step is saved to the file that it came from. */
 export const openings = new Map<number, Opening>();
+/** In the order in which they were last read or written. */
 export const homes = new Set<Home>();
 
 export function currentHome(): Home | undefined {
@@ -42,6 +43,15 @@ export function currentHome(): Home | undefined {
 
 export function isUnsaved(home: Home): boolean {
   return home.wanted !== home.saved || home.unconfirmed !== undefined;
+}
+
+export function latestHome(keptAt: string): Home | undefined {
+  return [...homes].findLast((it) => it.keptAt === keptAt);
+}
+
+/** Also if undo has brought back a version that someone else has since replaced. */
+export function needsSaving(home: Home): boolean {
+  return isUnsaved(home) || (home === currentHome() && home !== latestHome(home.keptAt));
 }
 
 export function isGone(home: Home): boolean {
@@ -72,7 +82,7 @@ export function publish(): void {
   useFiles.setState({
     path: home.path,
     keptAt: home.keptAt,
-    status: home.trouble ? "failed" : isUnsaved(home) ? "saving" : "saved",
+    status: home.trouble ? "failed" : needsSaving(home) ? "saving" : "saved",
     troubled,
     trouble: troubled?.trouble,
   });

@@ -5,7 +5,17 @@ import { invoke, problemOf } from "../api/invoke";
 import { replace, useDocument } from "../document/store";
 import type { Experiment } from "../document/types";
 import { adoptDraft, dropDraft } from "./drafts";
-import { type Home, currentHome, homes, isGone, isUnsaved, openings, useFiles } from "./homes";
+import {
+  type Home,
+  currentHome,
+  homes,
+  isGone,
+  isUnsaved,
+  latestHome,
+  needsSaving,
+  openings,
+  useFiles,
+} from "./homes";
 import { inTurn, save, saveAll } from "./saving";
 
 /** The engine has checked its shape. */
@@ -50,6 +60,8 @@ export function saveAs(path: string): Promise<void> {
     const { experiment } = useDocument.getState();
     const saved = await invoke("document_save", { path, document: { ...experiment } });
     const home = { path, keptAt: saved.kept_at, revision: saved.revision, saved: experiment };
+    const former = currentHome();
+    if (former?.trouble) abandon(former);
     homes.add(home);
     show(home, experiment);
   });
@@ -59,9 +71,10 @@ export function saveAs(path: string): Promise<void> {
 export function refresh(): Promise<void> {
   return inTurn(async () => {
     const home = currentHome();
-    if (!home || isUnsaved(home)) return;
+    if (!home || needsSaving(home)) return;
     const file = await fetchHome(home.path);
-    if (isUnsaved(home) || home !== currentHome() || file.revision === home.revision) return;
+    if (isUnsaved(home) || home !== currentHome() || useDocument.getState().isLocked) return;
+    if (file.revision === home.revision) return;
     homes.add(file);
     show(file);
   });
@@ -113,10 +126,8 @@ async function fetchHome(path?: string): Promise<Home> {
 /** The home that we have for this file if it still fits or holds unsaved work, else a new one. */
 async function read(path?: string): Promise<Home> {
   const file = await fetchHome(path);
-  const known = [...homes].findLast(
-    (it) => it.keptAt === file.keptAt && (it.revision === file.revision || isUnsaved(it)),
-  );
-  if (known) return known;
+  const known = latestHome(file.keptAt);
+  if (known && (known.revision === file.revision || isUnsaved(known))) return known;
   adoptDraft(file);
   homes.add(file);
   return file;

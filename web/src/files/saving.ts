@@ -5,7 +5,16 @@ import { ApiError, invoke, problemOf } from "../api/invoke";
 import { useDocument } from "../document/store";
 import type { Experiment } from "../document/types";
 import { dropDraft, keepDrafts } from "./drafts";
-import { type Home, type Trouble, currentHome, homes, isUnsaved, openings, publish } from "./homes";
+import {
+  type Home,
+  type Trouble,
+  currentHome,
+  homes,
+  isUnsaved,
+  needsSaving,
+  openings,
+  publish,
+} from "./homes";
 
 const PAUSE_MS = 700;
 const RETRY_MS = 3000;
@@ -48,7 +57,7 @@ export function inTurn<T>(work: () => Promise<T>): Promise<T> {
 export function saveAll(): Promise<void> {
   clearTimeout(timer);
   return inTurn(async () => {
-    for (const home of homes) await save(home);
+    for (const home of [...homes]) await save(home);
   });
 }
 
@@ -70,7 +79,7 @@ export async function save(home: Home): Promise<void> {
 }
 
 async function troubleOfSaving(home: Home): Promise<Trouble | undefined> {
-  if (!isUnsaved(home)) return undefined;
+  if (!needsSaving(home)) return undefined;
   if (home.dropsComments) return { kind: "comments" };
   if (home.trouble?.kind === "conflict") return home.trouble;
   const earlier = home.unconfirmed;
@@ -96,6 +105,8 @@ async function write(home: Home, experiment?: Experiment): Promise<void> {
   const answer = await invoke("document_save", { path, revision, document: { ...experiment } });
   home.revision = answer.revision;
   home.saved = experiment;
+  homes.delete(home);
+  homes.add(home);
 }
 
 function isConflict(error: unknown): boolean {
