@@ -60,8 +60,27 @@ impl HistoryEntry {
         })
     }
 
+    /// Of the experiment, scenario or script.
+    pub fn name(&self) -> &str {
+        match self {
+            Self::Folder(entry) => &entry.name,
+            Self::Report { summary, .. } => &summary.experiment,
+        }
+    }
+
+    /// Its outcome, and whether it was interrupted.
+    pub fn ending(&self) -> (Outcome, bool) {
+        match self {
+            Self::Folder(entry) => (entry.outcome, entry.interrupted),
+            Self::Report { summary: Summary { outcome, .. }, .. } => {
+                (verdict(*outcome == RunOutcome::Passed), *outcome == RunOutcome::Stopped)
+            }
+        }
+    }
+
     /// The entry in the terms that all results share, in which a report stands for a folder.
     pub fn in_common_terms(self) -> FolderEntry {
+        let (outcome, interrupted) = self.ending();
         let (summary, started_at, backend, path) = match self {
             Self::Folder(entry) => return entry,
             Self::Report { summary, started_at, backend, path } => {
@@ -75,8 +94,8 @@ impl HistoryEntry {
             backend,
             seed: Some(summary.seed),
             runs: 1,
-            outcome: verdict(summary.outcome == RunOutcome::Passed),
-            interrupted: summary.outcome == RunOutcome::Stopped,
+            outcome,
+            interrupted,
         }
     }
 }

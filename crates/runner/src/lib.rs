@@ -14,6 +14,7 @@ mod experiment;
 mod gate;
 mod history;
 mod hosted;
+mod index;
 mod job;
 mod layout;
 mod live;
@@ -48,6 +49,7 @@ pub use experiment::{
     Ended, ExperimentJob, ExperimentSet, FrameLog, LinkChoice, Started, Surroundings, Watcher,
 };
 pub use history::{FolderEntry, HistoryEntry};
+pub use index::{HistoryIndex, Listed, RecordKind};
 pub use job::{Job, Keep, Options};
 pub use layout::{WorkloadPath, layout, workload_paths};
 pub use live::Opened;
@@ -60,7 +62,7 @@ pub use script::{
 };
 pub use secrets::{Keyring, UserSecrets, check_secret_name};
 pub use session::Session;
-pub use staging::{Destination, check_writable, write_atomically};
+pub use staging::{Destination, check_writable, write_atomically, write_durably};
 pub use steering::{Answer, LinkRequest};
 pub use store::{Kept, Record, Store, Stored};
 pub use trial::{ChosenSeed, fell_behind};

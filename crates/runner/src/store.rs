@@ -101,7 +101,8 @@ impl Store {
         &self.root
     }
 
-    pub(crate) fn runs(&self) -> PathBuf {
+    /// The folder of the history.
+    pub fn runs(&self) -> PathBuf {
         self.root.join("runs")
     }
 
@@ -162,10 +163,7 @@ impl Store {
     }
 
     fn records(&self) -> Vec<PathBuf> {
-        let record = |path: PathBuf| {
-            if is_report_name(&path) && path.is_file() { Some(path) } else { record_in(&path) }
-        };
-        let mut records: Vec<_> = entries(&self.runs()).filter_map(record).collect();
+        let mut records: Vec<_> = entries(&self.runs()).filter_map(record_of).collect();
         records.sort_by_cached_key(|path| {
             std::cmp::Reverse((path.metadata().and_then(|file| file.modified()).ok(), path.clone()))
         });
@@ -187,6 +185,11 @@ fn result_at(path: &Path) -> Option<PathBuf> {
         let mut reports = entries(path).filter(|path| is_report_name(path));
         reports.next().filter(|_| reports.next().is_none())
     })
+}
+
+/// The file that tells of an entry of the history.
+pub(crate) fn record_of(entry: PathBuf) -> Option<PathBuf> {
+    if is_report_name(&entry) && entry.is_file() { Some(entry) } else { record_in(&entry) }
 }
 
 fn is_record(path: &Path) -> bool {

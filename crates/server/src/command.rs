@@ -1,15 +1,17 @@
 //! Every command, declared once. The routes, the OpenAPI document and the editor's types are made
 //! from this table.
 
+use indexmap::IndexMap;
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use wiretrial_base::{did_you_mean, quoted};
 use wiretrial_protocol::inspector::Stats;
-use wiretrial_record::experiment::Frame;
+use wiretrial_record::experiment::{Comparison, Frame, Summary};
 use wiretrial_runner::Error;
 
 use crate::Workbench;
+use crate::desk::wire::*;
 use crate::jobs::wire::*;
 use crate::jobs::{self, emulators, experiments, inspect, library, relays, scenarios, single};
 
@@ -53,6 +55,59 @@ macro_rules! commands {
 commands! {
     /// Says what this server is, and where it keeps its work.
     app_info(Nothing) -> AppInfo = Workbench::describe;
+
+    /// Gives the working experiment, or the template `http-check` if none is stored.
+    experiment_load(Nothing) -> ExperimentJson = Workbench::experiment_load;
+    /// Replaces the working experiment, whatever its revision, and gives its path.
+    experiment_save(DocumentArguments) -> String = Workbench::experiment_save;
+    /// Reads the text of a file, and brings it up to the current version.
+    experiment_parse(ParseArguments) -> ExperimentJson = Workbench::experiment_parse;
+    /// Writes a copy to a new file in the data folder, and gives its path.
+    experiment_export(DocumentArguments) -> String = Workbench::experiment_export;
+    /// Gives the bundled templates.
+    experiment_templates(Nothing) -> Vec<TemplateEntry> = Workbench::experiment_templates;
+    /// Lists the experiments and scenarios of the served folder.
+    folder_list(Nothing) -> FolderListing = Workbench::folder_list;
+    /// Opens the working experiment or one of the served folder, with its revision.
+    document_open(OpenDocument) -> OpenedDocument = Workbench::document_open;
+    /// Saves an experiment, unless its file has changed since it was opened.
+    document_save(SaveDocument) -> Saved = Workbench::document_save;
+
+    /// Describes every type of node and its fields.
+    experiment_catalogue(Nothing) -> Catalogue = Workbench::experiment_catalogue;
+    /// Refuses an experiment that would not run, or names the other profiles that would not.
+    experiment_validate(JudgeDocument) -> Vec<ProfileProblem> = Workbench::experiment_validate;
+    /// Gives all the problems of an experiment, however unfinished it is.
+    experiment_check(JudgeDocument) -> DocumentCheck = Workbench::experiment_check;
+    /// Fills in the templates of one node, and sends nothing.
+    experiment_resolve(ResolveArguments) -> ResolvedNode = Workbench::experiment_resolve;
+    /// Lists what a template in one of a node's fields can use.
+    experiment_suggest(SuggestArguments) -> Vec<Suggestion> = Workbench::experiment_suggest;
+    /// Gives a load's rate over time.
+    load_curve(CurveArguments) -> RateCurve = Workbench::load_curve;
+
+    /// Gives the text of a scenario in the served folder, with its revision.
+    scenario_open(OpenScenario) -> OpenedScenario = Workbench::scenario_open;
+    /// Saves a scenario's text, unless its file has changed since it was opened.
+    scenario_save(SaveScenario) -> Saved = Workbench::scenario_save;
+    /// Gives the problems and the topology of a scenario's text.
+    scenario_check(CheckScenario) -> ScenarioCheck = Workbench::scenario_check;
+
+    /// Lists the kept runs of experiments, newest first.
+    experiment_runs(RunsArguments) -> Vec<Summary> = Workbench::experiment_runs;
+    /// Puts the loads of two kept runs side by side.
+    experiment_compare(CompareArguments) -> Comparison = Workbench::experiment_compare;
+    /// Gives a page of all kept results, those of the command line and of scripts too.
+    history_page(HistoryQuery) -> HistoryPage = Workbench::history_page;
+
+    /// Says which of these secrets are set.
+    secret_status(SecretNames) -> IndexMap<String, bool> = Workbench::secret_status;
+    /// Names the secrets that are set.
+    secret_list(Nothing) -> Vec<String> = Workbench::secret_list;
+    /// Stores a secret in the owner-only file of the user who runs the server.
+    secret_set(SecretValue) -> () = Workbench::secret_set;
+    /// Removes a secret from that user's file.
+    secret_delete(SecretName) -> () = Workbench::secret_delete;
 
     /// Lists the jobs that are running, oldest first.
     jobs_list(Nothing) -> Vec<Job> = jobs::list;

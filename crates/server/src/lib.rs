@@ -5,14 +5,17 @@
 //! how it goes.
 
 mod command;
+mod desk;
 mod hub;
 mod jobs;
 mod workbench;
 
 pub use command::{COMMANDS, Command};
+pub use desk::report_part;
 pub use hub::{Listener, Post};
 pub use jobs::wire::{Event, RunRequest};
 pub use jobs::{Run, RunResult};
 pub use workbench::{Premises, Workbench};
 
-pub const CODE_LISTS: &[&[wiretrial_base::Code]] = &[command::codes::CODES, jobs::codes::CODES];
+pub const CODE_LISTS: &[&[wiretrial_base::Code]] =
+    &[command::codes::CODES, desk::codes::CODES, jobs::codes::CODES];

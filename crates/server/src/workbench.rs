@@ -4,7 +4,7 @@ use std::env::consts::{ARCH, OS};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use wiretrial_runner::{Error, Keyring, Store, UserSecrets};
+use wiretrial_runner::{Error, HistoryIndex, Keyring, Store, UserSecrets};
 
 use crate::command::Nothing;
 use crate::hub::{Hub, Listener};
@@ -21,7 +21,7 @@ pub struct Premises {
     /// The project whose files are served.
     pub folder: Option<PathBuf>,
     pub secrets_dir: Option<PathBuf>,
-    /// Whether a document may start programs, open doors and read files outside `folder`.
+    /// Whether a document may start programs, and read files outside `folder`.
     pub allow_programs: bool,
 }
 
@@ -31,6 +31,9 @@ pub struct Workbench {
     pub(crate) jobs: Arc<Jobs>,
     pub(crate) capture: Capture,
     pub(crate) library: Library,
+    pub(crate) history: HistoryIndex,
+    /// Held from the look at a file's revision until the file is written.
+    pub(crate) saving: Mutex<()>,
     hub: Arc<Hub>,
 }
 
@@ -42,6 +45,8 @@ impl Workbench {
             jobs: Arc::new(Jobs::new(hub.clone(), premises.data_dir.clone())),
             capture: Capture::new(hub.clone()),
             library: Library::default(),
+            history: HistoryIndex::default(),
+            saving: Mutex::default(),
             hub,
             premises,
         }

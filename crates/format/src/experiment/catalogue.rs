@@ -1,5 +1,6 @@
 //! What the declarations of the keys say, for editors and for the reference.
 
+use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
 use serde::Serialize;
 use serde_json::{Map, Value as Json};
@@ -9,7 +10,7 @@ use crate::schema;
 use crate::section::{Choice, KeyOutline, Keys, Variants, fresh_keys};
 
 /// One type of node.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct NodeType {
     #[serde(rename = "type")]
     pub type_name: &'static str,

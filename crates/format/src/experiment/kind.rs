@@ -24,13 +24,19 @@ pub enum FileKind {
 /// it as that names what is wrong.
 pub fn kind_of(text: &str) -> FileKind {
     let text = text.trim_start_matches('\u{feff}');
+    let likely = if looks_like_json(text) { FileKind::Experiment } else { FileKind::Scenario };
+    declared_kind(text).unwrap_or(likely)
+}
+
+/// As [`kind_of`], but nothing without such a key.
+pub fn declared_kind(text: &str) -> Option<FileKind> {
     if !looks_like_json(text) {
-        return kind_of_yaml(text).unwrap_or(FileKind::Scenario);
+        return kind_of_yaml(text);
     }
     // The YAML parser reads a whole map in braces before it gives the first key.
     let kind = Cell::new(None);
     let _stopped_early = serde_json::Deserializer::from_str(text).deserialize_map(JsonKeys(&kind));
-    kind.get().or_else(|| kind_of_yaml(text)).unwrap_or(FileKind::Experiment)
+    kind.get().or_else(|| kind_of_yaml(text))
 }
 
 fn kind_with_key(key: &str) -> Option<FileKind> {

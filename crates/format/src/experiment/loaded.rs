@@ -9,10 +9,12 @@ use wiretrial_expr::Params;
 
 use super::document::Document;
 use super::plan::ExperimentPlan;
+use super::planner::Gaps;
 use super::reading::Reading;
 use super::structure::{self, Link};
 use super::{planner, text};
 use crate::files::{File, Files};
+use crate::findings::Findings;
 use crate::section::Written;
 use crate::source::Sources;
 use crate::tree::Node;
@@ -104,10 +106,31 @@ impl Experiment {
     /// The plan, or all the problems of the first stage that has any, in file order.
     pub fn plan(&self, choices: &Choices) -> Result<Arc<ExperimentPlan>, Vec<Diagnostic>> {
         self.reading.plan(|sources, findings| {
-            let files = self.files.clone();
-            planner::plan(&self.document, &self.links, choices, sources, files, findings)
-                .map(Arc::new)
+            self.plan_with(choices, Gaps::EndChecks, sources, findings).map(Arc::new)
         })
+    }
+
+    /// The problems of every stage, though one may follow from another.
+    pub(super) fn all_problems(&self, choices: &Choices) -> Vec<Diagnostic> {
+        self.reading.all_problems(|sources, findings| {
+            self.plan_with(choices, Gaps::AreSteppedOver, sources, findings);
+        })
+    }
+
+    fn plan_with(
+        &self,
+        choices: &Choices,
+        gaps: Gaps,
+        sources: &Sources,
+        findings: &mut Findings,
+    ) -> Option<ExperimentPlan> {
+        let files = self.files.clone();
+        planner::plan(&self.document, &self.links, choices, gaps, sources, files, findings)
+    }
+
+    /// Every parameter with its value in the active profile.
+    pub(super) fn active_values(&self) -> Params {
+        planner::choose_values(&self.document, &Choices::default(), &mut Findings::default()).1
     }
 
     /// The profiles that would not run, but for the one that `choices` leads to.

@@ -9,6 +9,7 @@
 mod catalogue;
 pub mod codes;
 mod document;
+mod draft;
 mod emulator_file;
 pub mod fields;
 mod kind;
@@ -21,8 +22,9 @@ mod templates;
 mod text;
 
 pub use catalogue::{NodeType, json_schema, node_catalogue, node_settings};
+pub use draft::{Draft, Preview};
 pub use emulator_file::{EmulatorFile, ListedEmulator, load_emulators};
-pub use kind::{FileKind, kind_of};
+pub use kind::{FileKind, declared_kind, kind_of};
 pub use loaded::{Choices, Experiment, ProfileIssue};
 pub use templates::{BundledTemplate, TEMPLATES};
 

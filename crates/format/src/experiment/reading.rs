@@ -85,9 +85,25 @@ impl Reading {
         planned.filter(|_| findings.len() == 0).ok_or_else(|| self.report(findings))
     }
 
+    /// The problems of every stage, stage by stage.
+    pub(super) fn all_problems(
+        &self,
+        plan: impl FnOnce(&Sources, &mut Findings),
+    ) -> Vec<Diagnostic> {
+        let mut findings = self.held_back.clone();
+        plan(&self.sources, &mut findings);
+        let mut problems = self.place(findings);
+        problems.sort_by_key(Stage::of);
+        problems
+    }
+
     fn report(&self, mut findings: Findings) -> Vec<Diagnostic> {
         let first = findings.iter().map(Stage::of).min();
         findings.retain(|problem| Some(Stage::of(problem)) == first);
+        self.place(findings)
+    }
+
+    fn place(&self, findings: Findings) -> Vec<Diagnostic> {
         let mut problems = Problems::default();
         findings.report(&self.root, &mut problems);
         let problems = problems.resolve(&self.sources).into_iter();

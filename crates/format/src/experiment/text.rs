@@ -34,17 +34,20 @@ pub(super) fn looks_like_json(text: &str) -> bool {
     text.trim_start().starts_with(['{', '['])
 }
 
+pub(super) fn is_json(name: &str, text: &str) -> bool {
+    match Path::new(name).extension().and_then(|it| it.to_str()) {
+        Some("json") => true,
+        Some("yaml" | "yml") => false,
+        _ => looks_like_json(text),
+    }
+}
+
 /// JSON is read as JSON, which is stricter about slips and several times as fast as YAML.
 pub(super) fn parse(file: &File) -> Result<(Node, Arc<Sources>), Vec<Diagnostic>> {
     let (mut sources, mut problems) = (Sources::default(), Problems::default());
     let root = check_size(file.bytes.len()).and_then(|()| {
         let text = file.text()?;
-        let is_json = match Path::new(&file.name).extension().and_then(|it| it.to_str()) {
-            Some("json") => true,
-            Some("yaml" | "yml") => false,
-            _ => looks_like_json(&text),
-        };
-        if is_json {
+        if is_json(&file.name, &text) {
             let id = sources.add(&file.shown_as, text.into_owned());
             json::parse(id, &sources, &mut problems)
         } else {

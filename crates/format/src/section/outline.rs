@@ -1,10 +1,11 @@
 //! What a declaration says of its keys, as data from which a form or a reference can be made.
 
-use serde::Serialize;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 use serde_json::{Map, Number, Value as Json};
 
 /// The shape of a value.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum Outline {
     /// Literal, unless it is `templated`.
@@ -41,7 +42,7 @@ pub enum Outline {
 }
 
 /// What the `{{templates}}` of a text may use.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Filled {
     /// Everything: it is filled in when its step executes.
@@ -54,7 +55,7 @@ pub enum Filled {
     Reply,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 pub struct KeyOutline {
     pub key: &'static str,
     pub description: String,
@@ -76,7 +77,7 @@ pub struct KeyOutline {
     pub only_for: Vec<&'static str>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 pub struct KindOutline {
     pub word: &'static str,
     pub description: String,

@@ -36,6 +36,17 @@ pub fn parse(
     Reader { parser, source, id, problems, copies, anchors: BTreeMap::new() }.document()
 }
 
+/// Whether there is a `#` outside the scalars of `text`.
+pub fn has_comments(text: &str) -> bool {
+    let mut parser = Parser::new_from_str(text);
+    let mut in_scalars = 0;
+    while let Some(Ok((event, span))) = parser.next_event() {
+        let bytes = span.byte_range().filter(|_| matches!(event, Event::Scalar { .. }));
+        in_scalars += bytes.and_then(|it| text.get(it)).map_or(0, |it| it.matches('#').count());
+    }
+    text.matches('#').count() > in_scalars
+}
+
 struct Reader<'a> {
     parser: Parser<'a, StrInput<'a>>,
     source: &'a Source,

@@ -16,6 +16,7 @@ use wiretrial_format::files::File;
 
 pub(crate) use self::scenario::headers_of;
 pub use self::user_file::UserSecrets;
+use crate::store::entries;
 use crate::{Error, codes};
 
 const DEFAULT_FOLDER: &str = "/run/secrets/wiretrial";
@@ -74,13 +75,28 @@ impl Keyring {
         }
     }
 
+    /// Reads all that can be listed: the variables, the folder's files and the user's own.
+    pub fn learn_all(&mut self) {
+        self.learn_from_environment();
+        let files = entries(self.folder()).filter_map(|it| Some(it.file_name()?.to_str()?.into()));
+        let stored = UserSecrets::locate().and_then(|file| file.names()).unwrap_or_default();
+        for name in files.chain(stored) {
+            self.fetch(&name).ok();
+        }
+    }
+
+    /// Of those that were read, in order.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.values.keys().map(String::as_str)
+    }
+
     /// All that were read, so that what one file keeps secret is masked in the output of another.
     pub fn secrets(&self) -> &Arc<Secrets> {
         self.secrets.get_or_init(|| Arc::new(Secrets::new(self.values.clone())))
     }
 
     /// Whether it is set.
-    fn fetch(&mut self, name: &str) -> Result<bool, Error> {
+    pub fn fetch(&mut self, name: &str) -> Result<bool, Error> {
         if !self.values.contains_key(name) {
             let Some(value) = self.look_up(name)? else { return Ok(false) };
             self.values.insert(name.to_owned(), value);

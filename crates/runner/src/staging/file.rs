@@ -93,6 +93,24 @@ pub fn write_atomically(path: &Path, mut content: impl Read) -> Result<(), Error
     write().map_err(Error::writing(path))
 }
 
+/// Makes or replaces a file that someone has worked on. It keeps its permissions, and once this
+/// returns it outlasts a loss of power.
+pub fn write_durably(path: &Path, content: &[u8]) -> Result<(), Error> {
+    let write = || {
+        let folder = folder_of(path);
+        fs::create_dir_all(&folder)?;
+        let mut file = hidden_file(&folder)?;
+        if let Ok(existing) = path.metadata() {
+            file.as_file().set_permissions(existing.permissions())?;
+        }
+        file.write_all(content)?;
+        file.as_file().sync_all()?;
+        file.persist(path)?;
+        if cfg!(unix) { File::open(folder)?.sync_all() } else { Ok(()) }
+    };
+    write().map_err(Error::writing(path))
+}
+
 /// Finds out before a long job whether [`write_atomically`] could keep its result at `path`.
 pub fn check_writable(path: &Path) -> Result<(), Error> {
     let folder = folder_of(path);

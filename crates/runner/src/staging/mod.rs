@@ -12,7 +12,7 @@ use wiretrial_base::codes::store_occupied;
 use wiretrial_record::Provenance;
 
 pub(crate) use self::file::{StagedFile, write_json};
-pub use self::file::{check_writable, write_atomically};
+pub use self::file::{check_writable, write_atomically, write_durably};
 use crate::store::{RUN_FILE, SCENARIO_FILE, SCRIPT_FILE, SET_FILE, entries, folder_of};
 use crate::{Error, Store};
 

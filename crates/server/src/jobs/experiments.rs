@@ -49,15 +49,6 @@ impl Workbench {
         self.launch(experiment, template, Terms { overrides, profile, seed, timeout })
     }
 
-    pub(crate) fn experiment_of(
-        &self,
-        document: &serde_json::Value,
-        _path: Option<&str>,
-    ) -> Result<Experiment, Error> {
-        let folder = self.premises.folder.as_ref().unwrap_or(&self.premises.data_dir);
-        Ok(Experiment::from_text(&format!("{document:#}"), "experiment.json", folder, false)?)
-    }
-
     fn launch(
         &self,
         experiment: Experiment,

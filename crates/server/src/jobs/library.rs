@@ -37,7 +37,7 @@ pub(crate) fn save(bench: &Workbench, mut asked: SaveLibrary) -> Result<String, 
     content(&File::new(FILE, text.as_str()))?;
     let (path, mut known) = (path(bench), locked(&bench.library.known));
     if read(&path)?.is_some_and(|stored| Some(&stored) != known.as_ref()) {
-        return Err(wiretrial_base::Diagnostic::new("file.changed", "changed").into());
+        return Err(crate::desk::codes::file_changed(path.display(), "").into());
     }
     bench.store.create()?;
     write_atomically(&path, text.as_bytes())?;

@@ -66,14 +66,3 @@ impl Told {
         handle.tell_progress(ScenarioProgress { job_id: handle.id, runs_finished, stage });
     }
 }
-
-impl Workbench {
-    pub(crate) fn scenario_of(
-        &self,
-        _path: &str,
-        _text: Option<&str>,
-        _params: Vec<(String, String)>,
-    ) -> Result<wiretrial_format::Scenario, Error> {
-        Err(crate::command::codes::command_unknown("scenario_start").into())
-    }
-}

@@ -10,9 +10,9 @@ use wiretrial_format::{LoadOptions, Scenario};
 use wiretrial_record::ScriptRecord;
 use wiretrial_record::experiment::Timeline;
 use wiretrial_record::tree::{Node, ResultLine};
-use wiretrial_report::html::Part;
 use wiretrial_report::{html, markdown, svg};
 use wiretrial_runner::{Error, Record, Store, Stored, StoredReport, write_atomically};
+use wiretrial_server::report_part;
 
 use super::Outcome;
 use crate::console::Console;
@@ -106,10 +106,10 @@ impl Format {
     /// Of all that a command ran. The pages within it are made from the results that were kept.
     pub(super) fn render_all(self, trees: &[Node], store: &Store) -> Result<String, Error> {
         match self {
-            Self::Md => {
-                Ok(markdown::overview(trees, &mut |path| Some(part(path, store)?.markdown())))
-            }
-            Self::Html => html::overview(trees, &mut |path| part(path, store)?.html().ok())
+            Self::Md => Ok(markdown::overview(trees, &mut |path| {
+                Some(report_part(path, store)?.markdown())
+            })),
+            Self::Html => html::overview(trees, &mut |path| report_part(path, store)?.html().ok())
                 .map_err(not_rendered),
             Self::Svg => Err(no_time_axis()),
             Self::Junit => junit(trees),
@@ -149,21 +149,6 @@ impl Format {
         };
         Ok(Box::new(Cursor::new(text)))
     }
-}
-
-/// `None` if the result is gone, as a script's temporary folder may be.
-fn part(path: &str, store: &Store) -> Option<Part> {
-    Some(match store.find(Path::new(path)).ok()? {
-        Stored::Folder(kept) => match &kept.record {
-            Record::Run(run) => Part::of_run(run),
-            Record::Set(set) => Part::of_set(set),
-        },
-        Stored::Script(..) => return None,
-        Stored::Report(report) => {
-            let mut timeline = Timeline::default();
-            Part::of_experiment(&report.read(|step| timeline.push(&step)).ok()?, &timeline)
-        }
-    })
 }
 
 /// A report may replace a report, but never a file to run, as `--junit *.yaml` would.

@@ -28,6 +28,7 @@ use wiretrial_stats::Histogram;
 
 pub(crate) use self::requests::Variables;
 use self::schedule::Curve;
+pub use self::schedule::planned_requests;
 use self::tally::Tally;
 
 type Result<T> = std::result::Result<T, Diagnostic>;

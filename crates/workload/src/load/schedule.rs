@@ -46,21 +46,8 @@ pub(super) struct Curve {
 
 impl Curve {
     pub(super) fn of(shape: Shape) -> Self {
-        let pieces = match shape {
-            Shape::Constant { rate, duration } | Shape::Poisson { rate, duration } => {
-                vec![(duration, rate, rate)]
-            }
-            Shape::Ramp { from, to, duration } => vec![(duration, from, to)],
-            Shape::Steps { from, step, every, steps } => (0..steps)
-                .map(|level| from + step * f64::from(level))
-                .map(|rate| (every, rate, rate))
-                .collect(),
-            Shape::Spike { base, peak, at, length, duration } => {
-                vec![(at, base, base), (length, peak, peak), (duration - at - length, base, base)]
-            }
-        };
         let (mut segments, mut start, mut before) = (Vec::new(), Time::ZERO, 0.0);
-        for (length, from, to) in pieces {
+        for (length, from, to) in shape.pieces() {
             if length > Time::ZERO && from + to > 0.0 {
                 let segment = Segment { start, length, from, to, before };
                 before = segment.area_until(Time::NEVER);
@@ -82,6 +69,11 @@ impl Curve {
         let area = last.map_or(0.0, |it| it.area_until(time));
         if self.is_random { area.round() as u64 } else { requests_within(area) }
     }
+}
+
+/// How many requests a load of this shape sends; with random gaps, how many are to be expected.
+pub fn planned_requests(shape: Shape) -> u64 {
+    Curve::of(shape).planned_before(Time::NEVER)
 }
 
 /// The whole numbers below `area`. Rounding errors must not make 0.1 × 30 more than 3.

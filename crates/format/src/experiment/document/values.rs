@@ -117,6 +117,10 @@ number!(i64, Integer, "integer", read_signed);
 
 fn read_finite(node: &Node, findings: &mut Findings) -> Option<f64> {
     const EXPECTED: &str = "a number without a unit";
+    // JavaScript writes this number as `0`, so there it is in quotes.
+    if node.text() == Some("-0.0") {
+        return Some(-0.0);
+    }
     let number: f64 = read_unquoted(node, EXPECTED, findings)?;
     if number.is_finite() { Some(number) } else { wrong_type(node, EXPECTED, findings) }
 }

@@ -61,6 +61,23 @@ impl Shape {
         }
     }
 
+    /// The spans in which the rate changes evenly: each one's length, first rate and last rate.
+    pub fn pieces(&self) -> Vec<(Time, f64, f64)> {
+        match *self {
+            Self::Constant { rate, duration } | Self::Poisson { rate, duration } => {
+                vec![(duration, rate, rate)]
+            }
+            Self::Ramp { from, to, duration } => vec![(duration, from, to)],
+            Self::Steps { from, step, every, steps } => (0..steps)
+                .map(|level| from + step * f64::from(level))
+                .map(|rate| (every, rate, rate))
+                .collect(),
+            Self::Spike { base, peak, at, length, duration } => {
+                vec![(at, base, base), (length, peak, peak), (duration - at - length, base, base)]
+            }
+        }
+    }
+
     /// The area under the rate, in requests.
     pub fn area(&self) -> f64 {
         let seconds = self.duration().as_secs_f64();

@@ -20,6 +20,14 @@ use crate::source::Span;
 /// A node's index; for the return to a loop, that plus the number of nodes.
 pub(super) type Vertex = usize;
 
+/// What unwired outputs and unreachable nodes mean for the checks that follow.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Gaps {
+    EndChecks,
+    /// A graph that is being drawn nearly always has some.
+    AreSteppedOver,
+}
+
 /// For each node, the positions of some of the links, in file order.
 struct Adjacency {
     /// Where each node's links begin in `links`, and where the last one's end.
@@ -60,6 +68,7 @@ impl<'a> Graph<'a> {
     pub(super) fn check(
         nodes: &'a [Field<Node>],
         links: &'a [Link],
+        gaps: Gaps,
         findings: &mut Findings,
     ) -> Option<Self> {
         let position = |word| nodes.iter().position(|node| node.given().kind().word == word);
@@ -78,7 +87,11 @@ impl<'a> Graph<'a> {
         let before = findings.len();
         for check in checks {
             check(&mut graph, findings);
-            if findings.len() > before {
+            let is_gap = |problem: &&Diagnostic| {
+                gaps == Gaps::AreSteppedOver
+                    && matches!(&*problem.code, "graph.outputs_required" | "graph.unreachable")
+            };
+            if findings.len() > before + findings.iter().skip(before).filter(is_gap).count() {
                 return None;
             }
         }

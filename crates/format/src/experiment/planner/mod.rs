@@ -24,7 +24,9 @@ use wiretrial_base::{Diagnostic, FieldName, Place, Seed, Time};
 use wiretrial_expr::Params;
 
 use self::flow::Effects;
+pub(super) use self::graph::Gaps;
 use self::graph::Graph;
+pub(super) use self::names::choose_values;
 use self::ports::Socket;
 use super::Choices;
 use super::document::{Document, Emulator, Node};
@@ -40,11 +42,12 @@ pub(super) fn plan(
     document: &Document,
     links: &[Link],
     choices: &Choices,
+    gaps: Gaps,
     sources: &Sources,
     files: Files,
     findings: &mut Findings,
 ) -> Option<ExperimentPlan> {
-    let (profile, params) = names::choose_values(document, choices, findings);
+    let (profile, params) = choose_values(document, choices, findings);
     let written = document.nodes.fields();
     let mut planner = Planner::new(written, &params, sources, files, findings);
     let (mut nodes, mut effects) =
@@ -56,7 +59,7 @@ pub(super) fn plan(
     }
     let Planner { sockets, secrets, findings, .. } = planner;
     ports::check(&sockets, written, findings);
-    let graph = Graph::check(written, links, findings)?;
+    let graph = Graph::check(written, links, gaps, findings)?;
     flow::check(&graph, &effects, &params, findings);
     if findings.len() > 0 {
         return None;

@@ -11,7 +11,7 @@ use crate::findings::{Findings, one_of};
 const LONGEST_PROFILE_NAME: usize = 64;
 
 /// The profile that applies, and the final value of every parameter.
-pub(super) fn choose_values(
+pub(crate) fn choose_values(
     document: &Document,
     choices: &Choices,
     findings: &mut Findings,

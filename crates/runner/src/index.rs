@@ -1,0 +1,126 @@
+//! The history in order, for a process that is asked for it again and again.
+//!
+//! A result's name says when it began, so putting them in order opens none. The list is made again
+//! only when the folder has changed, and a result is read once, when it is first asked for.
+
+use std::cmp::Reverse;
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
+
+use crate::store::{RUN_FILE, SCRIPT_FILE, SET_FILE, entries, record_of};
+use crate::{HistoryEntry, Store};
+
+#[derive(Default)]
+pub struct HistoryIndex(Mutex<Listing>);
+
+#[derive(Default)]
+struct Listing {
+    /// When the folder was changed, if any later change is sure to give it another time.
+    valid_for: Option<SystemTime>,
+    results: Arc<[Arc<Listed>]>,
+}
+
+/// A name in the history's folder.
+pub struct Listed {
+    pub name: String,
+    /// Unix milliseconds, though a folder's name tells only the second.
+    pub started_ms: u64,
+    path: PathBuf,
+    content: OnceLock<Box<(RecordKind, PathBuf, HistoryEntry)>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum RecordKind {
+    Report,
+    Run,
+    Set,
+    Script,
+}
+
+impl HistoryIndex {
+    /// In the order of [`Listed::position`].
+    pub fn newest_first(&self, store: &Store) -> Arc<[Arc<Listed>]> {
+        let mut listing = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let folder = store.runs();
+        let changed = folder.metadata().and_then(|it| it.modified()).ok();
+        if changed.is_none() || changed != listing.valid_for {
+            listing.valid_for = changed.filter(|time| has_settled(*time));
+            listing.results = list(&folder, &listing.results);
+        }
+        Arc::clone(&listing.results)
+    }
+}
+
+/// A file system's clock goes in ticks, of up to two seconds where it has no fractions.
+fn has_settled(changed: SystemTime) -> bool {
+    let is_fine = changed.duration_since(UNIX_EPOCH).is_ok_and(|it| it.subsec_nanos() > 0);
+    let tick = Duration::from_millis(if is_fine { 20 } else { 2000 });
+    changed.elapsed().is_ok_and(|age| age > tick)
+}
+
+fn list(folder: &Path, earlier: &[Arc<Listed>]) -> Arc<[Arc<Listed>]> {
+    let known: HashMap<_, _> = earlier.iter().map(|it| (it.name.as_str(), it)).collect();
+    let listed = |path: PathBuf| {
+        let name = path.file_name()?.to_str().filter(|name| !name.starts_with('.'))?;
+        if let Some(known) = known.get(name) {
+            return Some(Arc::clone(known));
+        }
+        let started_ms = time_in(name).or_else(|| written_ms(&record_of(path.clone())?))?;
+        Some(Arc::new(Listed { name: name.to_owned(), started_ms, path, content: OnceLock::new() }))
+    };
+    let mut results: Vec<_> = entries(folder).filter_map(listed).collect();
+    results.sort_unstable_by(|one, other| one.position().cmp(&other.position()));
+    results.into()
+}
+
+/// Of `run-1800000000250-4.json` or `call-20270104T101500Z-2`.
+fn time_in(name: &str) -> Option<u64> {
+    if let Some(rest) = name.strip_prefix("run-").filter(|_| name.ends_with(".json")) {
+        return rest.split(['-', '.']).next()?.parse().ok();
+    }
+    let time = name.rsplit('-').take(2).find_map(|word| word.parse::<jiff::Timestamp>().ok())?;
+    time.as_millisecond().try_into().ok()
+}
+
+fn written_ms(path: &Path) -> Option<u64> {
+    let since = path.metadata().ok()?.modified().ok()?.duration_since(UNIX_EPOCH).ok()?;
+    since.as_millis().try_into().ok()
+}
+
+impl Listed {
+    pub fn position(&self) -> impl Ord {
+        Self::position_of(self.started_ms, &self.name)
+    }
+
+    /// Whether it comes after the result with this time and name, which need not exist any more.
+    pub fn is_older_than(&self, started_ms: u64, name: &str) -> bool {
+        Self::position_of(self.started_ms, &self.name) > Self::position_of(started_ms, name)
+    }
+
+    /// Names that begin at one time differ by a number, and 10 is later than 9.
+    fn position_of(started_ms: u64, name: &str) -> Reverse<(u64, usize, &str)> {
+        Reverse((started_ms, name.len(), name))
+    }
+
+    pub fn is_read(&self) -> bool {
+        self.content.get().is_some()
+    }
+
+    /// Its kind, its record's file and what that says, unless it cannot be read.
+    pub fn read(&self) -> Option<&(RecordKind, PathBuf, HistoryEntry)> {
+        if !self.is_read() {
+            let record = record_of(self.path.clone())?;
+            let kind = match record.file_name()?.to_str()? {
+                RUN_FILE => RecordKind::Run,
+                SET_FILE => RecordKind::Set,
+                SCRIPT_FILE => RecordKind::Script,
+                _ => RecordKind::Report,
+            };
+            let entry = HistoryEntry::read(record.clone()).ok()?;
+            self.content.get_or_init(|| Box::new((kind, record, entry)));
+        }
+        self.content.get().map(Box::as_ref)
+    }
+}

@@ -1,0 +1,140 @@
+//! The files of the served folder: which may be named, and saves that lose nobody's work.
+
+use std::collections::VecDeque;
+use std::fs;
+use std::io::{ErrorKind, Read};
+use std::path::{Component, Path, PathBuf};
+use std::sync::Arc;
+
+use wiretrial_base::{Diagnostic, quoted};
+use wiretrial_format::experiment::{FileKind, declared_kind};
+use wiretrial_format::files::{File, Files};
+use wiretrial_runner::{Error, write_durably};
+
+use super::codes;
+use super::wire::{FolderFile, FolderFileKind, FolderListing, Saved};
+use crate::Workbench;
+use crate::command::Nothing;
+use crate::workbench::locked;
+
+const EXTENSIONS: [&str; 3] = ["json", "yaml", "yml"];
+/// They are large, and what they hold is not the user's.
+const TOOLS_FOLDERS: [&str; 3] = ["node_modules", "target", "venv"];
+/// How many names a listing looks at.
+const MOST_ENTRIES: usize = 20_000;
+/// How much of a file is read to tell its kind, in bytes.
+const HEAD: u64 = 64 << 10;
+
+impl Workbench {
+    pub(crate) fn folder_list(&self, _: Nothing) -> Result<FolderListing, Error> {
+        let own = [self.store.runs(), self.exports(), self.working_file()];
+        let (mut files, mut seen) = (Vec::new(), 0);
+        let mut folders = VecDeque::from([(self.folder().to_owned(), String::new())]);
+        while let Some((folder, prefix)) = folders.pop_front() {
+            for entry in
+                fs::read_dir(folder).into_iter().flatten().flatten().take(MOST_ENTRIES - seen)
+            {
+                seen += 1;
+                let (Ok(name), Ok(kind)) = (entry.file_name().into_string(), entry.file_type())
+                else {
+                    continue;
+                };
+                if !is_plain(&name) || own.contains(&entry.path()) {
+                    continue;
+                }
+                let path = format!("{prefix}{name}");
+                if kind.is_dir() && !TOOLS_FOLDERS.contains(&name.as_str()) {
+                    folders.push_back((entry.path(), path + "/"));
+                } else if kind.is_file() && has_extension(&name) {
+                    files.extend(kind_of_file(&entry.path()).map(|kind| FolderFile { path, kind }));
+                }
+            }
+        }
+        files.sort_by(|one, other| one.path.cmp(&other.path));
+        let folder = self.folder().display().to_string();
+        Ok(FolderListing { folder, files, truncated: seen == MOST_ENTRIES })
+    }
+
+    /// The only one whose files a submitted document can name.
+    fn folder(&self) -> &Path {
+        self.premises.folder.as_ref().unwrap_or(&self.premises.data_dir)
+    }
+
+    /// Where the file is that a client calls `path`. It need not exist.
+    pub(super) fn served_file(&self, path: &str) -> Result<PathBuf, Diagnostic> {
+        let mut file = self.folder().to_owned();
+        let is_served = has_extension(path)
+            && path.split('/').all(|name| {
+                file.push(name);
+                is_plain(name) && !file.is_symlink()
+            })
+            && !file.starts_with(self.store.runs());
+        if is_served { Ok(file) } else { Err(codes::file_not_served(quoted(path))) }
+    }
+
+    /// The files that a document at `path`, or else in the served folder itself, may name.
+    pub(super) fn files_beside(&self, path: Option<&str>) -> Result<Files, Diagnostic> {
+        let file = path.map(|path| self.served_file(path)).transpose()?;
+        let folder = file.as_deref().and_then(Path::parent).unwrap_or(self.folder());
+        Ok(Files::new(folder, self.premises.allow_programs))
+    }
+
+    /// Writes what `compose` makes of the file as it is, which is nothing if that will do.
+    pub(super) fn save(
+        &self,
+        path: &Path,
+        compose: impl FnOnce(Option<&File>) -> Result<Option<String>, Error>,
+    ) -> Result<Saved, Error> {
+        let _turn = locked(&self.saving);
+        let mut stored = read(path)?;
+        if let Some(text) = compose(stored.as_deref())? {
+            write_durably(path, text.as_bytes())?;
+            stored = Some(Arc::new(File::new("", text)));
+        }
+        let revision = stored.map(|file| file.sha256()).unwrap_or_default();
+        Ok(Saved { revision, kept_at: path.display().to_string() })
+    }
+}
+
+/// Nothing if there is no such file.
+pub(super) fn read(path: &Path) -> Result<Option<Arc<File>>, Diagnostic> {
+    if path.symlink_metadata().is_err_and(|error| error.kind() == ErrorKind::NotFound) {
+        return Ok(None);
+    }
+    Files::open(path, false).map(|(_, file)| Some(file))
+}
+
+/// Refuses a save that is `based_on` anything but what is `stored` at `path`.
+pub(super) fn check_revision(
+    path: &Path,
+    stored: Option<&File>,
+    based_on: Option<&str>,
+) -> Result<(), Diagnostic> {
+    let revision = stored.map(File::sha256).unwrap_or_default();
+    match based_on {
+        _ if based_on.unwrap_or_default() == revision => Ok(()),
+        Some(_) => Err(codes::file_changed(path.display(), revision)),
+        None => Err(codes::file_exists(path.display(), revision)),
+    }
+}
+
+/// Whether it names something inside a folder that is not hidden, on any system.
+pub(super) fn is_plain(name: &str) -> bool {
+    !name.starts_with('.')
+        && !name.contains(|it: char| it.is_control() || matches!(it, '/' | '\\'))
+        && matches!(Path::new(name).components().next(), Some(Component::Normal(_)))
+}
+
+fn has_extension(name: &str) -> bool {
+    Path::new(name).extension().is_some_and(|it| EXTENSIONS.iter().any(|known| it == *known))
+}
+
+fn kind_of_file(path: &Path) -> Option<FolderFileKind> {
+    let mut head = Vec::new();
+    fs::File::open(path).ok()?.take(HEAD).read_to_end(&mut head).ok()?;
+    match declared_kind(&encoding_rs::UTF_8.decode(&head).0)? {
+        FileKind::Experiment => Some(FolderFileKind::Experiment),
+        FileKind::Scenario => Some(FolderFileKind::Scenario),
+        FileKind::Emulators => None,
+    }
+}

@@ -1,0 +1,49 @@
+//! A kept result as a page.
+
+use std::path::Path;
+
+use wiretrial_base::Diagnostic;
+use wiretrial_record::experiment::Timeline;
+use wiretrial_report::html::{self, Part};
+use wiretrial_runner::{Error, Record, Store, Stored};
+
+use crate::Workbench;
+
+impl Workbench {
+    /// `id` is the result's name in the history.
+    pub fn report_page(&self, id: &str) -> Result<String, Error> {
+        let page = match self.store.find(&self.kept(id)?)? {
+            Stored::Folder(kept) => match &kept.record {
+                Record::Run(run) => html::run(run),
+                Record::Set(set) => html::set(set),
+            },
+            Stored::Script(record, _) => html::overview(&[record.tree], &mut |path| {
+                report_part(path, &self.store)?.html().ok()
+            }),
+            Stored::Report(report) => {
+                let mut timeline = Timeline::default();
+                html::experiment(&report.read(|step| timeline.push(&step))?, &timeline)
+            }
+        };
+        page.map_err(|error| {
+            let message = format!("cannot make the report: {error}");
+            Error::Machine(Diagnostic::new("report.render", message))
+        })
+    }
+}
+
+/// What the result at `path` adds to the report of a script or a command. `None` if it is gone, as
+/// a script's temporary folder may be.
+pub fn report_part(path: &str, store: &Store) -> Option<Part> {
+    Some(match store.find(Path::new(path)).ok()? {
+        Stored::Folder(kept) => match &kept.record {
+            Record::Run(run) => Part::of_run(run),
+            Record::Set(set) => Part::of_set(set),
+        },
+        Stored::Script(..) => return None,
+        Stored::Report(report) => {
+            let mut timeline = Timeline::default();
+            Part::of_experiment(&report.read(|step| timeline.push(&step)).ok()?, &timeline)
+        }
+    })
+}
