@@ -1,5 +1,41 @@
+import { ChevronDown, Play, Square } from "lucide-react";
 import type { ReactElement } from "react";
+import { Button } from "../ui/Button";
+import { Popover } from "../ui/Popover";
+import { RunWith } from "./RunWith";
+import { startRun, stopRun } from "./session";
+import { useRun } from "./store";
+import "./RunControls.css";
 
 export function RunControls(): ReactElement {
-  return <div />;
+  const isRunning = useRun((it) => it.isRunning);
+  const look = isRunning ? "danger" : "primary";
+  return (
+    <div className="run-controls">
+      <Button
+        look={look}
+        icon={isRunning ? Square : Play}
+        // The second click of a double click would stop what the first began, or begin it again.
+        onClick={({ detail }) => detail < 2 && void (isRunning ? stopRun() : startRun())}
+      >
+        {isRunning ? "Stop" : "Run experiment"}
+      </Button>
+      <Popover
+        label="Run with…"
+        trigger={(opener) => (
+          <Button
+            look={look}
+            icon={ChevronDown}
+            data-square
+            aria-label="Run with…"
+            title="Run with…"
+            disabled={isRunning}
+            {...opener}
+          />
+        )}
+      >
+        {(close) => <RunWith onStart={close} />}
+      </Popover>
+    </div>
+  );
 }

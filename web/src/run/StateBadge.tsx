@@ -1,6 +1,7 @@
 import type { ReactElement } from "react";
 import { Badge, type Tone } from "../ui/Tone";
-import { type NodeState, useNodeState } from "./store";
+import type { NodeState } from "./log";
+import { useNodeState } from "./store";
 
 const LOOKS: Record<NodeState, [string, Tone]> = {
   running: ["Running", "busy"],

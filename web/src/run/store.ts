@@ -1,20 +1,33 @@
-/** What the canvas and the forms show of the last run. */
+/** The last run of the experiment in this session. */
 
 import { create } from "zustand";
+import type { Job, JobEnded } from "../api/generated";
+import { EMPTY_LOG, type Log, type NodeState } from "./log";
 
-export type NodeState =
-  "running" | "passed" | "failed" | "retry" | "repeating" | "load" | "stopped";
-
-interface RunState {
-  /** From the press of Run experiment to the end of the run. */
-  isRunning: boolean;
-  /** Each node's latest, by its id. */
-  states: ReadonlyMap<string, NodeState>;
-  /** The values known in this session: the last run's, and those of tries since. */
-  vars: Readonly<Record<string, unknown>>;
+/** What the timeline shows of a problem. */
+export interface Reason {
+  code: string;
+  message: string;
+  help?: string | null;
+  node?: string | null;
+  detail?: string | null;
 }
 
-export const useRun = create<RunState>(() => ({ isRunning: false, states: new Map(), vars: {} }));
+export type Ending = Pick<JobEnded, "outcome"> &
+  Partial<Pick<JobEnded, "error" | "report_path" | "report_error">>;
+
+interface RunState extends Log {
+  /** From the press of Run experiment to the end of the run. */
+  isRunning: boolean;
+  job?: Job;
+  ending?: Ending;
+  /** Why the last press of Run experiment ran nothing. */
+  refusal?: Reason;
+  /** What is amiss between this page and the run. */
+  warning?: string;
+}
+
+export const useRun = create<RunState>(() => ({ ...EMPTY_LOG, isRunning: false }));
 
 export function useNodeState(nodeId: string): NodeState | undefined {
   return useRun((run) => run.states.get(nodeId));
@@ -22,9 +35,4 @@ export function useNodeState(nodeId: string): NodeState | undefined {
 
 export function learnVars(vars: Record<string, unknown>): void {
   useRun.setState((run) => ({ vars: { ...run.vars, ...vars } }));
-}
-
-/** To be called when another experiment is opened. */
-export function forgetRun(): void {
-  useRun.setState(useRun.getInitialState());
 }

@@ -4,6 +4,8 @@ import type { ReactElement, ReactNode } from "react";
 import { Canvas } from "../canvas/Canvas";
 import { Properties } from "../forms/Properties";
 import { Inspector } from "../inspector/Inspector";
+import { Results, ResultsTab } from "../run/Results";
+import { RunSummary } from "../run/RunSummary";
 import { Timeline } from "../run/Timeline";
 import { IconButton } from "../ui/Button";
 import { Tabs } from "../ui/Tabs";
@@ -12,7 +14,7 @@ import { Splitter } from "./Splitter";
 import { Toolbar } from "./Toolbar";
 import "./EditorPage.css";
 
-const PANELS = { timeline: "Run timeline", inspector: "Inspector" };
+const PANELS = { timeline: "Run timeline", results: "Results", inspector: "Inspector" };
 
 export function EditorPage(): ReactElement {
   return (
@@ -25,7 +27,7 @@ export function EditorPage(): ReactElement {
         <PropertiesPane>
           <Properties />
         </PropertiesPane>
-        <BottomPanel timeline={<Timeline />} inspector={<Inspector />} />
+        <BottomPanel timeline={<Timeline />} results={<Results />} inspector={<Inspector />} />
       </div>
     </ReactFlowProvider>
   );
@@ -73,7 +75,13 @@ function BottomPanel(content: Record<keyof typeof PANELS, ReactNode>): ReactElem
           aria-expanded={isOpen}
           onClick={() => useLayout.setState({ isPanelOpen: !isOpen })}
         />
-        <Tabs label="Panels" tabs={PANELS} selected={panel} onSelect={showPanel} />
+        <Tabs
+          label="Panels"
+          tabs={{ ...PANELS, results: <ResultsTab /> }}
+          selected={panel}
+          onSelect={showPanel}
+        />
+        <RunSummary />
       </div>
       {isOpen && (
         <div className="pane-content" role="tabpanel" aria-label={PANELS[panel]}>

@@ -3,7 +3,7 @@
 import { create } from "zustand";
 import { persist } from "zustand/middleware";
 
-export type Panel = "timeline" | "inspector";
+export type Panel = "timeline" | "results" | "inspector";
 export type Theme = "system" | "light" | "dark";
 
 interface Layout {

@@ -8,19 +8,19 @@ import { type Catalogue, useCatalogue } from "../document/catalogue";
 import { useDocument } from "../document/store";
 import { openLast, refresh } from "../files/opening";
 import { startSaving } from "../files/saving";
-import { forgetRun } from "../run/store";
+import { watchRuns } from "../run/session";
 
 /** Nothing, until the server has answered. */
 export const useInfo = create<Result<"app_info"> | undefined>(() => undefined);
 
 export function start(): void {
   useDocument.subscribe((state, before) => {
-    if (state.opening !== before.opening && before.opening > 0) forgetRun();
     if (state.experiment.name !== before.experiment.name) {
       document.title = [state.experiment.name, "wiretrial"].filter(Boolean).join(" · ");
     }
   });
   startSaving();
+  watchRuns();
   // What fails here is tried again at the next connection, or said by the next save.
   onConnected(() => void load().catch(() => undefined));
   addEventListener("focus", () => void refresh().catch(() => undefined));

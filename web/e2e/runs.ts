@@ -1,0 +1,39 @@
+/** Small experiments, and the controls that run them. */
+
+import { once } from "node:events";
+import { type AddressInfo, createServer } from "node:net";
+import { type Page, expect } from "@playwright/test";
+
+/** From Start through `middle` to End. */
+export function chain(middle: { id: string; type: string }[]) {
+  const all = [{ id: "start", type: "start" }, ...middle, { id: "end", type: "end" }];
+  return {
+    version: 9,
+    name: "Trial",
+    nodes: all.map((node, index) => ({ ...node, x: 240 * index, y: 40 })),
+    edges: all.slice(1).map((node, index) => ({ from: all[index].id, to: node.id })),
+  };
+}
+
+export function api(port: number) {
+  const routes = [{ method: "GET", path: "/", responses: [{ status: 200 }] }];
+  const emulator = { name: "API", protocol: "http", bind: `127.0.0.1:${port}`, routes };
+  return { id: "api", type: "emulator", emulator };
+}
+
+export async function freePort(): Promise<number> {
+  const probe = createServer().listen(0, "127.0.0.1");
+  await once(probe, "listening");
+  const { port } = probe.address() as AddressInfo;
+  await once(probe.close(), "close");
+  return port;
+}
+
+export const result = (page: Page) => page.getByRole("status", { name: "Result" });
+export const steps = (page: Page) =>
+  page.getByRole("listbox", { name: "Steps" }).getByRole("option");
+
+export async function run(page: Page, outcome: string): Promise<void> {
+  await page.getByRole("button", { name: "Run experiment" }).click();
+  await expect(result(page)).toHaveText(outcome);
+}

@@ -1,0 +1,66 @@
+import type { ReactElement, ReactNode } from "react";
+import { useDocument } from "../document/store";
+import { Badge, Notice } from "../ui/Tone";
+import { EmulatorResult, RelayResult } from "./Counts";
+import { LiveLoad, MeasuredLoad } from "./LoadResult";
+import { NodeName } from "./NodeName";
+import { useRun } from "./store";
+import { useCounts } from "./useCounts";
+import "./Results.css";
+
+const COUNTING = ["emulator", "impairment"];
+const NOTHING_YET =
+  "Loads are charted here as they run. Emulators and relays show their counts after a run.";
+
+/** What the last run's loads measured, and what its emulators and relays counted. */
+export function Results(): ReactElement {
+  const loads = useRun((it) => it.loads);
+  const { emulators = [], impairments = [], problem } = useCounts();
+  if (loads.size + emulators.length + impairments.length === 0) {
+    return <p className="panel-empty">{problem ?? NOTHING_YET}</p>;
+  }
+  return (
+    <div className="results" role="group" aria-label="Measurements" tabIndex={0}>
+      {[...loads].map(([id, load]) => (
+        <OfNode key={id} id={id} about="Load">
+          {Array.isArray(load) ? <LiveLoad ticks={load} /> : <MeasuredLoad load={load} />}
+        </OfNode>
+      ))}
+      {problem && <Notice>{problem}</Notice>}
+      {emulators.map(({ node, name, local, counts }) => (
+        <OfNode key={node} id={node} about={`${name} on ${local}`}>
+          <EmulatorResult counts={counts} />
+        </OfNode>
+      ))}
+      {impairments.map((relay) => (
+        <OfNode key={relay.node} id={relay.node} about={`${relay.listen} → ${relay.target}`}>
+          <RelayResult relay={relay} />
+        </OfNode>
+      ))}
+    </div>
+  );
+}
+
+/** It counts the nodes that have something to show. */
+export function ResultsTab(): ReactElement {
+  const loads = useRun((it) => it.loads.size);
+  const hasReport = useRun((it) => Boolean(it.ending?.report_path));
+  const services = useDocument(({ experiment }) =>
+    hasReport ? experiment.nodes.filter((it) => COUNTING.includes(it.type)).length : 0,
+  );
+  return <>Results {loads + services > 0 && <Badge tone="busy">{loads + services}</Badge>}</>;
+}
+
+function OfNode(props: { id: string; about: string; children: ReactNode }): ReactElement {
+  return (
+    <section className="stack">
+      <div className="row">
+        <h2 className="one-line">
+          <NodeName id={props.id} />
+        </h2>
+        <span className="faint one-line">{props.about}</span>
+      </div>
+      {props.children}
+    </section>
+  );
+}

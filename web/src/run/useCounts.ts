@@ -1,0 +1,34 @@
+import { useEffect, useState } from "react";
+import type { EmulatorRecord, ImpairmentRecord } from "../api/generated";
+import { fileUrl } from "../api/invoke";
+import { useRun } from "./store";
+
+interface Counts {
+  emulators?: EmulatorRecord[];
+  impairments?: ImpairmentRecord[];
+  problem?: string;
+}
+
+/** What the last run's emulators and relays counted, from its report. */
+export function useCounts(): Counts {
+  const path = useRun((it) => it.ending?.report_path);
+  const isTooLong = useRun((it) => it.omitted > 0);
+  const [read, setRead] = useState<Counts & { path: string }>();
+  useEffect(() => {
+    if (!path || isTooLong) return;
+    let isWanted = true;
+    void countsIn(path)
+      .catch(() => ({ problem: "The report, which has the counts, cannot be read." }))
+      .then((counts) => isWanted && setRead({ ...counts, path }));
+    return () => void (isWanted = false);
+  }, [path, isTooLong]);
+  if (path && isTooLong) return { problem: "The counts of so long a run are only in its report." };
+  return read?.path === path ? { ...read } : {};
+}
+
+async function countsIn(path: string): Promise<Counts> {
+  const response = await fetch(fileUrl(path));
+  if (!response.ok) throw new Error(response.statusText);
+  const { emulators, impairments } = (await response.json()) as Counts;
+  return { emulators, impairments };
+}
