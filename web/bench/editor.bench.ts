@@ -11,7 +11,11 @@ function chain(count: number): object {
     id: `n${index}`,
     x: 40 + 240 * (index % PER_ROW),
     y: 40 + 120 * Math.floor(index / PER_ROW),
-    ...(index === 0 ? { type: "start" } : index === count - 1 ? { type: "end" } : { type: "http", request }),
+    ...(index === 0
+      ? { type: "start" }
+      : index === count - 1
+        ? { type: "end" }
+        : { type: "http", request }),
   }));
   return { version: 9, name: `${count} nodes`, nodes };
 }

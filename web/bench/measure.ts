@@ -13,7 +13,10 @@ const WARM_UP_STEPS = 20;
 const STEPS = 120;
 
 /** Each step gets a frame of its own. */
-export async function measure(page: Page, step: (index: number) => Promise<unknown>): Promise<Cost> {
+export async function measure(
+  page: Page,
+  step: (index: number) => Promise<unknown>,
+): Promise<Cost> {
   const session = await page.context().newCDPSession(page);
   await session.send("Performance.enable", { timeDomain: "threadTicks" });
   const busyMs = async (): Promise<number> => {

@@ -5,7 +5,11 @@ const START = { id: "start", type: "start" };
 const END = { id: "end", type: "end" };
 const log = (id: string) => ({ id, type: "log", message: `Says ${id}` });
 /** Without edges or positions, as people write them. */
-const chain = (...nodes: object[]) => ({ version: 9, name: "Chain", nodes: [START, ...nodes, END] });
+const chain = (...nodes: object[]) => ({
+  version: 9,
+  name: "Chain",
+  nodes: [START, ...nodes, END],
+});
 
 const card = (page: Page, id: string) => page.getByTestId(`rf__node-${id}`);
 const output = (page: Page, id: string, port = "Next") =>
@@ -114,7 +118,11 @@ test("the mouse wires, splices, moves and selects", async ({ page, openEditor, s
   await expect(card(page, "log")).toContainText("Start does not lead here");
 });
 
-test("the keyboard does all of it, and leaves fields alone", async ({ page, openEditor, server }) => {
+test("the keyboard does all of it, and leaves fields alone", async ({
+  page,
+  openEditor,
+  server,
+}) => {
   const press = async (...keys: string[]) => {
     for (const key of keys) await page.keyboard.press(key.replace("Mod", "ControlOrMeta"));
   };

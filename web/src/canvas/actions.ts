@@ -2,7 +2,7 @@
 
 import { invoke } from "../api/invoke";
 import type { Spot } from "../document/adding";
-import { current, edgeId, findNode } from "../document/graph";
+import { current, edgeId } from "../document/graph";
 import { arranged, placeOf } from "../document/layout";
 import { addNode, refuse, reshape, revealNode } from "../document/operations";
 import { clipboardText, type Fragment, fragmentOf, withFragment } from "../document/pasting";
@@ -52,7 +52,7 @@ export function connect({ from, port }: Output, to: string): void {
   const edge = { from, to, port };
   const objection = objectionTo(edge, current());
   if (objection) refuse(objection);
-  else if (findNode(from)) reshape((it) => ({ ...it, edges: [...it.edges, edge] }));
+  else reshape((it) => ({ ...it, edges: [...it.edges, edge] }));
 }
 
 export function removeSelection(): void {

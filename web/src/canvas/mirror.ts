@@ -16,7 +16,7 @@ import { useAttention } from "../document/operations";
 import { useDocument } from "../document/store";
 import type { Edge, Experiment, Node, Point } from "../document/types";
 import { nameOf } from "./looks";
-import { useCanvas } from "./store";
+import { setPending, useCanvas } from "./store";
 import { attachView, bringIntoView, follow, showOpened } from "./view";
 
 /** From the top of its card. */
@@ -97,13 +97,6 @@ function showEdges(flow: ReactFlowStoreApi): void {
   flow.optionsStore.getState().setEdges(edges);
 }
 
-/** An edit shares nodes or edges with what it was made from. */
-function isAnother(now: Experiment, before: Experiment): boolean {
-  if (now.edges === before.edges) return false;
-  const parts = new Set<Node | Edge>([...before.nodes, ...before.edges]);
-  return ![...now.nodes, ...now.edges].some((part) => parts.has(part));
-}
-
 /** Until what it returns is called. */
 export function mirror(flow: ReactFlowStoreApi): () => void {
   attachView(flow);
@@ -115,7 +108,9 @@ export function mirror(flow: ReactFlowStoreApi): () => void {
       showNodes(flow);
       const isRewired = now.experiment.edges !== before.experiment.edges;
       if (isRewired || now.selection.edge !== before.selection.edge) showEdges(flow);
-      if (isAnother(now.experiment, before.experiment)) showOpened();
+      const { pending } = useCanvas.getState();
+      if (pending && (now.isLocked || !findNode(pending.from))) setPending();
+      if (now.opening !== before.opening) showOpened();
     }),
     useCanvas.subscribe((now, before) => now.dragged !== before.dragged && showNodes(flow)),
     useAttention.subscribe(({ revealed, shift }, before) => {

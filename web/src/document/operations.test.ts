@@ -30,7 +30,9 @@ function graph(text: string): Experiment {
 }
 
 function wires({ edges }: Experiment): string {
-  return edges.map((it) => `${it.from}${it.port === "next" ? "" : `.${it.port}`}>${it.to}`).join(" ");
+  return edges
+    .map((it) => `${it.from}${it.port === "next" ? "" : `.${it.port}`}>${it.to}`)
+    .join(" ");
 }
 
 function open(experiment: Experiment): void {
@@ -146,7 +148,10 @@ test("copies get new ids and ports, and name each other", () => {
 });
 
 test.each([
-  ["start>fork fork.branch2>log2 fork.branch1>log1 log1>join log2>join join>end", "start fork log1,log2 join end"],
+  [
+    "start>fork fork.branch2>log2 fork.branch1>log1 log1>join log2>join join>end",
+    "start fork log1,log2 join end",
+  ],
   ["start>loop loop.done>end loop.body>log1 log1>log2 log2>loop", "start loop log1 log2 end"],
   ["start>log1 log1>log2 log2>log1 log2>end", "start log1 log2 end"],
   ["log1>log2 log2>log1 start>end", "start,log1 end,log2"],

@@ -2,6 +2,7 @@
 
 import { onConnected } from "../api/connection";
 import { ApiError, invoke, problemOf } from "../api/invoke";
+import { currentHome } from "../files/homes";
 import { current } from "./graph";
 import { type Problem, useProblems } from "./problems";
 import { useDocument } from "./store";
@@ -19,7 +20,7 @@ export function validateSoon(): void {
 async function validate(): Promise<void> {
   const document = current();
   try {
-    const found = await invoke("experiment_check", { document });
+    const found = await invoke("experiment_check", { document, path: currentHome()?.path });
     if (document !== current()) return;
     const unwired = new Map<string, string[]>();
     for (const { node, port } of found.unwired)
