@@ -63,7 +63,6 @@ function CardOf({ id }: NodeProps): ReactElement | null {
         type="target"
         position={Position.Left}
         isConnectableStart={false}
-        data-unused={node.type === "start"}
         style={{ top: CARD_HEAD / 2 }}
       />
       {outputs.map((port, index) => (

@@ -31,7 +31,7 @@ export function Hints(): ReactElement {
             <h2>Add your first step</h2>
             <p className="faint">
               Press <kbd>A</kbd> or Add node to send a message, wait for a reply or check an answer.
-              Or begin with a template, under Experiments.
+              Or begin with a template, from the ☰ menu.
             </p>
           </div>
         )

@@ -1,5 +1,5 @@
 import { useViewportStore } from "@xyflow/react";
-import { Keyboard, Scan, TriangleAlert, ZoomIn, ZoomOut } from "lucide-react";
+import { Keyboard, TriangleAlert, ZoomIn, ZoomOut } from "lucide-react";
 import type { ReactElement } from "react";
 import { useProblems } from "../document/problems";
 import { Button, IconButton } from "../ui/Button";
@@ -32,7 +32,9 @@ export function ViewTools(): ReactElement {
         {percent} %
       </Button>
       <IconButton icon={ZoomIn} label="Zoom in" onClick={() => zoomBy(ZOOM_STEP)} />
-      <IconButton icon={Scan} label="Fit" title={`Fit (${MOD}+0)`} onClick={fitAll} />
+      <Button look="quiet" title={`Show all nodes (${MOD}+0)`} onClick={fitAll}>
+        Fit
+      </Button>
       <hr />
       <IconButton
         icon={Keyboard}

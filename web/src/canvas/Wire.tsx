@@ -13,19 +13,21 @@ import "./Wire.css";
 
 const GAP = COLUMN - CARD_WIDTH;
 const CORNER = 10;
+const ARROW = 8;
 
 /** An edge that skips columns keeps to its own row, where no card is, and turns at its end. */
 export function Wire(edge: EdgeProps): ReactElement {
-  const { sourceX, sourceY, targetX, targetY } = edge;
-  const turn = targetX - sourceX > COLUMN ? targetX - GAP : sourceX;
+  const { sourceX, sourceY, targetY } = edge;
+  const targetX = edge.targetX - ARROW;
+  const turn = targetX - sourceX > COLUMN ? targetX - GAP + ARROW : sourceX;
   const [curve, x, y] =
     targetX < sourceX
-      ? getSmoothStepPath({ ...edge, borderRadius: CORNER })
-      : getBezierPath({ ...edge, sourceX: turn });
+      ? getSmoothStepPath({ ...edge, targetX, borderRadius: CORNER })
+      : getBezierPath({ ...edge, targetX, sourceX: turn });
   return (
     <>
       <BaseEdge path={`M${sourceX},${sourceY} L${curve.slice(1)}`} />
-      <path className="wire-arrow" d={`M${targetX + 1},${targetY} l-8,-4.5 v9 z`} />
+      <path className="wire-arrow" d={`M${targetX},${targetY - 4.5} v9 l${ARROW},-4.5 z`} />
       <Splice id={edge.id} x={x} y={y} />
     </>
   );
@@ -43,7 +45,7 @@ export function Return({ id, source, target, sourceX, sourceY }: EdgeProps): Rea
   return (
     <>
       <BaseEdge path={path} />
-      <path className="wire-arrow" d={`M${end},${loop.y} l-4.5,-8 h9 z`} />
+      <path className="wire-arrow" d={`M${end},${loop.y} l-4.5,${-ARROW} h9 z`} />
       <text className="wire-label" x={end + 12} y={top - 6}>
         next round
       </text>
@@ -64,7 +66,7 @@ function Splice({ id, x, y }: { id: string; x: number; y: number }): ReactElemen
       className="wire-splice"
       role="button"
       aria-label="Insert a node"
-      transform={`translate(${x - 3} ${y})`}
+      transform={`translate(${x} ${y})`}
       onClick={offer}
     >
       <circle r={10} />

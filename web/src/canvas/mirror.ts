@@ -19,6 +19,9 @@ import { nameOf } from "./looks";
 import { setPending, useCanvas } from "./store";
 import { attachView, bringIntoView, follow, showOpened } from "./view";
 
+/** The size of an output, as its style sheet has it. */
+const DOT = 12;
+
 /** From the top of its card. */
 export function outputTop(index: number, outputs: number): number {
   return outputs > 1 ? CARD_HEAD + (index + 0.5) * OUTPUT_ROW : CARD_HEAD / 2;
@@ -31,8 +34,10 @@ function flowNode(node: Node, position: Point, selected: boolean): FlowNode {
     id,
     type: "source" as const,
     position: Position.Right,
-    x: CARD_WIDTH,
-    y: outputTop(index, length),
+    x: CARD_WIDTH - DOT / 2,
+    y: outputTop(index, length) - DOT / 2,
+    width: DOT,
+    height: DOT,
   }));
   const input = { type: "target" as const, position: Position.Left, x: 0, y: CARD_HEAD / 2 };
   return {
@@ -116,6 +121,12 @@ export function mirror(flow: ReactFlowStoreApi): () => void {
     useAttention.subscribe(({ revealed, shift }, before) => {
       if (shift && shift !== before.shift) follow(shift);
       if (revealed && revealed !== before.revealed) bringIntoView(revealed.id);
+    }),
+    // What is in the middle stays there when a pane opens or is resized.
+    flow.viewportStore.subscribe((now, before) => {
+      const [x, y] = [(before.width - now.width) / 2, (before.height - now.height) / 2];
+      const zoom = now.transform[2];
+      if (x !== 0 || y !== 0) follow({ x: x / zoom, y: y / zoom });
     }),
     () => attachView(),
   ];

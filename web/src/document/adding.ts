@@ -72,7 +72,11 @@ function branched(experiment: Experiment, node: Node, output: Output, at?: Point
   if (port === "body" && !isWired && only && others.length === 0) {
     added.push({ from: node.id, to: from, port: only });
   }
-  const grown = put(experiment, node, at ?? rightOf(experiment, from));
+  const wish = at ?? rightOf(experiment, from);
+  // A body lies between its loop and what follows that.
+  const followers =
+    port === "body" && !at ? reachable(experiment.edges, [from]) : new Set<string>();
+  const grown = put(withRoom(experiment, followers, wish.x), node, wish);
   return { ...grown, edges: [...experiment.edges, ...added] };
 }
 
