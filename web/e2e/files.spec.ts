@@ -139,7 +139,7 @@ test.describe(() => {
   test("an unreadable file is reported and left alone", async ({ page, server }) => {
     server.write(WORKING, '{"version": 9, "name"');
     await page.goto("/");
-    await expect(page.getByRole("alert")).toContainText(join(server.folder, WORKING));
+    await expect(page.getByRole("main")).toContainText(join(server.folder, WORKING));
     await button(page, "Try again").click();
     await expect(page.getByRole("alert")).toBeVisible();
     expect(server.read(WORKING)).toBe('{"version": 9, "name"');
@@ -149,8 +149,9 @@ test.describe(() => {
 
     server.write(WORKING, "broken again");
     await rename(page, "Edited", "Save failed");
-    await button(page, "Keep mine").click();
-    await expect(button(page, "Download mine")).toBeVisible();
+    const download = page.waitForEvent("download");
+    await button(page, "Download mine").click();
+    expect(JSON.parse(readFileSync(await (await download).path(), "utf8")).name).toBe("Edited");
     expect(server.read(WORKING)).toBe("broken again");
   });
 });

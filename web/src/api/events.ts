@@ -19,11 +19,12 @@ export function onEvent<Name extends keyof Events>(
 }
 
 export function connect(): void {
-  const socket = new WebSocket(`${location.origin.replace(/^http/, "ws")}/api/events`);
+  const socket = new WebSocket(`${location.origin.replace(/^http/, "ws")}/api/events?batched=true`);
   socket.onopen = () => useConnection.setState("connected");
   socket.onmessage = (message: MessageEvent<string>) => {
-    const { event, payload } = JSON.parse(message.data) as { event: string; payload: unknown };
-    events.dispatchEvent(new CustomEvent(event, { detail: payload }));
+    const batch = JSON.parse(message.data) as { event: string; payload: unknown }[];
+    for (const { event, payload } of batch)
+      events.dispatchEvent(new CustomEvent(event, { detail: payload }));
   };
   socket.onclose = () => setTimeout(() => void reconnect(), RETRY_MS / 4);
 }

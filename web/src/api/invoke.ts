@@ -1,17 +1,9 @@
-import type { Commands } from "./generated";
+import type { Commands, Refusal } from "./generated";
 
 export type Args<Name extends keyof Commands> = Commands[Name]["args"];
 export type Result<Name extends keyof Commands> = Commands[Name]["result"];
 
-export interface Problem {
-  code: string;
-  message: string;
-  params?: Record<string, unknown>;
-  node?: string;
-  field?: string;
-  detail?: string;
-  help?: string;
-}
+export type Problem = Pick<Refusal, "code" | "message"> & Partial<Refusal>;
 
 /** The one thing that `invoke` throws. */
 export class ApiError extends Error {

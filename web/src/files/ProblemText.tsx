@@ -1,13 +1,16 @@
 import type { ReactElement } from "react";
 import type { Problem } from "../api/invoke";
 
+/** The engine's words, and the place in the file that they are about. */
 export function ProblemText({ problem }: { problem: Problem }): ReactElement {
-  const { message, detail, help, code } = problem;
+  const { message, detail, help, code, line, column, excerpt } = problem;
   return (
     <>
       <p>
+        {line && <strong>{`Line ${line}, column ${column}: `}</strong>}
         {message} <code className="faint">{code}</code>
       </p>
+      {excerpt && <p className="mono one-line">{excerpt}</p>}
       {detail && <p className="mono">{detail}</p>}
       {help && <p className="faint">{help}</p>}
     </>
