@@ -1,0 +1,31 @@
+import type { ReactElement } from "react";
+import type { Problem } from "../document/problems";
+import { Prose } from "./Prose";
+
+export function ProblemText({ problem: { message, help } }: { problem: Problem }): ReactElement {
+  return (
+    <>
+      <strong>
+        <Prose text={message} />
+      </strong>
+      {help && (
+        <span>
+          <Prose text={help} />
+        </span>
+      )}
+    </>
+  );
+}
+
+/** Always there, so that a screen reader hears what comes into it. */
+export function ProblemList({ problems }: { problems: Problem[] }): ReactElement {
+  return (
+    <div className="problem-list" role="status" aria-label="Problems">
+      {problems.map((problem, index) => (
+        <p key={index} className="notice problem" data-tone="bad">
+          <ProblemText problem={problem} />
+        </p>
+      ))}
+    </div>
+  );
+}
