@@ -1,9 +1,9 @@
-import type { KeyboardEvent, ReactElement } from "react";
+import type { ReactElement } from "react";
+import { NodeIcon } from "../canvas/NodeIcon";
 import { type Shape, useCatalogue, useNodeType } from "../document/catalogue";
 import { findNode, useNode } from "../document/graph";
 import { useNodeProblems } from "../document/problems";
 import { useDocument } from "../document/store";
-import { tryNode } from "../trying/store";
 import { TryNode } from "../trying/TryNode";
 import { NameInput } from "./controls/NameInput";
 import { FormContext } from "./fields/form";
@@ -43,17 +43,11 @@ export function NodeForm({ nodeId, onRename }: Props): ReactElement | null {
   const texts = templatedIn(own, look, node);
   const faults = problems.map(({ path }) => path?.replace(/^nodes\[\d+\]/, "") ?? "");
 
-  function press(event: KeyboardEvent): void {
-    if (event.key !== "Enter" || !(event.ctrlKey || event.metaKey)) return;
-    event.preventDefault();
-    event.stopPropagation();
-    tryNode(nodeId);
-  }
-
   return (
-    <div className="properties" onKeyDown={press}>
+    <div className="properties">
       <header className="row">
-        <h2>{type.label}</h2>
+        <NodeIcon type={node.type} />
+        <h2 className="grow">{type.label}</h2>
         <NameInput
           aria-label="Node id"
           title="What edges, other nodes and reports call it"
@@ -75,7 +69,9 @@ export function NodeForm({ nodeId, onRename }: Props): ReactElement | null {
           {texts.length > 0 && <Preview node={node} texts={texts} />}
           {settings.length > 0 && (
             <fieldset disabled={isLocked}>
-              <MapFields slot={{ path: [], shape: { ...own, fields: settings }, look, value: node }} />
+              <MapFields
+                slot={{ path: [], shape: { ...own, fields: settings }, look, value: node }}
+              />
             </fieldset>
           )}
         </FormContext>

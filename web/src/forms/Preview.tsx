@@ -5,7 +5,7 @@ import { useDocument } from "../document/store";
 import type { Node } from "../document/types";
 import { useKnownVars } from "../trying/store";
 import { pathText } from "./editing";
-import { useSecretChanges } from "./parameters/secrets";
+import { useSecretChanges } from "./parameters/secretStore";
 import { Prose } from "./Prose";
 import type { Templated } from "./templated";
 import { withSigns } from "./typing";
@@ -18,7 +18,6 @@ const MOST_CHARACTERS = 2000;
 /** The node's templates as the engine fills them in, with what this session knows. */
 export function Preview({ node, texts }: { node: Node; texts: Templated[] }): ReactElement {
   const vars = useKnownVars();
-  const secretChanges = useSecretChanges();
   const values = useDocument(
     useShallow(({ experiment: { version, name, params, profiles, profile, seed } }) => ({
       version,
@@ -32,9 +31,8 @@ export function Preview({ node, texts }: { node: Node; texts: Templated[] }): Re
   const ask = useCallback(() => {
     const document = { ...values, nodes: [node], edges: [] };
     return invoke("experiment_resolve", { document, nodeId: node.id, vars });
-    // eslint-disable-next-line react-hooks/exhaustive-deps -- a secret that is set is not missing
-  }, [values, node, vars, secretChanges]);
-  const { value: resolved, failure } = useAnswer(ask, DELAY_MS);
+  }, [values, node, vars]);
+  const { value: resolved, failure } = useAnswer(ask, DELAY_MS, useSecretChanges());
   return (
     <section className="preview" aria-label="Preview">
       <h3>Preview</h3>
@@ -45,7 +43,9 @@ export function Preview({ node, texts }: { node: Node; texts: Templated[] }): Re
       ) : (
         <dl>
           {texts.map(({ path, label }) => {
-            const text = asText(path.reduce<unknown>((it, step) => asMap(it)[step], resolved?.node));
+            const text = asText(
+              path.reduce<unknown>((it, step) => asMap(it)[step], resolved?.node),
+            );
             return (
               <div key={pathText(path)}>
                 <dt>{label}</dt>

@@ -24,9 +24,10 @@ export function numberText(value: unknown, { shift = 0 }: Notation): string {
 
 /** Nothing, unless the text is a finished number. */
 export function typedNumber(typed: string, notation: Notation): Exact | undefined {
-  const text = typed.trim().replace(/^\+/, "");
+  const text = typed.trim().replace(/^\+(?!-)/, "");
   if (text.startsWith("-") && !notation.signed) return undefined;
-  const form = notation.whole ? /^-?\d+$/ : /^-?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$/i;
+  const isPlain = notation.whole && !notation.shift;
+  const form = isPlain ? /^-?\d+$/ : /^-?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$/i;
   if (!form.test(text)) return undefined;
   const value = shifted(text, -(notation.shift ?? 0));
   if (!notation.whole) return Number.isFinite(value) ? value : undefined;

@@ -9,7 +9,12 @@ export interface Templated {
 }
 
 /** The texts with a template in them, but for an emulator's replies, which need a request. */
-export function templatedIn(shape: Shape, look: Look, value: unknown, path: Path = []): Templated[] {
+export function templatedIn(
+  shape: Shape,
+  look: Look,
+  value: unknown,
+  path: Path = [],
+): Templated[] {
   if (value == null) return [];
   if (shape.type === "text") {
     const isFilled = shape.templated && shape.templated !== "reply" && asText(value).includes("{{");

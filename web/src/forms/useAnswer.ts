@@ -6,8 +6,11 @@ interface Answer<T> {
   failure?: string;
 }
 
-/** Asks once `ask` has stayed the same for `delayMs`. The last answer stands until the next. */
-export function useAnswer<T>(ask: () => Promise<T>, delayMs = 0): Answer<T> {
+/**
+ * Asks once `ask` and `revision` have stayed the same for `delayMs`. The last answer stands until
+ * the next.
+ */
+export function useAnswer<T>(ask: () => Promise<T>, delayMs: number, revision: number): Answer<T> {
   const [answer, setAnswer] = useState<Answer<T>>({});
   useEffect(() => {
     let isCurrent = true;
@@ -22,6 +25,6 @@ export function useAnswer<T>(ask: () => Promise<T>, delayMs = 0): Answer<T> {
       isCurrent = false;
       clearTimeout(timer);
     };
-  }, [ask, delayMs]);
+  }, [ask, delayMs, revision]);
   return answer;
 }

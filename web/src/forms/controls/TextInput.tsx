@@ -95,7 +95,11 @@ export function TextInput(props: Props): ReactElement {
   const combobox = suggest && { role: "combobox", "aria-expanded": isOpen };
   return (
     <>
-      {multiline ? <textarea {...shared} /> : <input {...shared} {...combobox} list={offers && listId} />}
+      {multiline ? (
+        <textarea {...shared} />
+      ) : (
+        <input {...shared} {...combobox} list={offers && listId} />
+      )}
       {offers && (
         <datalist id={listId}>
           {offers.map((offer) => (
@@ -104,7 +108,13 @@ export function TextInput(props: Props): ReactElement {
         </datalist>
       )}
       {isOpen && (
-        <Suggestions id={listId} anchor={rest.id} suggestions={matches} active={active} onPick={pick} />
+        <Suggestions
+          id={listId}
+          anchor={rest.id}
+          suggestions={matches}
+          active={active}
+          onPick={pick}
+        />
       )}
     </>
   );

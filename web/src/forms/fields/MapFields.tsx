@@ -54,7 +54,11 @@ export function MapFields({ slot }: { slot: Slot }): ReactElement {
       {usual.map(show)}
       {look.extra === "curve" && <RateCurve nodeId={form.nodeId} />}
       {rare.length > 0 && (
-        <Fold summary="More options" startsOpen={rare.some(isSet)} hasProblem={rare.some(hasProblem)}>
+        <Fold
+          summary="More options"
+          startsOpen={rare.some(isSet)}
+          hasProblem={rare.some(hasProblem)}
+        >
           <div className="form-grid">{rare.map(show)}</div>
         </Fold>
       )}

@@ -81,7 +81,7 @@ function Text({ slot: { path, shape, look, value }, input }: ControlProps): Reac
       onText={(text) => write(text === "" && isOptional ? shape.default : text, true)}
       suggest={
         filled
-          ? () => invoke("experiment_suggest", { document: { ...current() }, nodeId, filled })
+          ? () => invoke("experiment_suggest", { document: current(), nodeId, filled })
           : undefined
       }
     />
@@ -93,7 +93,12 @@ function Amount({ slot: { path, shape, look, value }, input }: ControlProps): Re
   const whole = shape.type === "integer";
   // Of the whole numbers, only an OSC argument can be negative or beyond 2^53.
   const isFree = !whole || path.at(-1) === "value";
-  const notation: Notation = { whole, signed: isFree, long: isFree, shift: look.unit === "%" ? 2 : 0 };
+  const notation: Notation = {
+    whole,
+    signed: isFree,
+    long: isFree,
+    shift: look.unit === "%" ? 2 : 0,
+  };
   return (
     <NumberInput
       {...input}

@@ -44,7 +44,11 @@ const THRESHOLD: Looks = {
       missed: "Missed",
     },
   },
-  op: { label: "Must be", span: 4, words: { lt: "below", le: "at most", gt: "above", ge: "at least" } },
+  op: {
+    label: "Must be",
+    span: 4,
+    words: { lt: "below", le: "at most", gt: "above", ge: "at least" },
+  },
   value: { label: "Bound", span: 3, start: 500 },
 };
 
