@@ -54,7 +54,9 @@ fn every_whole_scenario_in_the_documentation_passes() {
     for page in [files("", "md"), files("docs", "md")].concat() {
         let text = fs::read_to_string(&page).unwrap();
         let blocks = text.split("```yaml").skip(1).filter_map(|rest| rest.split("```").next());
-        for block in blocks.filter(|block| block.lines().any(|line| line.starts_with("version:"))) {
+        // A job's manifest has a version too.
+        let is_whole = |block: &&str| block.contains("\nversion:") && !block.contains("\ntype:");
+        for block in blocks.filter(is_whole) {
             println!("in {}:{block}", page.display());
             let name = block.lines().find_map(|line| line.strip_prefix("name: ")).unwrap();
             let file = format!("{}.yaml", name.split_whitespace().next().unwrap());
