@@ -40,6 +40,18 @@ wiretrial_base::codes! {
     option_link(file) = "option.link",
         "{file} is a scenario, which has links of its own",
         "leave out the link's flags, and give the scenario's link a `profile` or those values";
+    option_server(file) = "option.server",
+        "{file} is not an experiment, and only those can be sent to a server",
+        "leave out `--server`, and unset WIRETRIAL_SERVER";
+    server_foreign(server, answer) = "server.foreign",
+        "{server} does not answer as wiretrial does: it sent {answer}",
+        "give the address that `wiretrial serve` printed, and check any proxy before it";
+    server_lost(server, cause) = "server.lost",
+        "no answer from the server {server}: {cause}",
+        "check that `wiretrial serve` is running there; a run that has begun goes on, and keeps its report on the server";
+    server_token(server) = "server.token",
+        "the server {server} did not get its token",
+        "give it with `--token-file` or in WIRETRIAL_TOKEN; the server keeps it in `token` in its data folder";
     option_needs_set(option) = "option.needs_set",
         "{option} is for a set of runs",
         "add `--repetitions N`";

@@ -46,7 +46,8 @@ pub use batch::{
 pub use control::{Control, Events};
 pub use error::Error;
 pub use experiment::{
-    Ended, ExperimentJob, ExperimentSet, FrameLog, LinkChoice, Started, Surroundings, Watcher,
+    Ended, ExperimentJob, ExperimentSet, FrameLog, LinkChoice, Remote, Started, Surroundings,
+    Watcher,
 };
 pub use history::{FolderEntry, HistoryEntry};
 pub use index::{HistoryIndex, Listed, RecordKind};

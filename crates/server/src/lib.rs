@@ -6,16 +6,18 @@
 
 mod command;
 mod desk;
+mod http;
 mod hub;
 mod jobs;
 mod workbench;
 
 pub use command::{COMMANDS, Command};
 pub use desk::report_part;
+pub use http::{Entrance, News, Server, Token, openapi};
 pub use hub::{Listener, Post};
 pub use jobs::wire::{Event, RunRequest};
 pub use jobs::{Run, RunResult};
 pub use workbench::{Premises, Workbench};
 
 pub const CODE_LISTS: &[&[wiretrial_base::Code]] =
-    &[command::codes::CODES, desk::codes::CODES, jobs::codes::CODES];
+    &[command::codes::CODES, http::codes::CODES, desk::codes::CODES, jobs::codes::CODES];

@@ -27,12 +27,16 @@ use crate::command::run::Run;
 use crate::command::runs::Runs;
 use crate::command::secret::Secret;
 use crate::command::send::Send;
+use crate::command::serve::Serve;
 use crate::command::show::Show;
 use crate::command::templates::Templates;
 use crate::command::validate::Validate;
 use crate::console::{Console, command_line};
 use crate::engine::Query;
 use crate::exit::Exit;
+
+/// The data folder, inside a project's.
+pub(crate) const PROJECT_DATA: &str = ".wiretrial";
 
 /// Puts networked software on trial: describe a network, its traffic and what must hold, and get
 /// a verdict that can be repeated.
@@ -46,17 +50,16 @@ pub(crate) struct Arguments {
     #[command(subcommand)]
     pub command: Command,
 
-    /// Where results are kept
+    /// Where results are kept [default: .wiretrial]
     #[arg(
         long,
         global = true,
         value_name = "DIR",
         env = "WIRETRIAL_DATA_DIR",
         hide_env_values = true,
-        default_value = ".wiretrial",
         help_heading = "Everywhere"
     )]
-    pub data_dir: PathBuf,
+    pub data_dir: Option<PathBuf>,
 
     /// Print one JSON value a line, problems too, and nothing to standard error
     #[arg(long, global = true, help_heading = "Everywhere")]
@@ -130,6 +133,8 @@ pub(crate) fn refusal(error: &clap::Error) -> Diagnostic {
 pub(crate) enum Command {
     /// Run scenarios and experiments, judge them and keep the results
     Run(Box<Run>),
+    /// Serve the editor and the HTTP API until Ctrl-C
+    Serve(Serve),
     /// Run one command behind a bad link, without a scenario
     Exec(Exec),
     /// Open a local port with a bad link behind it
@@ -159,7 +164,7 @@ pub(crate) enum Command {
     Expand(Expand),
     /// Print a scenario's nodes, links, routes and paths
     Show(Show),
-    /// Print the JSON Schema of scenarios or of experiments
+    /// Print the JSON Schema of scenarios or of experiments, or the server's OpenAPI document
     Schema(Schema),
     /// List the bundled experiments, or print one
     Templates(Templates),
@@ -218,6 +223,10 @@ impl Loading {
 pub(crate) fn param(text: &str) -> Result<(String, String), &'static str> {
     let (name, value) = text.split_once('=').ok_or("write it as NAME=VALUE, such as `rtt=80ms`")?;
     Ok((name.trim().to_owned(), value.to_owned()))
+}
+
+pub(crate) fn folder(path: &str) -> Result<PathBuf, &'static str> {
+    Some(PathBuf::from(path)).filter(|path| path.is_dir()).ok_or("there is no such folder")
 }
 
 /// An address to listen on, where a bare port is one of loopback.

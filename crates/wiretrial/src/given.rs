@@ -4,7 +4,7 @@ use wiretrial_base::Diagnostic;
 use wiretrial_runner::{Contents, codes};
 
 pub(crate) struct Given {
-    name: &'static str,
+    pub name: &'static str,
     value: Option<String>,
     pub scope: Scope,
 }

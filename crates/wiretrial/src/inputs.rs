@@ -54,13 +54,17 @@ impl Inputs {
 
     /// Without the values of params, which each entry knows.
     pub(crate) fn given(&self) -> impl Iterator<Item = Given> {
-        let secrets = self.secrets_dir.as_ref().map(|folder| folder.display());
         let flags = [
             Given::switch("--allow-outside-files", self.loading.allow_outside_files, Scope::Any),
             Given::valued("--profile", self.profile.as_ref(), Scope::Experiments),
-            Given::valued("--secrets-dir", secrets, Scope::Experiments),
+            self.secrets_flag(),
         ];
         flags.into_iter().flatten()
+    }
+
+    pub(crate) fn secrets_flag(&self) -> Option<Given> {
+        let folder = self.secrets_dir.as_ref().map(|folder| folder.display());
+        Given::valued("--secrets-dir", folder, Scope::Experiments)
     }
 }
 

@@ -11,12 +11,13 @@ mod interrupt;
 mod link_flags;
 mod live_links;
 mod progress;
+mod remote;
 
 use std::process::ExitCode;
 
 use wiretrial_runner::Store;
 
-use crate::arguments::{Arguments, Command};
+use crate::arguments::{Arguments, Command, PROJECT_DATA};
 use crate::console::Console;
 use crate::exit::Exit;
 
@@ -36,9 +37,10 @@ fn main() -> ExitCode {
 }
 
 fn execute(arguments: &Arguments, console: &Console) -> Exit {
-    let store = Store::new(arguments.data_dir.clone());
+    let store = Store::new(arguments.data_dir.clone().unwrap_or_else(|| PROJECT_DATA.into()));
     let outcome = match &arguments.command {
         Command::Run(run) => run.execute(console, &store),
+        Command::Serve(serve) => serve.execute(console, arguments.data_dir.as_deref()),
         Command::Exec(exec) => exec.execute(console),
         Command::Link(link) => link.execute(console),
         Command::Relay(relay) => relay.execute(console),

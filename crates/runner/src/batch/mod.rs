@@ -26,11 +26,12 @@ use self::named::{Named, named};
 pub use self::retries::Sequel;
 pub use self::source::{Content, Source, Unsaved};
 pub use self::turns::{Audience, Conduct, Tally, Turn};
+use crate::experiment::Submission;
 use crate::script::Coverage;
 use crate::secrets::masked;
 use crate::{
-    Error, ExperimentJob, ExperimentSet, Job, Keyring, LinkChoice, Options, Script, ScriptOptions,
-    codes,
+    Error, ExperimentJob, ExperimentSet, Job, Keyring, LinkChoice, Options, Remote, Script,
+    ScriptOptions, codes,
 };
 
 /// So many jobs are kept from their check. Later ones are made again when their turn comes.
@@ -52,6 +53,8 @@ pub struct Request {
     pub measure: Option<MeasureOverrides>,
     /// What experiments are put behind.
     pub link: Option<Arc<LinkChoice>>,
+    /// Who runs the experiments, if not this process.
+    pub server: Option<Arc<Remote>>,
     pub options: Options,
     pub retry: Option<RetrySettings>,
     pub scripts: ScriptOptions,
@@ -225,6 +228,9 @@ impl Member {
             Content::Emulators(_) => {
                 Err(codes::run_emulators_only(self.source.path.display()).into())
             }
+            Content::Script(..) | Content::Scenario(_) if request.server.is_some() => {
+                Err(codes::option_server(self.source.path.display()).into())
+            }
             Content::Script(kind, path) => {
                 keyring.learn_from_environment();
                 let params = [&self.params[..], combination].concat();
@@ -255,11 +261,16 @@ impl Member {
                 let plan = plan.inspect_err(|_| {
                     keyring.learn_from(&file.text().unwrap_or_default());
                 })?;
-                keyring.require(&plan.secrets)?;
+                let required = keyring.require(&plan.secrets);
+                // A server has its own secrets. Those that are known here too are still masked.
+                required.or_else(|error| request.server.as_ref().map(drop).ok_or(error))?;
                 let job = ExperimentJob::new(plan, Some(file.shown_as.clone()), &request.options)?;
-                let job = match &request.link {
-                    Some(link) => job.behind(link.clone(), &request.options)?,
-                    None => job,
+                let job = match (request.server.clone(), &request.link) {
+                    (Some(server), _) => {
+                        job.submitted(Submission { server, text: file.text()?.into(), choices })
+                    }
+                    (None, Some(link)) => job.behind(link.clone(), &request.options)?,
+                    (None, None) => job,
                 };
                 as_asked(job, file, &request.options)
             }

@@ -43,6 +43,16 @@ impl Ended {
 
     /// Writes the result as one JSON object without a line break, led by the keys of `lead`.
     pub fn write_result(&self, lead: &impl Serialize, out: &mut impl Write) -> io::Result<()> {
+        let mut head = self.without_steps(lead)?;
+        head.truncate(head.len() - "}".len());
+        out.write_all(&head)?;
+        out.write_all(b",\"steps\":[")?;
+        self.steps.join_to(out)?;
+        out.write_all(b"]}")
+    }
+
+    /// The same object for one who has had the steps already.
+    pub fn without_steps(&self, lead: &impl Serialize) -> io::Result<Vec<u8>> {
         #[derive(Serialize)]
         struct Head<'a, Lead> {
             #[serde(flatten)]
@@ -56,19 +66,14 @@ impl Ended {
             #[serde(skip_serializing_if = "Option::is_none")]
             report_error: Option<&'a Diagnostic>,
         }
-        let mut head = serde_json::to_vec(&Head {
+        Ok(serde_json::to_vec(&Head {
             lead,
             job_id: self.job_id,
             overridden: !self.record.overrides.is_empty(),
             record: &self.record,
             report_path: self.report_path().map(|path| path.display().to_string()),
             report_error: self.report_error().and_then(|error| error.diagnostics().first()),
-        })?;
-        head.truncate(head.len() - "}".len());
-        out.write_all(&head)?;
-        out.write_all(b",\"steps\":[")?;
-        self.steps.join_to(out)?;
-        out.write_all(b"]}")
+        })?)
     }
 
     pub(super) fn write_report(&self, file: &File) -> io::Result<()> {

@@ -4,6 +4,7 @@ mod addresses;
 mod ended;
 mod frames;
 mod link;
+mod remote;
 mod run;
 mod set;
 mod steps;
@@ -11,7 +12,7 @@ mod steps;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use wiretrial_base::{Seed, Time};
 use wiretrial_expr::{Params, Secrets};
 use wiretrial_format::experiment::codes::seed_range;
@@ -25,6 +26,8 @@ pub(crate) use self::ended::{record_of, write_report};
 pub use self::frames::FrameLog;
 use self::link::Link;
 pub use self::link::LinkChoice;
+pub use self::remote::Remote;
+pub(crate) use self::remote::Submission;
 pub use self::set::ExperimentSet;
 pub(crate) use self::steps::Steps;
 use crate::metrics::values_of;
@@ -40,6 +43,7 @@ pub struct ExperimentJob {
     seed: ChosenSeed,
     time_limit: Time,
     link: Option<Link>,
+    submission: Option<Submission>,
 }
 
 /// What a run is given from outside its plan.
@@ -64,7 +68,7 @@ pub trait Watcher {
     fn idle(&self);
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Started {
     pub job_id: u64,
     pub experiment: String,
@@ -91,13 +95,18 @@ impl ExperimentJob {
             return Err(seed_range(largest_seed).into());
         }
         let seed = ChosenSeed::or_drawn(options.seed.or(plan.seed))?;
-        Ok(Self { plan, file, seed, time_limit, link: None })
+        Ok(Self { plan, file, seed, time_limit, link: None, submission: None })
     }
 
     /// Puts it on the first node of `link`, and all that it talks to behind the second.
     pub(crate) fn behind(self, link: Arc<LinkChoice>, options: &Options) -> Result<Self, Error> {
         let link = Link::new(link, options.backend.flatten(), &self.plan)?;
         Ok(Self { link: Some(link), ..self })
+    }
+
+    /// Has a server run it, with the server's secrets and files.
+    pub(crate) fn submitted(self, submission: Submission) -> Self {
+        Self { submission: Some(submission), ..self }
     }
 
     fn backend(&self) -> Backend {
@@ -116,13 +125,22 @@ impl ExperimentJob {
         watcher: Rc<dyn Watcher>,
     ) -> Result<Option<Ended>, Error> {
         let file = StagedFile::begin(around.destination)?;
-        let ran = self.run_once(self.seed.value, around, file.folder(), Some(watcher))?;
-        let Some((mut ended, finished)) = ran else { return Ok(None) };
-        ended.record.metrics = values_of(&finished.metrics("")).collect();
+        let mut ended = if let Some(submission) = &self.submission {
+            self.run_remotely(submission, around.control, file.folder(), watcher)?
+        } else {
+            let ran = self.run_once(self.seed.value, around, file.folder(), Some(watcher))?;
+            let Some((mut ended, finished)) = ran else { return Ok(None) };
+            ended.record.metrics = values_of(&finished.metrics("")).collect();
+            ended
+        };
         if ended.record.outcome != RunOutcome::Stopped {
-            let stem = format!("run-{}-{}", ended.record.started_ms, around.job_id);
-            let written = ended.write_report(file.file()).map_err(Error::writing(file.folder()));
-            ended.report = Some(written.and_then(|()| file.commit(&stem, ".json")));
+            let stem = format!("run-{}-{}", ended.record.started_ms, ended.job_id);
+            // A server may share this history, and have put it there already.
+            let shared = self.submission.as_ref().and_then(|_| file.rival(&stem, ".json"));
+            ended.report = Some(shared.map(Ok).unwrap_or_else(|| {
+                ended.write_report(file.file()).map_err(Error::writing(file.folder()))?;
+                file.commit(&stem, ".json")
+            }));
         }
         Ok(Some(ended))
     }

@@ -19,7 +19,7 @@ use crate::secrets::masked;
 use crate::{Control, Error};
 
 /// How often a run looks up from its work. A signal handler can set a flag, but wake no task.
-const GLANCE: Time = Time::from_millis(10);
+pub(super) const GLANCE: Time = Time::from_millis(10);
 
 /// A run that needs only its hosts.
 pub(super) struct Performance {

@@ -40,6 +40,11 @@ impl StagedFile {
         self.file.as_file()
     }
 
+    /// The file that has the name which this one would get.
+    pub(crate) fn rival(&self, stem: &str, extension: &str) -> Option<PathBuf> {
+        Some(self.target.join(format!("{stem}{extension}"))).filter(|path| path.is_file())
+    }
+
     /// Gives it the name `stem` and `extension`, with a number between them if that is taken.
     pub(crate) fn commit(self, stem: &str, extension: &str) -> Result<PathBuf, Error> {
         fs::create_dir_all(&self.target).map_err(Error::writing(&self.target))?;

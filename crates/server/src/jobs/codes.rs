@@ -2,7 +2,7 @@
 
 wiretrial_base::codes! {
     api_run_source() = "api.run_source",
-        "a run needs exactly one of `document` and `template`",
+        "a run needs exactly one of `document`, `text` and `template`",
         "send an experiment as `document`, or the name of a bundled one as `template`";
     api_template_unknown(name) = "api.template_unknown",
         "there is no bundled template {name}",

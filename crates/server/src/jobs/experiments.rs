@@ -5,7 +5,7 @@ use std::rc::Rc;
 use std::sync::{Arc, mpsc};
 
 use tokio::sync::oneshot;
-use wiretrial_base::{Seed, Time, did_you_mean, quoted};
+use wiretrial_base::{Diagnostic, Seed, Time, did_you_mean, quoted};
 use wiretrial_format::experiment::{BundledTemplate, Choices, Experiment, TEMPLATES};
 use wiretrial_record::experiment::StepEvent;
 use wiretrial_runner::{
@@ -37,16 +37,30 @@ pub(crate) fn start(bench: &Workbench, asked: StartExperiment) -> Result<Job, Er
     Ok(run.handle.job())
 }
 
+impl RunRequest {
+    pub(crate) fn check_source(&self) -> Result<(), Diagnostic> {
+        let given = [self.document.is_some(), self.text.is_some(), self.template.is_some()];
+        let is_one = given.into_iter().filter(|&is_given| is_given).count() == 1;
+        if is_one { Ok(()) } else { Err(codes::api_run_source()) }
+    }
+}
+
 impl Workbench {
     /// Blocks until the run's ports are open. After an error, nothing has run.
     pub fn run(&self, request: RunRequest) -> Result<Run, Error> {
-        let RunRequest { document, template, overrides, profile, seed, timeout } = request;
-        let experiment = match (&document, &template) {
-            (Some(document), None) => self.experiment_of(document, None)?,
-            (None, Some(name)) => bundled(name)?,
-            _ => return Err(codes::api_run_source().into()),
+        request.check_source()?;
+        let RunRequest { file, template, overrides, profile, seed, timeout, .. } = request;
+        let experiment = match (request.document, request.text) {
+            (Some(document), _) => self.experiment_of(&document, None)?,
+            (_, Some(text)) => self.experiment_in(text, file.as_deref())?,
+            _ => bundled(template.as_deref().unwrap_or_default())?,
         };
-        self.launch(experiment, template, Terms { overrides, profile, seed, timeout })
+        self.launch(experiment, file.or(template), Terms { overrides, profile, seed, timeout })
+    }
+
+    fn experiment_in(&self, text: String, name: Option<&str>) -> Result<Experiment, Error> {
+        let folder = self.premises.folder.as_ref().unwrap_or(&self.premises.data_dir);
+        Ok(Experiment::from_text(&text, name.unwrap_or("the text"), folder, false)?)
     }
 
     fn launch(

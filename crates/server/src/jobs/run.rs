@@ -27,8 +27,14 @@ pub struct RunResult {
     overridden: bool,
     #[serde(flatten)]
     record: ExperimentRecord,
+    #[serde(skip_serializing_if = "Option::is_none")]
     report_path: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     report_error: Option<Diagnostic>,
+    /// It failed through the server's machine, and so says nothing of its peers.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    local_fault: bool,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
     steps: Vec<StepEvent>,
 }
 

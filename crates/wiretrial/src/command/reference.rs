@@ -16,7 +16,7 @@ use crate::exit::Exit;
 
 #[derive(Args)]
 pub(crate) struct Schema {
-    /// The kind of file
+    /// The kind of file, or `api`
     #[arg(value_name = "KIND", default_value = "scenario")]
     of: Document,
 }
@@ -25,6 +25,7 @@ pub(crate) struct Schema {
 enum Document {
     Scenario,
     Experiment,
+    Api,
 }
 
 #[derive(Args)]
@@ -45,6 +46,7 @@ impl Schema {
         let schema = match self.of {
             Document::Scenario => json_schema(),
             Document::Experiment => experiment::json_schema(),
+            Document::Api => wiretrial_server::openapi(),
         };
         if console.json {
             console.emit_json(&schema);

@@ -20,6 +20,7 @@ pub(crate) struct Server {
     /// The line that it printed once it listened.
     pub started: Value,
     pub address: SocketAddr,
+    /// Empty if the server was given one.
     pub token: String,
     pub rig: Rig,
 }
@@ -51,7 +52,7 @@ impl Server {
         let started: Value = serde_json::from_str(&line).unwrap();
         let text = |key: &str| started[key].as_str().unwrap_or_else(|| panic!("{line}"));
         let address = text("address").parse().unwrap();
-        let token = text("link").split_once("token=").unwrap().1.to_owned();
+        let token = text("link").split_once("token=").unwrap_or_default().1.to_owned();
         Self { child, started, address, token, rig }
     }
 

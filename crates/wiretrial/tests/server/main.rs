@@ -1,10 +1,13 @@
 //! `wiretrial serve`, through the real executable.
 
+mod access;
 mod client;
+mod downloads;
 #[cfg(target_os = "linux")]
 #[path = "../cli/needs.rs"]
 #[allow(dead_code, reason = "the tests of the command line use the rest")]
 mod needs;
+mod posted_runs;
 #[path = "../cli/rig.rs"]
 #[allow(dead_code, reason = "the tests of the command line use the rest")]
 mod rig;

@@ -30,15 +30,21 @@ impl From<ParamValues> for Params {
     }
 }
 
-/// Exactly one of `document` and `template` is needed.
+/// Exactly one of `document`, `text` and `template` is needed.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct RunRequest {
     /// An experiment, of any version.
     #[schemars(with = "Option<Map<String, Json>>")]
     pub document: Option<Json>,
+    /// The text of an experiment's file, in JSON or YAML. Problems then point to its lines.
+    pub text: Option<String>,
     /// The name of a bundled template.
     pub template: Option<String>,
+    /// What messages and the report call it.
+    pub file: Option<String>,
+    /// `false` leaves the steps out of the result.
+    pub steps: Option<bool>,
     pub overrides: Option<ParamValues>,
     /// In place of the document's active profile. Empty text means the defaults.
     pub profile: Option<String>,

@@ -11,7 +11,7 @@ use wiretrial_record::udp::RecoveryBasis;
 use wiretrial_runner::{Keep, Options};
 use wiretrial_stats::Statistic;
 
-use crate::arguments::{percent, quantity, seconds};
+use crate::arguments::{folder, percent, quantity, seconds};
 use crate::given::Given;
 use crate::given::Scope::{Experiments, Networks, Scenarios, Sets};
 
@@ -222,10 +222,6 @@ impl MeasureFlags {
         ];
         flags.into_iter().flatten()
     }
-}
-
-fn folder(path: &str) -> Result<PathBuf, &'static str> {
-    Some(PathBuf::from(path)).filter(|path| path.is_dir()).ok_or("there is no such folder")
 }
 
 fn name_of(choice: impl ValueEnum) -> String {

@@ -32,6 +32,7 @@ use crate::inputs::Inputs;
 use crate::interrupt::Interrupt;
 use crate::link_flags::LinkFlags;
 use crate::live_links;
+use crate::remote::ServerFlags;
 
 #[derive(Args)]
 #[command(mut_arg("files", |files| files.required(false).required_unless_present("retry")))]
@@ -59,6 +60,9 @@ pub(crate) struct Run {
 
     #[command(flatten)]
     link: LinkFlags,
+
+    #[command(flatten, next_help_heading = "On a server")]
+    server: ServerFlags,
 
     #[command(flatten, next_help_heading = "Sets")]
     set: SetFlags,
@@ -123,7 +127,11 @@ impl Run {
     pub(crate) fn execute(&self, console: &Console, store: &Store) -> Outcome {
         let OutputFlags { out, junit, report, frames, .. } = &self.output;
         [junit, report, frames].into_iter().flatten().try_for_each(|path| check_target(path))?;
+        let frames_flag = || Given::switch("--frames", frames.is_some(), Scope::Experiments);
+        let local_flags = (self.link.given().chain(self.set.of_the_result()))
+            .chain(self.inputs.secrets_flag().into_iter().chain(frames_flag()));
         let batch = Batch::new(Request {
+            server: self.server.remote(local_flags)?.map(Arc::new),
             measure: self.measure.overrides(),
             link: self.link.for_experiments()?.map(Arc::new),
             scripts: self.scripts.options(store, self.run.backend_name())?,
@@ -131,9 +139,8 @@ impl Run {
             ..self.retry.complete(self.inputs.request(console)?, &self.places)?
         })?;
         let contents = batch.contents();
-        let frames_flag = Given::switch("--frames", frames.is_some(), Scope::Experiments);
         let live_flag = Given::switch("--live", !self.live.is_empty(), Scope::Scenarios);
-        let others = frames_flag.into_iter().chain(live_flag).chain(self.scripts.given());
+        let others = frames_flag().into_iter().chain(live_flag).chain(self.scripts.given());
         (self.shaping().chain(self.set.of_the_work()).chain(others))
             .try_for_each(|flag| flag.check(contents))?;
         let ends_in_tree = contents.has_scripts || self.retry.is_given();
@@ -164,7 +171,10 @@ impl Run {
     fn shaping(&self) -> impl Iterator<Item = Given> {
         let has_link = self.link.given().next().is_some();
         let of_runs = self.inputs.given().chain(self.link.given()).chain(self.run.given(has_link));
-        of_runs.chain(self.measure.given()).chain(self.set.of_the_result())
+        of_runs
+            .chain(self.measure.given())
+            .chain(self.set.of_the_result())
+            .chain(self.server.given())
     }
 
     /// The command that makes `entry` again, given its seed.
