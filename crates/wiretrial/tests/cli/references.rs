@@ -15,6 +15,7 @@ fn codes() -> Vec<Code> {
         wiretrial_protocol::CODE_LISTS,
         wiretrial_workload::CODE_LISTS,
         wiretrial_runner::CODE_LISTS,
+        wiretrial_server::CODE_LISTS,
     ];
     let mut codes = crates.concat().concat();
     codes.sort_by_key(|code| code.name);
