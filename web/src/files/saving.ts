@@ -82,46 +82,26 @@ async function troubleOfSaving(home: Home): Promise<Trouble | undefined> {
   if (!needsSaving(home)) return undefined;
   if (home.dropsComments) return { kind: "comments" };
   if (home.trouble?.kind === "conflict") return home.trouble;
-  const earlier = home.unconfirmed;
-  const experiment = home.wanted;
   try {
-    home.unconfirmed ??= experiment;
-    await write(home, experiment).catch(async (error: unknown) => {
-      if (!isConflict(error) || !(await catchUp(home, [experiment, earlier]))) throw error;
-      await write(home, experiment);
-    });
-    home.unconfirmed = undefined;
+    // The server accepts what the file holds already, so sending that again recovers its revision.
+    if (home.unconfirmed) await write(home, home.unconfirmed);
+    if (home.wanted && needsSaving(home)) await write(home, home.wanted);
     return undefined;
   } catch (error) {
     const problem = problemOf(error);
     if (error instanceof ApiError && error.isOutage) return { kind: "outage", problem };
     home.unconfirmed = undefined;
-    return { kind: isConflict(error) ? "conflict" : "refused", problem };
+    return { kind: problem.code === "file.changed" ? "conflict" : "refused", problem };
   }
 }
 
-async function write(home: Home, experiment?: Experiment): Promise<void> {
+async function write(home: Home, experiment: Experiment): Promise<void> {
+  home.unconfirmed = experiment;
   const { path, revision } = home;
   const answer = await invoke("document_save", { path, revision, document: { ...experiment } });
   home.revision = answer.revision;
   home.saved = experiment;
+  home.unconfirmed = undefined;
   homes.delete(home);
   homes.add(home);
-}
-
-function isConflict(error: unknown): boolean {
-  return ["file.changed", "file.exists"].includes(problemOf(error).code);
-}
-
-/** A file that holds one of `ours` was changed by a save whose answer we missed: no conflict. */
-async function catchUp(home: Home, ours: (Experiment | undefined)[]): Promise<boolean> {
-  const file = await invoke("document_open", { path: home.path }).catch(() => undefined);
-  for (const experiment of ours) {
-    if (!file?.revision || !experiment) continue;
-    const asRead = await invoke("experiment_parse", { text: JSON.stringify(experiment) });
-    if (JSON.stringify(asRead) !== JSON.stringify(file.document)) continue;
-    home.revision = file.revision;
-    return true;
-  }
-  return false;
 }
