@@ -25,7 +25,7 @@ impl Error {
         }
     }
 
-    pub(crate) fn map(self, change: impl Fn(Diagnostic) -> Diagnostic) -> Self {
+    pub fn map(self, change: impl Fn(Diagnostic) -> Diagnostic) -> Self {
         match self {
             Self::Invalid(problems) => Self::Invalid(problems.into_iter().map(change).collect()),
             Self::Machine(problem) => Self::Machine(change(problem)),

@@ -61,7 +61,7 @@ pub use script::{
     Argument, ArgumentValue, Manifest, Script, ScriptEvent, ScriptKind, ScriptOptions, Scripted,
     Selection,
 };
-pub use secrets::{Keyring, UserSecrets, check_secret_name};
+pub use secrets::{Keyring, UserSecrets, check_secret_name, problem_masker};
 pub use session::Session;
 pub use staging::{Destination, check_writable, write_atomically, write_durably};
 pub use steering::{Answer, LinkRequest};

@@ -129,6 +129,9 @@ wiretrial_base::codes! {
     node_params_only() = "node.params_only",
         "this field is needed before the run starts, so it can use only parameters",
         "write the value itself, or declare it under `params`";
+    node_cannot_be_tried(kind) = "node.cannot_be_tried",
+        "a node of the type {kind} cannot be tried by itself",
+        "run the experiment; only sends and waits can be tried";
     node_count_required() = "node.count_required",
         "`distinct` compares the messages that `count` collects, and there is no `count`",
         "say how many messages must come";

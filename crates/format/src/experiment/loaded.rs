@@ -3,6 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use indexmap::IndexSet;
 use serde_json::Value as Json;
 use wiretrial_base::Diagnostic;
 use wiretrial_expr::Params;
@@ -107,6 +108,15 @@ impl Experiment {
     pub fn plan(&self, choices: &Choices) -> Result<Arc<ExperimentPlan>, Vec<Diagnostic>> {
         self.reading.plan(|sources, findings| {
             self.plan_with(choices, Gaps::EndChecks, sources, findings).map(Arc::new)
+        })
+    }
+
+    /// Its nodes, whatever their graph is like, and the variables that they read.
+    pub(super) fn plan_unwired(
+        &self,
+    ) -> Result<(ExperimentPlan, IndexSet<String>), Vec<Diagnostic>> {
+        self.reading.plan(|sources, findings| {
+            planner::plan_unwired(&self.document, sources, self.files.clone(), findings)
         })
     }
 

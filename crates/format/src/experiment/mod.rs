@@ -22,7 +22,7 @@ mod templates;
 mod text;
 
 pub use catalogue::{NodeType, json_schema, node_catalogue, node_settings};
-pub use draft::{Draft, Preview};
+pub use draft::{Draft, LoneNode, Preview};
 pub use emulator_file::{EmulatorFile, ListedEmulator, load_emulators};
 pub use kind::{FileKind, declared_kind, kind_of};
 pub use loaded::{Choices, Experiment, ProfileIssue};

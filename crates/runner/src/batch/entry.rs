@@ -4,12 +4,11 @@ use std::fmt;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use wiretrial_base::Diagnostic;
 use wiretrial_expr::Secrets;
 use wiretrial_format::experiment::{Choices, Experiment, ProfileIssue};
 
 use super::Combination;
-use crate::secrets::masked;
+use crate::secrets::problem_masker;
 use crate::{Error, Kept};
 
 #[derive(Clone)]
@@ -42,32 +41,15 @@ impl Entry {
     pub fn profile_issues(&self) -> Vec<ProfileIssue> {
         let issues = self.experiment.iter().flat_map(|it| it.profile_issues(&self.choices));
         let mask = |ProfileIssue { profile, error }: ProfileIssue| {
-            let twins = self.problems_when_masked(Some(profile.clone()));
-            ProfileIssue { profile, error: self.mask(error, &twins) }
+            let choices = Choices { profile: Some(profile.clone()), ..self.choices.clone() };
+            let mask = problem_masker(self.experiment.as_deref(), &choices, &self.secrets);
+            ProfileIssue { profile, error: mask(error) }
         };
         issues.map(mask).collect()
     }
 
     pub(super) fn masked(&self, error: Error) -> Error {
-        let twins = self.problems_when_masked(self.choices.profile.clone());
-        error.map(|problem| self.mask(problem, &twins))
-    }
-
-    /// A problem may quote just the start of a value, in which no secret can be recognised. So its
-    /// twin is shown instead: the same problem, found with values that were masked first.
-    fn mask(&self, problem: Diagnostic, twins: &[Diagnostic]) -> Diagnostic {
-        let is_twin =
-            |it: &&Diagnostic| (&it.code, &it.location) == (&problem.code, &problem.location);
-        self.secrets.mask_problem(twins.iter().find(is_twin).cloned().unwrap_or(problem))
-    }
-
-    /// None unless a value holds a secret.
-    fn problems_when_masked(&self, profile: Option<String>) -> Vec<Diagnostic> {
-        let choices =
-            Choices { profile, overrides: masked(&self.choices.overrides, &self.secrets) };
-        let experiment =
-            self.experiment.as_ref().filter(|_| choices.overrides != self.choices.overrides);
-        experiment.and_then(|experiment| experiment.plan(&choices).err()).unwrap_or_default()
+        error.map(problem_masker(self.experiment.as_deref(), &self.choices, &self.secrets))
     }
 }
 

@@ -1,5 +1,6 @@
 //! Where the values of secrets come from: the environment, a folder, and the user's own file.
 
+mod problems;
 mod scenario;
 mod user_file;
 
@@ -14,6 +15,7 @@ use wiretrial_base::{Diagnostic, Place, quoted};
 use wiretrial_expr::{Secrets, is_identifier};
 use wiretrial_format::files::File;
 
+pub use self::problems::problem_masker;
 pub(crate) use self::scenario::headers_of;
 pub use self::user_file::UserSecrets;
 use crate::store::entries;

@@ -19,6 +19,9 @@ wiretrial_base::codes! {
     program_not_allowed(id) = "program.not_allowed",
         "this server does not start programs, such as `{id}`",
         "run the file with `wiretrial run`, or start the server with `--allow-programs`";
+    door_not_allowed(id) = "door.not_allowed",
+        "this server does not join a scenario to the real network, as `{id}` would",
+        "run the file with `wiretrial run`, or start the server with `--allow-programs`";
     node_not_found(id) = "node.not_found",
         "the experiment has no node {id}",
         "give the `id` of one of its nodes";

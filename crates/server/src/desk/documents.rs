@@ -32,7 +32,7 @@ impl Workbench {
     }
 
     /// A submitted document, which reads files as if it were at `path` in the served folder.
-    pub(super) fn draft(&self, document: &Json, path: Option<&str>) -> Result<Draft, Error> {
+    pub(crate) fn draft(&self, document: &Json, path: Option<&str>) -> Result<Draft, Error> {
         Draft::from_json(document, self.files_beside(path)?).map_err(|it| self.unplaced(it).into())
     }
 

@@ -72,9 +72,14 @@ impl Workbench {
     }
 
     fn check_programs(&self, plan: &Plan) -> Result<(), Error> {
-        let refused = plan.programs.iter().filter(|_| !self.premises.allow_programs);
-        let problems: Vec<_> =
-            refused.map(|it| codes::program_not_allowed(&it.id).at(it.location.clone())).collect();
+        let programs = plan
+            .programs
+            .iter()
+            .map(|it| codes::program_not_allowed(&it.id).at(it.location.clone()));
+        let doors =
+            plan.doors.iter().map(|it| codes::door_not_allowed(&it.id).at(it.location.clone()));
+        let problems =
+            Vec::from_iter(programs.chain(doors).filter(|_| !self.premises.allow_programs));
         if problems.is_empty() { Ok(()) } else { Err(self.masked(problems).into()) }
     }
 }

@@ -36,13 +36,13 @@ impl Workbench {
         UserSecrets::locate()?.delete(&asked.name)
     }
 
-    pub(super) fn full_keyring(&self) -> Keyring {
+    pub(crate) fn full_keyring(&self) -> Keyring {
         let mut keyring = self.keyring();
         keyring.learn_all();
         keyring
     }
 
-    pub(super) fn all_secrets(&self) -> Arc<Secrets> {
+    pub(crate) fn all_secrets(&self) -> Arc<Secrets> {
         Arc::clone(self.full_keyring().secrets())
     }
 

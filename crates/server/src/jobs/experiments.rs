@@ -9,7 +9,7 @@ use wiretrial_base::{Diagnostic, Seed, Time, did_you_mean, quoted};
 use wiretrial_format::experiment::{BundledTemplate, Choices, Experiment, TEMPLATES};
 use wiretrial_record::experiment::StepEvent;
 use wiretrial_runner::{
-    Destination, Error, ExperimentJob, Options, Started, Surroundings, Watcher,
+    Destination, Error, ExperimentJob, Options, Started, Surroundings, Watcher, problem_masker,
 };
 
 use super::handle::{Ending, Handle};
@@ -73,9 +73,12 @@ impl Workbench {
         let choices = Choices { profile: terms.profile, overrides };
         let time_limit = terms.timeout.map(|seconds| Time((seconds * 1e9).round() as u64));
         let options = Options { seed: terms.seed, time_limit, ..Options::default() };
-        let mut keyring = self.keyring();
-        let plan = experiment.plan(&choices)?;
-        keyring.require(&plan.secrets)?;
+        let mut keyring = self.full_keyring();
+        let plan = experiment.plan(&choices).map_err(Error::from);
+        let plan = plan.and_then(|plan| keyring.require(&plan.secrets).map(|()| plan));
+        let plan = plan.map_err(|error| {
+            error.map(problem_masker(Some(&experiment), &choices, keyring.secrets()))
+        })?;
         let job = ExperimentJob::new(plan, file.clone(), &options)?;
 
         let (secrets, inspector) = (keyring.secrets().clone(), self.capture.inspector.clone());

@@ -7,6 +7,7 @@ use std::sync::{Arc, Condvar, Mutex, MutexGuard, OnceLock, PoisonError};
 use serde_json::value::RawValue;
 use tokio::sync::mpsc::UnboundedSender;
 use wiretrial_base::Diagnostic;
+use wiretrial_host::Signal;
 use wiretrial_record::experiment::RunOutcome;
 use wiretrial_runner::{Control, Error};
 
@@ -21,7 +22,9 @@ pub(super) struct Handle {
     pub id: u64,
     pub kind: JobKind,
     pub hub: Arc<Hub>,
+    /// A Stop sets both. The runner takes the one, and a task can await the other.
     pub control: Control,
+    pub stop: Signal,
     pub steps: StepLog,
     /// Of an emulator or a relay.
     pub orders: OnceLock<UnboundedSender<Order>>,
@@ -61,6 +64,7 @@ impl Handle {
             kind: job.kind,
             hub,
             control: Control::default(),
+            stop: Signal::default(),
             steps: StepLog::new(folder),
             orders: OnceLock::new(),
             state: Mutex::new(State { job, has_begun: false, progress: None, ended: None }),
@@ -126,6 +130,7 @@ impl Handle {
 
     pub(super) fn ask_to_stop(&self) {
         self.control.stop_flag().store(true, Ordering::Relaxed);
+        self.stop.raise();
     }
 
     pub(super) fn wait_until_begun(&self) -> Result<(), Error> {

@@ -16,9 +16,6 @@ use super::handle::{Ending, Handle};
 use super::wire::{Event, Job, JobKind, JobParams};
 use crate::Workbench;
 
-/// How soon a Stop is noticed.
-const GLANCE: Time = Time::from_millis(25);
-
 pub(super) type Order = Box<dyn FnOnce(&mut dyn Any) + Send>;
 
 pub(super) trait Service: Any + Sized {
@@ -44,10 +41,13 @@ pub(super) fn start<S: Service>(
     seed: Option<Seed>,
 ) -> Result<Job, Error> {
     let (seed, inspector) = (ChosenSeed::or_drawn(seed)?.value, bench.capture.inspector.clone());
+    // It uses none, but its clients may send it any.
+    let secrets = bench.all_secrets();
     let work = move |handle: &Arc<Handle>| {
         on_this_machine(async |host| {
-            let context = Context::new(host.clone(), S::NOUN);
-            let context = Context { job_id: handle.id, inspector: Some(inspector), ..context };
+            let (job_id, inspector) = (handle.id, Some(inspector));
+            let context =
+                Context { host: host.clone(), secrets, job_id, inspector, source: S::NOUN };
             let mut service = S::open(context, plan, seed).await?;
             let ending = serve(&mut service, &host, handle).await;
             service.close().await;
@@ -64,11 +64,12 @@ async fn serve<S: Service>(service: &mut S, host: &Host, handle: &Handle) -> End
     handle.begin(|job| job.params.local = Some(service.address().to_string()));
     let mut next_news = host.now();
     loop {
-        if let Some(Some(order)) = host.timeout(GLANCE, orders.recv()).await {
+        let waiting = host.timeout(next_news - host.now(), orders.recv());
+        if let Some(Some(Some(order))) = handle.stop.unless_raised(waiting).await {
             order(service);
         }
         let ending = match service.fault() {
-            None => handle.control.is_stopped().then_some(Ending::STOPPED),
+            None => handle.stop.is_raised().then_some(Ending::STOPPED),
             fault => Some(Ending::judged_by(fault)),
         };
         if host.now() >= next_news || ending.is_some() {

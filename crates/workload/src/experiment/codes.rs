@@ -1,6 +1,12 @@
 //! The ways in which a run and its steps fail, besides those of the protocols.
 
 wiretrial_base::codes! {
+    name_masked(name) = "name.masked",
+        "the value of {name} holds a secret, which is not kept outside a run",
+        "run the experiment, or write `{{secret.NAME}}` in this node";
+    name_missing(names) = "name.missing",
+        "nothing was sent, since there is no value yet for {names}",
+        "run the experiment, or use Send now on the node that sets them, first";
     run_timeout(seconds) = "run.timeout",
         "the run did not end within {seconds} s",
         "allow more time with `timeout_ms` in the document, or with `--timeout`";

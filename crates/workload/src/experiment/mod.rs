@@ -6,9 +6,11 @@
 //! - `walk` leads branches along edges, and `execution` adds Retry and Repeat to one node.
 //! - `loading` is the step that hands its request to [`load`](crate::load).
 //! - `node` fills in and performs a node, and knows nothing of the graph.
+//! - `alone` tries one node without the graph.
 //! - `stage` holds what the nodes act on; what arrives there waits in an `inbox`.
 //! - `journal` is the gate by which everything leaves, masked.
 
+mod alone;
 mod branch;
 pub mod codes;
 mod execution;
@@ -25,6 +27,7 @@ mod walk;
 use std::rc::Rc;
 use std::sync::Arc;
 
+pub use alone::{Rehearsal, Tried};
 pub use finished::{Finished, NodeTally};
 use futures_util::FutureExt;
 use futures_util::future::select;

@@ -1,5 +1,6 @@
 //! An experiment as an editor holds it, in which any value may be wrong for a while.
 
+mod alone;
 mod check;
 mod preview;
 mod wiring;
@@ -10,6 +11,7 @@ use std::sync::LazyLock;
 use serde_json::Value as Json;
 use wiretrial_base::Diagnostic;
 
+pub use self::alone::LoneNode;
 pub use self::preview::Preview;
 use super::{Experiment, NodeType, Outline, VERSION, node_catalogue, text};
 use crate::files::{File, Files};

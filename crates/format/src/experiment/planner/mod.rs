@@ -19,7 +19,7 @@ use std::cell::OnceCell;
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use wiretrial_base::{Diagnostic, FieldName, Place, Seed, Time};
 use wiretrial_expr::Params;
 
@@ -47,25 +47,43 @@ pub(super) fn plan(
     files: Files,
     findings: &mut Findings,
 ) -> Option<ExperimentPlan> {
-    let (profile, params) = choose_values(document, choices, findings);
-    let written = document.nodes.fields();
-    let mut planner = Planner::new(written, &params, sources, files, findings);
-    let (mut nodes, mut effects) =
-        (Vec::with_capacity(written.len()), Vec::with_capacity(written.len()));
-    for (index, node) in written.iter().enumerate() {
-        planner.at = Whereabouts { node: Some(index), span: node.span(), ..Whereabouts::default() };
-        nodes.extend(planner.node(node.given()));
-        effects.push(std::mem::take(&mut planner.effects));
-    }
+    let (plan, written) = (without_nodes(document, choices, findings), document.nodes.fields());
+    let mut planner = Planner::new(written, &plan.params, sources, files, findings);
+    let (mut nodes, effects) = planner.each_node();
     let Planner { sockets, secrets, findings, .. } = planner;
     ports::check(&sockets, written, findings);
     let graph = Graph::check(written, links, gaps, findings)?;
-    flow::check(&graph, &effects, &params, findings);
+    flow::check(&graph, &effects, &plan.params, findings);
     if findings.len() > 0 {
         return None;
     }
     graph.wire(&mut nodes);
-    Some(ExperimentPlan {
+    let secrets = secrets.into_iter().collect();
+    Some(ExperimentPlan { nodes, start: graph.start, end: graph.end, secrets, ..plan })
+}
+
+/// A plan without edges, from the first node to the last, and the variables that it reads.
+pub(super) fn plan_unwired(
+    document: &Document,
+    sources: &Sources,
+    files: Files,
+    findings: &mut Findings,
+) -> Option<(ExperimentPlan, IndexSet<String>)> {
+    let plan = without_nodes(document, &Choices::default(), findings);
+    let mut planner = Planner::new(document.nodes.fields(), &plan.params, sources, files, findings);
+    let (nodes, effects) = planner.each_node();
+    let reads = effects.into_iter().flat_map(|it| it.reads).map(|(name, _)| name).collect();
+    let (secrets, end) = (planner.secrets.into_iter().collect(), nodes.len().checked_sub(1)?);
+    Some((ExperimentPlan { nodes, end, secrets, ..plan }, reads))
+}
+
+fn without_nodes(
+    document: &Document,
+    choices: &Choices,
+    findings: &mut Findings,
+) -> ExperimentPlan {
+    let (profile, params) = choose_values(document, choices, findings);
+    ExperimentPlan {
         name: document.name.given().clone(),
         seed: document.seed.given().map(Seed),
         profile,
@@ -73,11 +91,11 @@ pub(super) fn plan(
         overrides: choices.overrides.clone(),
         cookies: *document.cookies.given(),
         timeout: millis(&document.timeout_ms),
-        nodes,
-        start: graph.start,
-        end: graph.end,
-        secrets: secrets.into_iter().collect(),
-    })
+        nodes: Vec::new(),
+        start: 0,
+        end: 0,
+        secrets: Vec::new(),
+    }
 }
 
 pub(super) fn plan_emulators(

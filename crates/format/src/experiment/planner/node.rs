@@ -2,7 +2,7 @@
 
 use wiretrial_expr::{Comparison, JsonPath, Late, Mode, NameFault, Op, check_name};
 
-use super::{HERE, Planner, millis, narrow};
+use super::{Effects, HERE, Planner, Whereabouts, millis, narrow};
 use crate::experiment::document::{self, Action, ResponsePart, StepText};
 use crate::experiment::plan::{Extraction, Node, Step, Test};
 use crate::experiment::{codes, fields};
@@ -12,8 +12,20 @@ use crate::section::Field;
 const LONGEST_LOG: usize = 10_000;
 
 impl<'a> Planner<'a> {
-    /// Without its edges.
-    pub(super) fn node(&mut self, node: &'a document::Node) -> Option<Node> {
+    /// Without their edges. A node that has a problem is left out, but not its effects.
+    pub(super) fn each_node(&mut self) -> (Vec<Node>, Vec<Effects<'a>>) {
+        let count = self.nodes.len();
+        let (mut nodes, mut effects) = (Vec::with_capacity(count), Vec::with_capacity(count));
+        for (index, node) in self.nodes.iter().enumerate() {
+            self.at =
+                Whereabouts { node: Some(index), span: node.span(), ..Whereabouts::default() };
+            nodes.extend(self.node(node.given()));
+            effects.push(std::mem::take(&mut self.effects));
+        }
+        (nodes, effects)
+    }
+
+    fn node(&mut self, node: &'a document::Node) -> Option<Node> {
         self.check_settings(node);
         let (kind, keys) = (node.kind(), &node.common);
         let repeat = self.repeat(&keys.repeat);

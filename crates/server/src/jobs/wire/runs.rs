@@ -84,7 +84,7 @@ pub(crate) struct SendNode {
 }
 
 /// A step that fails is an error instead, except for an HTTP request, whose `response` says why.
-#[derive(Serialize, JsonSchema)]
+#[derive(Default, Serialize, JsonSchema)]
 pub(crate) struct SentNode {
     /// What happened, in one line.
     pub detail: String,

@@ -14,7 +14,7 @@ use super::Done;
 use crate::experiment::branch::Branch;
 use crate::experiment::{Result, codes, excerpt};
 
-pub(super) struct Checker<'a> {
+pub(in crate::experiment) struct Checker<'a> {
     pub branch: &'a Branch<'a>,
     pub secrets: &'a Secrets,
 }
@@ -113,7 +113,11 @@ impl Checker<'_> {
         }
     }
 
-    pub(super) fn extract<'p>(&self, variable: &'p str, from: &Extraction) -> Result<Done<'p>> {
+    pub(in crate::experiment) fn extract<'p>(
+        &self,
+        variable: &'p str,
+        from: &Extraction,
+    ) -> Result<Done<'p>> {
         let value = extract(self.response()?, from)?;
         let message = message::extracted(variable, excerpt(self.secrets, &json_text(&value)));
         Ok(Done { variable: Some((variable, Rc::new(value))), ..Done::new(message) })

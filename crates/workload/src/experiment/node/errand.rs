@@ -39,7 +39,11 @@ pub(in crate::experiment) enum Errand<'p> {
 }
 
 impl<'p> Errand<'p> {
-    pub(super) fn fill(index: NodeIndex, node: &'p Node, filling: &mut Filling) -> Result<Self> {
+    pub(in crate::experiment) fn fill(
+        index: NodeIndex,
+        node: &'p Node,
+        filling: &mut Filling,
+    ) -> Result<Self> {
         Ok(match &node.step {
             Step::Delay(span) => Self::Delay(*span),
             Step::Http(plan) => {

@@ -17,6 +17,7 @@ use wiretrial_format::experiment::plan::{Node, NodeIndex, Port, Step, Test};
 use wiretrial_protocol::http::Response;
 use wiretrial_record::experiment::{Message, message};
 
+pub(super) use self::check::Checker;
 pub(super) use self::errand::Errand;
 use super::Result;
 use super::branch::Branch;
@@ -60,7 +61,7 @@ pub(super) fn fill<'p>(
 ) -> Result<Filled<'p>> {
     let node = &stage.plan.nodes[index];
     stage.with_filling(node, branch, counter, |filling| {
-        let checker = check::Checker { branch, secrets: stage.secrets() };
+        let checker = Checker { branch, secrets: stage.secrets() };
         Ok(Filled::Done(match &node.step {
             Step::Start => Done::new(message::started(stage.seed.0)),
             Step::Fork => Done::new(message::forked()),
@@ -93,6 +94,6 @@ pub(super) fn holds(
     branch: &Branch,
     counter: u64,
 ) -> Result<bool> {
-    let checker = check::Checker { branch, secrets: stage.secrets() };
+    let checker = Checker { branch, secrets: stage.secrets() };
     stage.with_filling(node, branch, counter, |filling| Ok(checker.compare(test, filling)?.0))
 }
