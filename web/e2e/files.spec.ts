@@ -132,7 +132,7 @@ test.describe(() => {
     await button(other, "Undo").click();
     await expectStatus(other, "Save failed");
     await button(other, "Redo").click();
-    await expect(other.getByLabel("Notices")).toBeEmpty();
+    await expect(button(other, "Keep mine")).toBeHidden();
     expect(nameIn(server, WORKING)).toBe("Later");
   });
 

@@ -1,4 +1,6 @@
 import { readFileSync } from "node:fs";
+import { gzipSync } from "node:zlib";
+import type { Response } from "@playwright/test";
 import { expect, expectAccessible, test } from "./fixture";
 
 test("the panes and the theme are remembered", async ({ page, openEditor }) => {
@@ -31,17 +33,16 @@ test("the first load is under 400 KB, and other pages come on demand", async ({
   page,
   openEditor,
 }) => {
-  const fetched = () =>
-    page.evaluate(() => performance.getEntriesByType("resource").map((it) => it.toJSON()));
+  const responses: Response[] = [];
+  page.on("response", (response) => responses.push(response));
+  const urls = () => responses.map((it) => it.url()).join();
   await openEditor();
-  const first = await fetched();
-  expect(first.reduce((sum, it) => sum + it.encodedBodySize, 0)).toBeLessThan(400_000);
-  expect(first.map((it) => it.name).join()).not.toContain("ScenariosPage");
+  const bodies = await Promise.all(responses.map((it) => it.body()));
+  expect(bodies.reduce((sum, body) => sum + gzipSync(body).length, 0)).toBeLessThan(400_000);
+  expect(urls()).not.toContain("ScenariosPage");
 
   await page.getByRole("link", { name: "Scenarios" }).click();
-  await expect
-    .poll(async () => (await fetched()).map((it) => it.name).join())
-    .toContain("ScenariosPage");
+  await expect.poll(urls).toContain("ScenariosPage");
   await page.goBack();
   await expect(page.getByLabel("Experiment name")).toBeVisible();
 
