@@ -9,6 +9,7 @@ use serde::Deserialize;
 use serde_json::{Value as Json, json};
 use wiretrial_base::{Diagnostic, Time};
 use wiretrial_format::experiment::Choices;
+use wiretrial_format::experiment::plan::LONGEST_RUN;
 use wiretrial_host::Host;
 use wiretrial_protocol::Context;
 use wiretrial_protocol::http::{Auth, Client, Request, RequestParts};
@@ -96,7 +97,8 @@ impl ExperimentJob {
             "timeout": self.time_limit.as_secs_f64(),
             "steps": false,
         });
-        let request = server.post("run", &order, self.time_limit + LONGEST_SILENCE.times(2))?;
+        // The time limit is the server's to keep, and its answer may be read slowly.
+        let request = server.post("run", &order, LONGEST_RUN.times(2))?;
         on_this_machine(async |host| {
             let hearing = Rc::new(RefCell::new(Hearing::new(watcher, host.now(), folder)));
             let client = Client::new(Context::new(host.clone(), "server"), false);
@@ -152,14 +154,15 @@ impl Remote {
         let mut has_asked = false;
         loop {
             host.sleep(GLANCE).await;
-            let Hearing { job_id, last_heard, is_garbled, ref watcher, .. } = *hearing.borrow();
-            watcher.idle();
+            let Hearing { job_id, last_heard, is_garbled, .. } = *hearing.borrow();
             if is_garbled {
                 return codes::server_foreign(self.name(), "a line that is not one of a run");
             }
             if host.now() > last_heard + LONGEST_SILENCE {
                 return codes::server_lost(self.name(), "it was silent for a minute");
             }
+            // After the look at the clock, since the watcher may block and that is no silence.
+            hearing.borrow().watcher.idle();
             if let Some(id) = job_id.filter(|_| control.is_stopped() && !has_asked) {
                 has_asked = true;
                 // The run's own answer tells whether it worked.

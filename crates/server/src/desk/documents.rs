@@ -36,7 +36,17 @@ impl Workbench {
         Draft::from_json(document, self.files_beside(path)?).map_err(|it| self.unplaced(it).into())
     }
 
-    /// The same, if its structure is sound.
+    /// A submitted file, which messages call `name`.
+    pub(crate) fn experiment_in(
+        &self,
+        text: String,
+        name: Option<&str>,
+    ) -> Result<Experiment, Error> {
+        let file = File::new(name.unwrap_or("the text"), text);
+        Experiment::from_file(&file, self.files_beside(None)?).map_err(|it| self.masked(it).into())
+    }
+
+    /// A [draft](Self::draft) whose structure is sound.
     pub(crate) fn experiment_of(
         &self,
         document: &Json,

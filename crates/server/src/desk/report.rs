@@ -11,7 +11,7 @@ use crate::Workbench;
 
 impl Workbench {
     /// `id` is the result's name in the history.
-    pub fn report_page(&self, id: &str) -> Result<String, Error> {
+    pub(crate) fn report_page(&self, id: &str) -> Result<String, Error> {
         let page = match self.store.find(&self.kept(id)?)? {
             Stored::Folder(kept) => match &kept.record {
                 Record::Run(run) => html::run(run),

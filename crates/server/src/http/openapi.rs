@@ -36,6 +36,9 @@ pub fn openapi() -> Json {
     let mut files = operation("files", "Downloads a report, an export or a capture.");
     files["parameters"] = text_parameter("path", "query");
     files["responses"]["200"] = answer("The file.", json!({ "application/octet-stream": {} }));
+    let mut report = operation("report", "Shows a kept result, by its name in the history.");
+    report["parameters"] = text_parameter("id", "path");
+    report["responses"]["200"] = answer("Its report.", json!({ "text/html": {} }));
     let mut itself = operation("openapi", "Describes the API.");
     itself["responses"]["200"] = json_answer("This document.", json!({ "type": "object" }));
 
@@ -44,6 +47,7 @@ pub fn openapi() -> Json {
         "/api/health": { "get": health },
         "/api/events": { "get": events },
         "/api/files": { "get": files },
+        "/api/reports/{id}": { "get": report },
         "/api/openapi.json": { "get": itself },
     });
     for command in COMMANDS {
@@ -54,7 +58,10 @@ pub fn openapi() -> Json {
     }
     let refusal = json_answer("Nothing was done.", json!(written.subschema_for::<Refusal>()));
     let mut schemas = written.take_definitions(true);
-    schemas.extend(read.take_definitions(true));
+    for (name, schema) in read.take_definitions(true) {
+        let twin = schemas.insert(name.clone(), schema.clone());
+        debug_assert!(twin.is_none_or(|twin| twin == schema), "two schemas are called {name}");
+    }
     schemas.sort_keys();
     json!({
         "openapi": "3.1.0",

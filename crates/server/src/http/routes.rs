@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use axum::extract::rejection::PathRejection;
 use axum::extract::{DefaultBodyLimit, Path, State};
-use axum::http::header::CONTENT_TYPE;
+use axum::http::header::{CONTENT_SECURITY_POLICY, CONTENT_TYPE, X_FRAME_OPTIONS};
 use axum::middleware::from_fn_with_state;
-use axum::response::IntoResponse;
+use axum::response::{Html, IntoResponse};
 use axum::routing::{get, post};
 use axum::{Extension, Json, Router};
 use schemars::JsonSchema;
@@ -18,6 +18,9 @@ use super::{News, Shared, Site, editor, events, files, guard, openapi, run, sign
 
 /// For those who have not shown the token yet.
 const LARGEST_FORM: usize = 16 << 10;
+/// A report loads and runs nothing, and only the editor may frame it.
+const REPORT_POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; \
+    base-uri 'none'; form-action 'none'; frame-ancestors 'self'";
 
 #[derive(Serialize, JsonSchema)]
 pub(super) struct Health {
@@ -34,6 +37,7 @@ pub(super) fn router(site: Arc<Site>) -> Router {
         .route("/api/invoke/{command}", post(invoke))
         .route("/api/events", get(events::listen))
         .route("/api/files", get(files::download))
+        .route("/api/reports/{id}", get(report))
         .route("/api/openapi.json", get(async || Json(openapi())))
         .route_layer(DefaultBodyLimit::max(LARGEST_BODY))
         .route_layer(from_fn_with_state(site.clone(), guard::token_holders_only));
@@ -45,6 +49,15 @@ pub(super) fn router(site: Arc<Site>) -> Router {
     (guarded.merge(open).method_not_allowed_fallback(wrong_method).fallback(editor::file))
         .layer(from_fn_with_state(site.clone(), guard::own_site_only))
         .with_state(site)
+}
+
+async fn report(
+    State(site): Shared,
+    id: Result<Path<String>, PathRejection>,
+) -> Result<impl IntoResponse, Refusal> {
+    let Path(id) = id.map_err(Refusal::malformed)?;
+    let page = blocking(move || site.bench.report_page(&id)).await??;
+    Ok(([(CONTENT_SECURITY_POLICY, REPORT_POLICY), (X_FRAME_OPTIONS, "SAMEORIGIN")], Html(page)))
 }
 
 async fn invoke(

@@ -58,11 +58,6 @@ impl Workbench {
         self.launch(experiment, file.or(template), Terms { overrides, profile, seed, timeout })
     }
 
-    fn experiment_in(&self, text: String, name: Option<&str>) -> Result<Experiment, Error> {
-        let folder = self.premises.folder.as_ref().unwrap_or(&self.premises.data_dir);
-        Ok(Experiment::from_text(&text, name.unwrap_or("the text"), folder, false)?)
-    }
-
     fn launch(
         &self,
         experiment: Experiment,

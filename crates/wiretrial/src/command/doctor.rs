@@ -4,19 +4,31 @@ use clap::Args;
 use serde_json::json;
 use wiretrial_kernel::doctor::{self, Check, Status};
 use wiretrial_report::{Tone, printable};
+use wiretrial_runner::Remote;
 
 use crate::console::{Console, plain};
 use crate::exit::Exit;
+use crate::given::{Given, Scope};
+use crate::remote::ServerFlags;
 
 #[derive(Args)]
+// The variable is for `run`, and must not turn the usual check into another.
+#[command(mut_arg("server", |server| server.env(None)))]
 pub(crate) struct Doctor {
     /// Also measure how punctual this machine is; takes about 2 seconds
     #[arg(long)]
     timers: bool,
+
+    #[command(flatten, next_help_heading = "Check a server, and not this machine")]
+    server: ServerFlags,
 }
 
 impl Doctor {
     pub(crate) fn execute(&self, console: &Console) -> super::Outcome {
+        let timers = Given::switch("--timers", self.timers, Scope::Any);
+        if let Some(server) = self.server.remote(timers.into_iter())? {
+            return examine(&server, console);
+        }
         let checks = doctor::examine(self.timers);
         let ok = checks.iter().all(|check| check.status != Status::Fail);
         if console.caller.is_some() {
@@ -34,6 +46,19 @@ impl Doctor {
         }
         Ok(if ok { Exit::Passed } else { Exit::Machine })
     }
+}
+
+fn examine(server: &Remote, console: &Console) -> super::Outcome {
+    let (name, version) = (server.name(), server.version()?);
+    if console.json {
+        console.emit_json(
+            &json!({ "version": 1, "ok": true, "server": name, "server_version": version }),
+        );
+    } else {
+        console
+            .show(&format!("{name} is wiretrial {}, and takes the token.\n", printable(&version)));
+    }
+    Ok(Exit::Passed)
 }
 
 /// Nothing is wrapped, so that a fix can be copied.

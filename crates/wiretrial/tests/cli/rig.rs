@@ -92,6 +92,9 @@ impl Rig {
             command.env_remove(name);
         }
         command.env_remove("GITHUB_ACTIONS").env_remove("WIRETRIAL_SECRETS_DIR");
+        for name in ["WIRETRIAL_SERVER", "WIRETRIAL_TOKEN", "WIRETRIAL_TOKEN_FILE"] {
+            command.env_remove(name);
+        }
         command.env("WIRETRIAL_CONFIG_DIR", self.path("config"));
         command
     }

@@ -1,4 +1,4 @@
-//! `GET /api/files`.
+//! `GET /api/files` and `GET /api/reports`.
 
 use std::fs;
 
@@ -31,6 +31,20 @@ fn reports_exports_and_captures_are_sent_as_attachments() {
         page.header("content-disposition"),
         "attachment; filename*=UTF-8''f%C3%BCr%20dich.html"
     );
+}
+
+#[test]
+fn a_report_is_a_page_that_runs_nothing_and_only_we_may_frame() {
+    let server = Server::new();
+    server.post("/api/run", &json!({ "template": "empty" })).json(200);
+    let page = server.get(&format!("/api/reports/{}", server.rig.list(".wiretrial/runs")[0]));
+    let policy = page.header("content-security-policy");
+    assert!(
+        policy.starts_with("default-src 'none';") && policy.ends_with("frame-ancestors 'self'")
+    );
+    assert_eq!(page.header("x-frame-options"), "SAMEORIGIN");
+    assert!(page.text(200).contains("Empty"));
+    assert_eq!(server.get("/api/reports/..%2Ftoken").json(422)["code"], "runs.name_invalid");
 }
 
 #[test]

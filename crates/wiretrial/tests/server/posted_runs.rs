@@ -129,7 +129,9 @@ fn sigterm_stops_the_runs_and_tells_their_callers() {
 /// Without what the clock decides.
 fn timeless(value: Value) -> Value {
     let is_timeless = |key: &str| {
-        !["ts", "report_path"].contains(&key) && !key.ends_with("_ms") && !key.ends_with("_ns")
+        !["ts", "elapsed", "report_path"].contains(&key)
+            && !key.ends_with("_ms")
+            && !key.ends_with("_ns")
     };
     match value {
         Value::Array(items) => items.into_iter().map(timeless).collect(),
@@ -199,6 +201,15 @@ fn the_exit_code_tells_a_wrong_call_from_a_server_that_cannot() {
         let ended = Ended::of(remotely(&server, &client, arguments).arg("--json")).with_code(exit);
         assert_eq!(ended.json_lines()[0]["error"]["code"], code, "{arguments}");
     }
+}
+
+#[test]
+fn doctor_tries_the_server_with_the_token() {
+    let server = Server::new();
+    let doctor = format!("doctor --json --server http://{}", server.address);
+    let with_token = server.rig.call(&format!("{doctor} --token-file .wiretrial/token"), 0).json();
+    assert_eq!(with_token["server_version"], env!("CARGO_PKG_VERSION"));
+    assert_eq!(server.rig.call(&doctor, 3).json()["error"]["code"], "server.token");
 }
 
 #[cfg(unix)]
