@@ -1,6 +1,7 @@
 /** The server's events, over one socket that is opened again whenever it is lost. */
 
 import { useConnection } from "./connection";
+import { parseExactly } from "./exact";
 import type { Events } from "./generated";
 import { ApiError, invoke } from "./invoke";
 
@@ -22,7 +23,7 @@ export function connect(): void {
   const socket = new WebSocket(`${location.origin.replace(/^http/, "ws")}/api/events?batched=true`);
   socket.onopen = () => useConnection.setState("connected");
   socket.onmessage = (message: MessageEvent<string>) => {
-    const batch = JSON.parse(message.data) as { event: string; payload: unknown }[];
+    const batch = parseExactly(message.data) as { event: string; payload: unknown }[];
     for (const { event, payload } of batch)
       events.dispatchEvent(new CustomEvent(event, { detail: payload }));
   };

@@ -1,3 +1,4 @@
+import { parseExactly } from "./exact";
 import type { Commands, Refusal } from "./generated";
 
 export type Args<Name extends keyof Commands> = Commands[Name]["args"];
@@ -39,7 +40,7 @@ export async function invoke<Name extends keyof Commands>(
       // The last save of a closing tab must outlive it, which browsers allow small requests.
       keepalive: document.hidden && new Blob([body]).size < 60_000,
     });
-    answer = await response.json();
+    answer = parseExactly(await response.text());
     status = response.status;
   } catch {
     answer = { code: "server.unreachable", message: "The server cannot be reached." };

@@ -8,7 +8,7 @@ import { useDocument } from "../document/store";
 import { Button, IconButton } from "../ui/Button";
 import { Notice, type Tone } from "../ui/Tone";
 import { useAction } from "../ui/useAction";
-import { type Home, type Trouble, isGone, useFiles } from "./homes";
+import { type AnyHome, type Home, type Trouble, isGone, useFiles } from "./homes";
 import { dropComments, editCopy, settle } from "./opening";
 import { ProblemText } from "./ProblemText";
 import { saveAll } from "./saving";
@@ -114,10 +114,11 @@ function TroubleBanner({ home, trouble }: { home: Home; trouble: Trouble }): Rea
 }
 
 /** Without the server, which may be unable to write anything. */
-function downloadEdits({ wanted, path }: Home): void {
+export function downloadEdits({ wanted, path }: AnyHome): void {
   const link = document.createElement("a");
-  link.href = URL.createObjectURL(new Blob([JSON.stringify(wanted, null, 2)]));
-  link.download = `${/([^/]+)\.\w+$/.exec(path ?? "")?.[1] ?? "experiment"}.json`;
+  const isText = typeof wanted === "string";
+  link.href = URL.createObjectURL(new Blob([isText ? wanted : JSON.stringify(wanted, null, 2)]));
+  link.download = `${/([^/]+)\.\w+$/.exec(path ?? "")?.[1] ?? "experiment"}.${isText ? "yaml" : "json"}`;
   link.click();
 }
 
@@ -128,7 +129,7 @@ interface BannerProps {
   children: ReactNode;
 }
 
-function Banner({ tone, title, actions, children }: BannerProps): ReactElement {
+export function Banner({ tone, title, actions, children }: BannerProps): ReactElement {
   return (
     <Notice tone={tone}>
       <div className="row">

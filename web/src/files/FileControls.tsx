@@ -19,7 +19,10 @@ export function ExperimentsButton(): ReactElement {
 const STATUSES = { saved: "Saved", saving: "Saving…", failed: "Save failed" };
 
 export function SaveStatus(): ReactElement {
-  const status = useFiles((files) => files.status);
+  return <SaveMark status={useFiles((files) => files.status)} />;
+}
+
+export function SaveMark({ status }: { status: keyof typeof STATUSES }): ReactElement {
   return (
     <span className="save-status row" role="status" data-status={status}>
       {status === "failed" ? <CircleAlert aria-hidden /> : <Check aria-hidden />}

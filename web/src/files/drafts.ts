@@ -1,19 +1,19 @@
 /** Edits that the server has not confirmed wait in the browser, where they outlive the tab. */
 
-import { type Home, homes, isUnsaved } from "./homes";
+import { type AnyHome, allHomes, isUnsaved } from "./homes";
 
-type Draft = Pick<Home, "revision" | "wanted" | "unconfirmed">;
+type Draft = Pick<AnyHome, "revision" | "wanted" | "unconfirmed">;
 
-const keys = new WeakMap<Home, string>();
+const keys = new WeakMap<AnyHome, string>();
 
-function prefixOf({ keptAt }: Home): string {
+function prefixOf({ keptAt }: AnyHome): string {
   return `wiretrial.draft\n${keptAt}\n`;
 }
 
 /** Whether the browser had room for them all. */
 export function keepDrafts(): boolean {
   try {
-    for (const home of [...homes].filter(isUnsaved)) {
+    for (const home of allHomes().filter(isUnsaved)) {
       const key = keys.get(home) ?? `${prefixOf(home)}${Math.random()}`;
       keys.set(home, key);
       const { revision, wanted, unconfirmed } = home;
@@ -25,15 +25,15 @@ export function keepDrafts(): boolean {
   }
 }
 
-export function dropDraft(home: Home): void {
+export function dropDraft(home: AnyHome): void {
   const key = keys.get(home);
   if (key) localStorage.removeItem(key);
   keys.delete(home);
 }
 
 /** Takes up what an earlier tab left unsaved in this file. */
-export function adoptDraft(home: Home): void {
-  const own = [...homes].map((it) => keys.get(it));
+export function adoptDraft(home: AnyHome): void {
+  const own = allHomes().map((it) => keys.get(it));
   const key = Object.keys(localStorage).find(
     (it) => it.startsWith(prefixOf(home)) && !own.includes(it),
   );

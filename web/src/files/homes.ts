@@ -6,21 +6,24 @@ import { useDocument } from "../document/store";
 import type { Experiment } from "../document/types";
 
 /** A file, as this tab knows it. One that is read again after someone changed it is a new home. */
-export interface Home {
+export interface Home<Content = Experiment> {
   /** In the served folder. The working experiment has none. */
   readonly path?: string;
   readonly keptAt: string;
   revision?: string;
   /** What the file holds at `revision`. */
-  saved?: Experiment;
+  saved?: Content;
   /** What the file should hold. */
-  wanted?: Experiment;
+  wanted?: Content;
   /** Sent without an answer, so the file may hold it. */
-  unconfirmed?: Experiment;
+  unconfirmed?: Content;
   /** Until the user allows that, it is not saved. */
   dropsComments?: boolean;
   trouble?: Trouble;
 }
+
+/** A scenario is kept as its text. */
+export type AnyHome = Home<Experiment | string>;
 
 export type Trouble =
   | { kind: "outage" | "conflict" | "refused"; problem: Problem }
@@ -37,11 +40,20 @@ export const openings = new Map<number, Opening>();
 /** In the order in which they were last read or written. */
 export const homes = new Set<Home>();
 
+/** By their paths. */
+export const scenarioHomes = new Map<string, Home<string>>();
+/** Copies of those, as they were last published. */
+export const useScenarioHomes = create<ReadonlyMap<string, Home<string>>>(() => new Map());
+
+export function allHomes(): AnyHome[] {
+  return [...homes, ...scenarioHomes.values()];
+}
+
 export function currentHome(): Home | undefined {
   return openings.get(useDocument.getState().opening)?.home;
 }
 
-export function isUnsaved(home: Home): boolean {
+export function isUnsaved(home: AnyHome): boolean {
   return home.wanted !== home.saved || home.unconfirmed !== undefined;
 }
 
@@ -50,12 +62,16 @@ export function latestHome(keptAt: string): Home | undefined {
 }
 
 /** Also if undo has brought back a version that someone else has since replaced. */
-export function needsSaving(home: Home): boolean {
+export function needsSaving(home: AnyHome): boolean {
   return isUnsaved(home) || (home === currentHome() && home !== latestHome(home.keptAt));
 }
 
-export function isGone(home: Home): boolean {
+export function isGone(home: AnyHome): boolean {
   return home.trouble?.problem?.params?.revision === "";
+}
+
+export function statusOf(home: AnyHome): Files["status"] {
+  return home.trouble ? "failed" : needsSaving(home) ? "saving" : "saved";
 }
 
 interface Files {
@@ -76,13 +92,14 @@ export const useFiles = create<Files>(() => ({ status: "saved" }));
 
 /** Shows what has changed in the homes. */
 export function publish(): void {
+  useScenarioHomes.setState(new Map([...scenarioHomes].map(([at, it]) => [at, { ...it }])), true);
   const home = currentHome();
   if (!home) return;
   const troubled = [home, ...homes].find((it) => it.trouble);
   useFiles.setState({
     path: home.path,
     keptAt: home.keptAt,
-    status: home.trouble ? "failed" : needsSaving(home) ? "saving" : "saved",
+    status: statusOf(home),
     troubled,
     trouble: troubled?.trouble,
   });

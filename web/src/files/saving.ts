@@ -6,8 +6,10 @@ import { useDocument } from "../document/store";
 import type { Experiment } from "../document/types";
 import { dropDraft, keepDrafts } from "./drafts";
 import {
+  type AnyHome,
   type Home,
   type Trouble,
+  allHomes,
   currentHome,
   homes,
   isUnsaved,
@@ -29,8 +31,7 @@ export function startSaving(): void {
     if (undone?.displaced) undone.home.wanted = undone.displaced;
     const home = currentHome();
     if (home) home.wanted = state.experiment;
-    publish();
-    saveIn(PAUSE_MS);
+    saveSoon();
   });
   onConnected(() => void saveAll());
   document.addEventListener("visibilitychange", () => {
@@ -40,6 +41,12 @@ export function startSaving(): void {
     queueMicrotask(keepDrafts);
   });
   addEventListener("beforeunload", (event) => keepDrafts() || event.preventDefault());
+}
+
+/** To be called when what a home should hold has changed. */
+export function saveSoon(): void {
+  publish();
+  saveIn(PAUSE_MS);
 }
 
 function saveIn(delay: number): void {
@@ -57,7 +64,7 @@ export function inTurn<T>(work: () => Promise<T>): Promise<T> {
 export function saveAll(): Promise<void> {
   clearTimeout(timer);
   return inTurn(async () => {
-    for (const home of [...homes]) await save(home);
+    for (const home of allHomes()) await save(home);
   });
 }
 
@@ -71,21 +78,21 @@ export async function saveNow(): Promise<void> {
 }
 
 /** Only to be called `inTurn`. */
-export async function save(home: Home): Promise<void> {
+export async function save(home: AnyHome): Promise<void> {
   home.trouble = await troubleOfSaving(home);
   if (!isUnsaved(home)) dropDraft(home);
   else if (home.trouble) keepDrafts();
   if (home.trouble?.kind === "outage") saveIn(RETRY_MS);
 }
 
-async function troubleOfSaving(home: Home): Promise<Trouble | undefined> {
+async function troubleOfSaving(home: AnyHome): Promise<Trouble | undefined> {
   if (!needsSaving(home)) return undefined;
   if (home.dropsComments) return { kind: "comments" };
   if (home.trouble?.kind === "conflict") return home.trouble;
   try {
     // The server accepts what the file holds already, so sending that again recovers its revision.
-    if (home.unconfirmed) await write(home, home.unconfirmed);
-    if (home.wanted && needsSaving(home)) await write(home, home.wanted);
+    if (home.unconfirmed !== undefined) await write(home, home.unconfirmed);
+    if (home.wanted !== undefined && needsSaving(home)) await write(home, home.wanted);
     return undefined;
   } catch (error) {
     const problem = problemOf(error);
@@ -95,13 +102,14 @@ async function troubleOfSaving(home: Home): Promise<Trouble | undefined> {
   }
 }
 
-async function write(home: Home, experiment: Experiment): Promise<void> {
-  home.unconfirmed = experiment;
+async function write(home: AnyHome, content: Experiment | string): Promise<void> {
+  home.unconfirmed = content;
   const { path, revision } = home;
-  const answer = await invoke("document_save", { path, revision, document: { ...experiment } });
+  const answer = await (typeof content === "string"
+    ? invoke("scenario_save", { path: path ?? "", revision, text: content })
+    : invoke("document_save", { path, revision, document: { ...content } }));
   home.revision = answer.revision;
-  home.saved = experiment;
+  home.saved = content;
   home.unconfirmed = undefined;
-  homes.delete(home);
-  homes.add(home);
+  if (homes.delete(home as Home)) homes.add(home as Home);
 }
