@@ -10,7 +10,7 @@ interface Answer<T> {
  * Asks once `ask` and `revision` have stayed the same for `delayMs`. The last answer stands until
  * the next.
  */
-export function useAnswer<T>(ask: () => Promise<T>, delayMs: number, revision: number): Answer<T> {
+export function useAnswer<T>(ask: () => Promise<T>, delayMs = 0, revision = 0): Answer<T> {
   const [answer, setAnswer] = useState<Answer<T>>({});
   useEffect(() => {
     let isCurrent = true;
