@@ -243,5 +243,9 @@ test.describe("in a served folder", () => {
     expect(server.read("noted.yaml")).toBe(commented);
     await button(page, "Save without comments").click();
     await expect.poll(() => server.read("noted.yaml")).toContain("Renamed");
+
+    rmSync(join(server.folder, "noted.yaml"));
+    await page.reload();
+    await expect(nameField(page)).toHaveValue("Working");
   });
 });

@@ -48,5 +48,18 @@ test("the first load is under 400 KB, and other pages come on demand", async ({
 
   const licences = await (await page.request.get("/licenses.txt")).text();
   const { dependencies } = JSON.parse(readFileSync("package.json", "utf8"));
-  for (const name of Object.keys(dependencies)) expect(licences).toContain(`## ${name} `);
+  expect(Object.keys(dependencies).filter((it) => !licences.includes(`## ${it} `))).toEqual([]);
+});
+
+test("without events the editor opens, and says what is missing", async ({ page, openEditor }) => {
+  await page.addInitScript(() => {
+    class Refused {
+      set onclose(handle: () => void) {
+        handle();
+      }
+    }
+    Object.assign(globalThis, { WebSocket: Refused });
+  });
+  await openEditor();
+  await expect(page.getByLabel("Notices")).toContainText("events do not arrive");
 });

@@ -2,7 +2,8 @@
 
 import { create } from "zustand";
 
-export type Connection = "connecting" | "connected" | "gone" | "signed-out";
+/** It is `deaf` if commands get through and events do not, as behind some proxies. */
+export type Connection = "connecting" | "connected" | "deaf" | "gone" | "signed-out";
 
 export const useConnection = create<Connection>(() => "connecting");
 

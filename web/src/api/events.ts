@@ -27,14 +27,15 @@ export function connect(): void {
     for (const { event, payload } of batch)
       events.dispatchEvent(new CustomEvent(event, { detail: payload }));
   };
-  socket.onclose = () => setTimeout(() => void reconnect(), RETRY_MS / 4);
+  socket.onclose = () => setTimeout(() => void reconnect(), RETRY_MS);
 }
 
 /** A refused socket does not say why, but a refused command does. */
 async function reconnect(): Promise<void> {
   try {
     await invoke("app_info");
-    useConnection.setState("connecting");
+    const neverOpened = ["connecting", "deaf"].includes(useConnection.getState());
+    useConnection.setState(neverOpened ? "deaf" : "connecting");
     connect();
   } catch (error) {
     useConnection.setState(

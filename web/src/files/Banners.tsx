@@ -23,6 +23,11 @@ export function Banners(): ReactElement {
           Your edits are kept in this browser, and will be saved when it is back.
         </Banner>
       )}
+      {connection === "deaf" && (
+        <Banner tone="doubtful" title="The server's events do not arrive.">
+          Your work is saved, but runs cannot be watched. A proxy must let WebSockets through.
+        </Banner>
+      )}
       {connection === "signed-out" && (
         <Banner
           tone="doubtful"

@@ -4,6 +4,7 @@ import type { FolderListing, TemplateEntry } from "../api/generated";
 import { type Problem, fileUrl, invoke, problemOf } from "../api/invoke";
 import { useDocument } from "../document/store";
 import type { Experiment } from "../document/types";
+import { Prose } from "../forms/Prose";
 import { useInfo } from "../shell/start";
 import { Button } from "../ui/Button";
 import { Dialog } from "../ui/Dialog";
@@ -115,6 +116,10 @@ export function ExperimentsDialog({ onClose }: { onClose: () => void }): ReactEl
       )}
       {exported && <Exported path={exported} />}
       {choice && <Summary {...choice} />}
+      {/* It keeps the summary's room, so that nothing moves between the clicks of a double click. */}
+      {!choice && !problem && (
+        <Notice>Choose what to open. Opening an experiment does not run it.</Notice>
+      )}
       <div className="row">
         <Button icon={FolderOpen} onClick={() => picker.current?.click()}>
           Open JSON…
@@ -148,13 +153,18 @@ export function ExperimentsDialog({ onClose }: { onClose: () => void }): ReactEl
         <section className="stack" aria-label="Templates">
           <h3>Templates</h3>
           <div className="choice-cards">
-            {templates.map(({ name, title, description, document }) =>
+            {templates.map(({ name, title, description, self_contained, document }) =>
               option(
                 name,
                 () => Promise.resolve(copyOf(name, asExperiment(document))),
                 <>
-                  <strong>{title}</strong>
-                  <span className="faint">{description}</span>
+                  <span className="row">
+                    <strong className="grow">{title}</strong>
+                    {self_contained && <Badge tone="good">No setup</Badge>}
+                  </span>
+                  <span className="faint">
+                    <Prose text={description} />
+                  </span>
                 </>,
               ),
             )}
@@ -187,7 +197,7 @@ function FileName({ path }: { path?: string }): ReactElement {
       <span className="grow one-line" title={path}>
         {path ?? "Working experiment"}
       </span>
-      {isOpen && <Badge>Open</Badge>}
+      {isOpen && <Badge>Current</Badge>}
     </span>
   );
 }

@@ -18,7 +18,6 @@ export function Unreadable(first: { problem: Problem }): ReactElement {
   return (
     <section className="app-message stack">
       <h2>{path ?? "The working experiment"} cannot be read</h2>
-      {problem.file && <p className="mono">{problem.file}</p>}
       <Notice tone="bad">
         <ProblemText problem={problem} />
       </Notice>

@@ -26,13 +26,17 @@ export function asExperiment(document: ExperimentJson): Experiment {
 /** The file that was open last in this tab, else in this browser, else the working experiment. */
 export async function openLast(folder: string): Promise<void> {
   const key = `wiretrial.open\n${folder}`;
-  const path = (sessionStorage.getItem(key) ?? localStorage.getItem(key)) || undefined;
+  let path = (sessionStorage.getItem(key) ?? localStorage.getItem(key)) || undefined;
   useFiles.subscribe((files, before) => {
     if (files.keptAt === before.keptAt) return;
     for (const storage of [sessionStorage, localStorage]) storage.setItem(key, files.path ?? "");
   });
   try {
-    await openFile(path);
+    await openFile(path).catch((error: unknown) => {
+      if (problemOf(error).code !== "file.absent") throw error;
+      path = undefined;
+      return openFile();
+    });
   } catch (error) {
     useFiles.setState({ unreadable: problemOf(error), path });
   }

@@ -21,13 +21,13 @@ export function StopAll(): ReactElement {
       look="quiet"
       icon={OctagonX}
       title={problem?.message ?? what.join("\n")}
-      disabled={!isConnected}
       onClick={() => perform(() => invoke("jobs_stop_all"))}
     >
       Stop all
+      {problem && <Badge tone="bad">Failed</Badge>}
       {isConnected && jobs.length > 0 && (
         <span aria-hidden>
-          <Badge tone={problem ? "bad" : "busy"}>{jobs.length}</Badge>
+          <Badge tone="busy">{jobs.length}</Badge>
         </span>
       )}
     </Button>

@@ -1,4 +1,4 @@
-import { Focus, Maximize, Redo2, Undo2 } from "lucide-react";
+import { Focus, Maximize2, Redo2, Undo2 } from "lucide-react";
 import type { ReactElement } from "react";
 import { CanvasTools } from "../canvas/CanvasTools";
 import { edit, redo, undo, useDocument } from "../document/store";
@@ -64,7 +64,7 @@ function Modes(): ReactElement {
         onClick={() => useLayout.setState({ isFocused: !isFocused })}
       />
       {document.fullscreenEnabled && (
-        <IconButton icon={Maximize} label="Fullscreen" onClick={toggleFullscreen} />
+        <IconButton icon={Maximize2} label="Fullscreen" onClick={toggleFullscreen} />
       )}
     </>
   );

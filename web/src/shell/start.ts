@@ -22,15 +22,16 @@ export function start(): void {
   startSaving();
   watchRuns();
   // What fails here is tried again at the next connection, or said by the next save.
-  onConnected(() => void load().catch(() => undefined));
+  let loading = load().catch(() => undefined);
+  onConnected(() => (loading = loading.then(load).catch(() => undefined)));
   addEventListener("focus", () => void refresh().catch(() => undefined));
   connect();
 }
 
 async function load(): Promise<void> {
-  const [info, catalogue] = await Promise.all([invoke("app_info"), invoke("experiment_catalogue")]);
+  const info = await invoke("app_info");
   useInfo.setState(info, true);
   if (useDocument.getState().opening > 0) return;
-  useCatalogue.setState(catalogue as unknown as Catalogue);
+  useCatalogue.setState((await invoke("experiment_catalogue")) as unknown as Catalogue);
   await openLast(info.data_dir);
 }
