@@ -13,11 +13,17 @@ test("the Inspector captures, links, filters, pauses, exports and clears", async
     name: "Echo",
     protocol: "udp",
     bind: target,
-    rules: [{ mode: "any", reply: { text } }],
+    rules: [{ mode: "any", reply: { kind: "text", text } }],
   };
   const experiment = chain([
     { id: "device", type: "emulator", emulator },
-    { id: "ping", type: "udp", target, text: "ping", reply: { timeout_ms: 20_000 } },
+    {
+      id: "ping",
+      type: "udp",
+      target,
+      text: "ping",
+      reply: { bind: "127.0.0.1:0", timeout_ms: 20_000 },
+    },
   ]);
   await openEditor(experiment);
   await page.getByRole("tab", { name: "Inspector" }).click();

@@ -3,7 +3,7 @@ import { createServer } from "node:net";
 import { once } from "node:events";
 import type { Page } from "@playwright/test";
 import { expect, expectAccessible, test } from "./fixture";
-import { api, chain, freePort, result, run, steps } from "./runs";
+import { api, chain, freePort, looping, result, run, steps } from "./runs";
 
 const note = (message: string) => ({ id: "note", type: "log", message });
 const pause = (ms: number) => ({ id: "pause", type: "delay", ms });
@@ -152,15 +152,7 @@ test("a long timeline misses no step, and follows its end", async ({ page, openE
       if (!String(message).includes("experiment://step") || ++heard % 7) socket.send(message);
     });
   });
-  await openEditor({
-    ...chain([{ id: "rounds", type: "loop", max: 500 }, note("round {{counter}}")]),
-    edges: [
-      { from: "start", to: "rounds" },
-      { from: "rounds", to: "note", port: "body" },
-      { from: "note", to: "rounds" },
-      { from: "rounds", to: "end", port: "done" },
-    ],
-  });
+  await openEditor(looping(500, [note("round {{counter}}")]));
   await run(page, "Passed");
   const count = String((await report(page)).steps.length);
   await expect(steps(page).last()).toHaveAttribute("aria-posinset", count);

@@ -15,6 +15,18 @@ export function chain(middle: { id: string; type: string }[]) {
   };
 }
 
+/** From Start through `max` rounds of `body` to End. */
+export function looping(max: number, body: { id: string; type: string }[]) {
+  const loop = { id: "rounds", type: "loop", max };
+  const edges = [
+    { from: "start", to: "rounds" },
+    { from: "rounds", to: body[0].id, port: "body" },
+    ...body.map(({ id }, index) => ({ from: id, to: body[index + 1]?.id ?? "rounds" })),
+    { from: "rounds", to: "end", port: "done" },
+  ];
+  return { ...chain([loop, ...body]), edges };
+}
+
 export function api(port: number) {
   const routes = [{ method: "GET", path: "/", responses: [{ status: 200 }] }];
   const emulator = { name: "API", protocol: "http", bind: `127.0.0.1:${port}`, routes };
