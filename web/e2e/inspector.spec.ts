@@ -46,7 +46,7 @@ test("the Inspector captures, links, filters, pauses, exports and clears", async
   const captured = await server.invoke("inspect_snapshot", { limit: 100 });
   await page.getByLabel("Direction").selectOption("Received");
   await expect(frames).toHaveCount(captured.filter((it) => it.dir === "rx").length);
-  await page.getByLabel("Filter frames").fill("ALERT");
+  await page.getByLabel("Filter frames").fill("PING");
   await expect(frames).toHaveCount(1);
 
   await page.getByRole("button", { name: "Pause the list" }).click();

@@ -42,6 +42,12 @@ test("a run shows its steps and badges, saves a report, and repeats with a pinne
   await page.getByRole("button", { name: "Unpin" }).click();
   await run(page, "Passed");
   expect((await report(page)).seed).not.toBe(first.seed);
+
+  await page.getByRole("button", { name: "Experiments" }).click();
+  await page.getByText("Empty experiment").click();
+  await page.getByRole("button", { name: "Open experiment" }).click();
+  await expect(steps(page)).toHaveCount(0);
+  await expect(card(page, "start")).not.toContainText("Passed");
 });
 
 test.describe("a run that cannot start", () => {
@@ -90,7 +96,7 @@ test("Run with… changes one run, and not the experiment", async ({ page, serve
   await form.getByRole("button", { name: "Run experiment" }).click();
 
   await expect(result(page)).toHaveText("Failed");
-  await expect(page.getByText("Stage · changed values")).toBeVisible();
+  await expect(page.getByText("Stage changed values")).toBeVisible();
   await expect(steps(page).filter({ hasText: "stage at 7" })).toHaveCount(1);
   const saved = await report(page);
   expect(saved).toMatchObject({ seed: 2 ** 53 - 1, error: { code: "run.timeout" } });
@@ -159,6 +165,22 @@ test("a long timeline misses no step, and follows its end", async ({ page, openE
   await expect(steps(page).last()).toHaveAttribute("aria-setsize", count);
   expect(await steps(page).count()).toBeLessThan(30);
   await page.getByRole("listbox", { name: "Steps" }).press("Home");
+  await expect(steps(page).first()).toHaveAttribute("aria-posinset", "1");
+});
+
+test("the timeline stays where it is scrolled to while steps come", async ({
+  page,
+  openEditor,
+}) => {
+  await openEditor(looping(1000, [pause(100)]));
+  await run(page, "Running");
+  const total = async () => Number(await steps(page).first().getAttribute("aria-setsize"));
+  await expect.poll(total).toBeGreaterThan(40);
+  await page.getByRole("listbox", { name: "Steps" }).hover();
+  await page.mouse.wheel(0, -100_000);
+  await expect(steps(page).first()).toHaveAttribute("aria-posinset", "1");
+  const then = await total();
+  await expect.poll(total).toBeGreaterThan(then + 8);
   await expect(steps(page).first()).toHaveAttribute("aria-posinset", "1");
 });
 

@@ -64,7 +64,8 @@ function plainReferences(_, value) {
 
 const api = await describedApi();
 const $defs = { ...api.components.schemas, Commands: commandsOf(api), Events: eventsOf(api) };
-const roots = ["Commands", "Events", "Refusal"].map((name) => [name, { $ref: `#/$defs/${name}` }]);
+const ROOTS = ["Commands", "Events", "Refusal", "RunResult"];
+const roots = ROOTS.map((name) => [name, { $ref: `#/$defs/${name}` }]);
 const schema = JSON.parse(JSON.stringify({ ...record(roots), $defs }, plainReferences));
 const types = await compile(schema, "Api", {
   additionalProperties: false,

@@ -202,11 +202,37 @@ export type Protocol = "osc" | "udp" | "tcp" | "http" | "mqtt" | "ws";
 export type Direction = "tx" | "rx";
 export type CaptureFormat = "jsonl" | "txt";
 export type OutageFault = "unavailable" | "reset" | "timeout";
+/**
+ * Which way along a link: forward is from its first node to its second.
+ */
+export type Side = "forward" | "reverse";
+/**
+ * Every reason for which the network loses a frame.
+ */
+export type DropCause =
+  | "listed"
+  | "loss"
+  | "too_big"
+  | "overflow"
+  | "aqm"
+  | "outage"
+  | "down"
+  | "corrupted"
+  | "no_route"
+  | "ttl"
+  | "unsettled";
+export type FrameKind =
+  "syn" | "syn-ack" | "data" | "ack" | "fin" | "reset" | "datagram" | "fragment" | "icmp" | "other";
+/**
+ * What a step did to a link.
+ */
+export type StepKind = "set" | "outage-start" | "outage-end" | "down" | "up";
 
 export interface Api {
   Commands: Commands;
   Events: Events;
   Refusal: Refusal;
+  RunResult: RunResult;
 }
 export interface Commands {
   app_info: {
@@ -1812,4 +1838,394 @@ export interface Refusal {
    * The request is right, but the server's machine cannot do it.
    */
   local_fault?: boolean;
+}
+/**
+ * The result of a run.
+ */
+export interface RunResult {
+  job_id: number;
+  overridden: boolean;
+  version: number;
+  /**
+   * Its name.
+   */
+  experiment: string;
+  document_version: number;
+  /**
+   * The file or bundled template that was run, as the caller named it.
+   */
+  file?: string | null;
+  seed: Seed;
+  /**
+   * Absent for the defaults.
+   */
+  profile: string | null;
+  /**
+   * The values that were given for this run alone.
+   */
+  overrides: {
+    [k: string]: string;
+  };
+  /**
+   * Every value that the run used.
+   */
+  params: {
+    [k: string]: string;
+  };
+  started_ms: number;
+  ended_ms: number;
+  elapsed_ns: Time;
+  outcome: RunOutcome;
+  /**
+   * The first failure.
+   */
+  error: Diagnostic | null;
+  /**
+   * Every metric that has a value, by path. A scenario's result has them among its own instead.
+   */
+  metrics?: {
+    [k: string]: number;
+  };
+  emulators?: EmulatorRecord[];
+  impairments?: ImpairmentRecord[];
+  /**
+   * Of a run behind a link, as is `network`.
+   */
+  link?: LinkRecord | null;
+  network?: NetworkRecord | null;
+  /**
+   * In the order of the file, reached or not.
+   */
+  nodes: NodeRecord[];
+  report_path?: string | null;
+  report_error?: Diagnostic | null;
+  /**
+   * It failed through the server's machine, and so says nothing of its peers.
+   */
+  local_fault?: boolean;
+  steps?: StepEvent[];
+}
+export interface EmulatorRecord {
+  node: string;
+  name: string;
+  /**
+   * As in the file, such as `http`.
+   */
+  protocol: string;
+  /**
+   * The address that it listened on.
+   */
+  local: string;
+  counts: EmulatorCounts;
+}
+export interface ImpairmentRecord {
+  node: string;
+  protocol?: Protocol;
+  listen: string;
+  target: string;
+  counts: RelayCounts;
+  /**
+   * Oldest first. The last lasted until the record was made.
+   */
+  phases: Phase[];
+  /**
+   * How many came before those and were not kept. `counts` includes their traffic.
+   */
+  earlier_phases?: number;
+  opened_ms: number;
+  /**
+   * Why it died.
+   */
+  error?: Diagnostic | null;
+}
+/**
+ * Datagrams or chunks, of both directions.
+ */
+export interface RelayCounts {
+  received: number;
+  /**
+   * Each copy of a duplicate is one.
+   */
+  forwarded: number;
+  /**
+   * While offline, in a burst or by chance.
+   */
+  dropped: number;
+  /**
+   * Datagrams that found the queue full, or times that a stream had to wait for it.
+   */
+  throttled: number;
+  duplicated: number;
+  corrupted: number;
+  reordered: number;
+  /**
+   * Of what was forwarded.
+   */
+  bytes: number;
+  connections?: number;
+  reset?: number;
+  stalled?: number;
+  /**
+   * By the target, or by the network on the way to it.
+   */
+  refused?: number;
+  /**
+   * This machine lacked the sockets, ports or memory.
+   */
+  failed?: number;
+}
+/**
+ * The time that a relay spent with one profile.
+ */
+export interface Phase {
+  /**
+   * The profile's name, or else its summary.
+   */
+  profile: string;
+  /**
+   * From the relay's opening.
+   */
+  from_ms: number;
+  to_ms: number;
+  counts: RelayCounts;
+}
+/**
+ * The link that an experiment was put behind, and what it carried.
+ */
+export interface LinkRecord {
+  backend: Backend;
+  /**
+   * The words of a command line that describe it.
+   */
+  flags: string[];
+  directions: DirectionRecord[];
+  /**
+   * Of a run in real time.
+   */
+  lab: LabHealth | null;
+}
+/**
+ * The frames of one direction. Once it is empty, `sent + duplicated = delivered + dropped`.
+ */
+export interface DirectionRecord {
+  link: string;
+  direction: Side;
+  from: string;
+  to: string;
+  /**
+   * Offered to the direction.
+   */
+  sent: number;
+  /**
+   * Handed to the far node, and by a router onwards.
+   */
+  delivered: number;
+  /**
+   * Ethernet frame bytes of those.
+   */
+  delivered_bytes: number;
+  /**
+   * Copies that the direction added.
+   */
+  duplicated: number;
+  /**
+   * Had a bit flipped, whether or not that lost them.
+   */
+  corrupted: number;
+  /**
+   * Marked "congestion experienced" in place of a drop.
+   */
+  marked: number;
+  /**
+   * Left ahead of a frame that was sent before them.
+   */
+  overtook: number;
+  /**
+   * The sum of the counters that follow `lost_in_queue`.
+   */
+  dropped: number;
+  /**
+   * `dropped_overflow + dropped_aqm`.
+   */
+  lost_in_queue: number;
+  dropped_listed: number;
+  dropped_loss: number;
+  dropped_too_big: number;
+  dropped_overflow: number;
+  dropped_aqm: number;
+  dropped_outage: number;
+  dropped_down: number;
+  dropped_corrupted: number;
+  dropped_no_route: number;
+  dropped_ttl: number;
+  dropped_unsettled: number;
+}
+export interface LabHealth {
+  /**
+   * How long after they were due frames were handed to their nodes; absent if none was.
+   */
+  lateness_ns: Lateness | null;
+  /**
+   * Frames that the lab lost, not the network.
+   */
+  dropped: number;
+  valid: boolean;
+  /**
+   * Why it is not valid.
+   */
+  cause: string | null;
+  /**
+   * The causes of the earlier tries with this seed that were not valid.
+   */
+  earlier_tries: string[];
+  /**
+   * The most that a TCP socket could buffer, each way.
+   */
+  tcp_buffer_bytes: number;
+}
+export interface Lateness {
+  p50: Time;
+  p99: Time;
+  max: Time;
+}
+/**
+ * Its times are on the network's clock.
+ */
+export interface NetworkRecord {
+  origin_ns: Time;
+  /**
+   * Those that an experiment's traffic can use.
+   */
+  directions: DirectionHistory[];
+  directions_omitted: number;
+  /**
+   * The first steps of those directions, without a trace's.
+   */
+  events: StepRecord[];
+  events_omitted: number;
+}
+export interface DirectionHistory {
+  link: string;
+  direction: Side;
+  from: string;
+  to: string;
+  grain_ns: Time;
+  /**
+   * In order of time. Every frame is in one.
+   */
+  points: FramePoint[];
+  /**
+   * The first that were lost, in order of time, without those of built-in UDP and TCP workloads.
+   */
+  lost: LostFrame[];
+  /**
+   * Those that came too late for that list.
+   */
+  lost_omitted: number;
+}
+export interface FramePoint {
+  at_ns: Time;
+  delivered: number;
+  lost: number;
+  /**
+   * From entering the link to leaving it, so with the wait in its queue.
+   */
+  delay_ns: DelayRange | null;
+}
+export interface DelayRange {
+  min: Time;
+  mean: Time;
+  max: Time;
+}
+export interface LostFrame {
+  at_ns: Time;
+  /**
+   * Among the direction's frames, from 1, as `drop` counts.
+   */
+  number: number;
+  cause: DropCause;
+  /**
+   * From the Ethernet header on.
+   */
+  bytes: number;
+  kind: FrameKind;
+  /**
+   * The source and the destination, of TCP and UDP.
+   *
+   * @minItems 2
+   * @maxItems 2
+   */
+  ends: [string, string] | null;
+}
+/**
+ * A step as it was applied. An event for both directions is two steps.
+ */
+export interface StepRecord {
+  /**
+   * The position in the timeline; absent for a model's step.
+   */
+  event: number | null;
+  kind: StepKind;
+  link: string;
+  /**
+   * Absent for `down` and `up`.
+   */
+  direction: Side | null;
+  /**
+   * What a `set` changed, such as `rate 2mbit`.
+   */
+  changes: string[];
+  scheduled_ns: Time;
+  applied_ns: Time;
+  /**
+   * The next sequence number of the first workload that uses this direction.
+   */
+  packet: number | null;
+  from_model: boolean;
+  /**
+   * One of the many steps of a trace, which a plot leaves unmarked.
+   */
+  from_trace: boolean;
+  /**
+   * It was asked for while the run went on.
+   */
+  live?: boolean;
+}
+export interface NodeRecord {
+  id: string;
+  /**
+   * As in the file, such as `http`.
+   */
+  type: string;
+  /**
+   * What people call that type, such as `HTTP request`.
+   */
+  label: string;
+  /**
+   * Each send of a Repeat is one.
+   */
+  executions: number;
+  /**
+   * The executions, and their retries.
+   */
+  attempts: number;
+  /**
+   * Executions that failed for good.
+   */
+  failures: number;
+  latency_ns?: Latency | null;
+  /**
+   * What its last load measured.
+   */
+  load?: LoadRecord | null;
+}
+export interface Latency {
+  samples: number;
+  min: Time;
+  mean: Time;
+  p50: Time;
+  p90: Time;
+  p95: Time;
+  p99: Time;
+  max: Time;
 }

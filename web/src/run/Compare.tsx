@@ -132,10 +132,10 @@ function ComparedLoad({ load }: { load: LoadComparison }): ReactElement {
           <tr>
             <th scope="row">Thresholds</th>
             <td>
-              <Thresholds thresholds={thresholds_a} />
+              <Thresholds isBrief thresholds={thresholds_a} />
             </td>
             <td>
-              <Thresholds thresholds={thresholds_b} />
+              <Thresholds isBrief thresholds={thresholds_b} />
             </td>
             <td />
           </tr>
@@ -148,7 +148,7 @@ function ComparedLoad({ load }: { load: LoadComparison }): ReactElement {
 function changeInWords({ metric, change, percent, worse, better }: Change): string {
   if (!change) return change === 0 ? "same" : "–";
   const sign = change > 0 ? "+" : "−";
-  const share = percent ? ` (${sign}${figure(Math.abs(percent), "%")})` : "";
+  const share = percent ? ` (${sign}${figure(Math.round(Math.abs(percent) * 10) / 10, "%")})` : "";
   const verdict = worse ? " · worse" : better ? " · better" : "";
   return sign + metricFigure(metric, Math.abs(change)) + share + verdict;
 }

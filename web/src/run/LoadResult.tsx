@@ -46,9 +46,14 @@ export function LiveLoad({ ticks }: { ticks: LoadTick[] }): ReactElement {
 
 export function MeasuredLoad({ load }: { load: LoadRecord }): ReactElement {
   const { seconds: bins, bin_seconds: width } = load;
-  const seconds = bins.map((_, index) => (index + 1) * width);
+  // The last bin ends with the load.
+  const spans = bins.map((_, index) => {
+    const left = load.duration_ms / 1000 - index * width;
+    return left > 0 ? Math.min(width, left) : width;
+  });
+  const seconds = spans.map((span, index) => index * width + span);
   const rate = (key: "planned" | "sent" | "failed" | "missed"): number[] =>
-    bins.map((bin) => bin[key] / width);
+    bins.map((bin, index) => bin[key] / (spans[index] ?? width));
   const latency = (key: "mean_ms" | "p95_ms"): (number | null)[] =>
     bins.map((bin) => bin[key] ?? null);
   return (
@@ -67,8 +72,8 @@ export function MeasuredLoad({ load }: { load: LoadRecord }): ReactElement {
           series={[
             { label: "Sent", colour: "blue", look: "area", values: rate("sent") },
             { label: "Planned", colour: "faint", look: "dashed", values: rate("planned") },
-            { label: "Failed", colour: "bad", values: rate("failed") },
             { label: "Missed", colour: "orange", values: rate("missed") },
+            { label: "Failed", colour: "bad", values: rate("failed") },
           ]}
         />
         <Chart
@@ -79,8 +84,10 @@ export function MeasuredLoad({ load }: { load: LoadRecord }): ReactElement {
             { label: "Mean", colour: "teal", values: latency("mean_ms") },
           ]}
         />
-        <Shares title="Statuses" counts={Object.entries(load.statuses)} />
-        <Shares title="Requests by latency" counts={bands(load)} />
+        <div className="stack">
+          <Shares title="Statuses" counts={Object.entries(load.statuses)} />
+          <Shares title="Requests by latency" counts={bands(load)} />
+        </div>
       </div>
     </>
   );

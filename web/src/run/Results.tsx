@@ -1,14 +1,13 @@
-import type { ReactElement, ReactNode } from "react";
-import { useDocument } from "../document/store";
+import { type ReactElement, type ReactNode, useEffect } from "react";
+import { makeRoomForCharts } from "../shell/layout";
 import { Badge, Notice } from "../ui/Tone";
 import { EmulatorResult, RelayResult } from "./Counts";
 import { LiveLoad, MeasuredLoad } from "./LoadResult";
 import { NodeName } from "./NodeName";
 import { useRun } from "./store";
-import { useCounts } from "./useCounts";
+import { useCountingNodes, useCounts } from "./useCounts";
 import "./Results.css";
 
-const COUNTING = ["emulator", "impairment"];
 const NOTHING_YET =
   "Loads are charted here as they run. Emulators and relays show their counts after a run.";
 
@@ -16,6 +15,10 @@ const NOTHING_YET =
 export function Results(): ReactElement {
   const loads = useRun((it) => it.loads);
   const { emulators = [], impairments = [], problem } = useCounts();
+  const hasLoads = loads.size > 0;
+  useEffect(() => {
+    if (hasLoads) makeRoomForCharts();
+  }, [hasLoads]);
   if (loads.size + emulators.length + impairments.length === 0) {
     return <p className="panel-empty">{problem ?? NOTHING_YET}</p>;
   }
@@ -44,10 +47,7 @@ export function Results(): ReactElement {
 /** It counts the nodes that have something to show. */
 export function ResultsTab(): ReactElement {
   const loads = useRun((it) => it.loads.size);
-  const hasReport = useRun((it) => Boolean(it.ending?.report_path));
-  const services = useDocument(({ experiment }) =>
-    hasReport ? experiment.nodes.filter((it) => COUNTING.includes(it.type)).length : 0,
-  );
+  const services = useCountingNodes();
   return <>Results {loads + services > 0 && <Badge tone="busy">{loads + services}</Badge>}</>;
 }
 

@@ -1,5 +1,5 @@
 import { ChevronDown, Play, Square } from "lucide-react";
-import type { ReactElement } from "react";
+import { type ReactElement, useRef } from "react";
 import { Button } from "../ui/Button";
 import { Popover } from "../ui/Popover";
 import { RunWith } from "./RunWith";
@@ -9,10 +9,12 @@ import "./RunControls.css";
 
 export function RunControls(): ReactElement {
   const isRunning = useRun((it) => it.isRunning);
+  const main = useRef<HTMLButtonElement>(null);
   const look = isRunning ? "danger" : "primary";
   return (
     <div className="run-controls">
       <Button
+        ref={main}
         look={look}
         icon={isRunning ? Square : Play}
         // The second click of a double click would stop what the first began, or begin it again.
@@ -34,7 +36,14 @@ export function RunControls(): ReactElement {
           />
         )}
       >
-        {(close) => <RunWith onStart={close} />}
+        {(close) => (
+          <RunWith
+            onStart={() => {
+              close();
+              main.current?.focus();
+            }}
+          />
+        )}
       </Popover>
     </div>
   );

@@ -21,7 +21,7 @@ export function RunSummary(): ReactElement {
   const [isComparing, setComparing] = useState(false);
   const result = isRunning ? "running" : ending?.outcome;
   const report = ending?.report_path;
-  const values = `${run?.profile ?? "defaults"}${run?.overridden ? " · changed values" : ""}`;
+  const profile = run?.profile ?? "defaults";
   return (
     <div className="run-summary row grow">
       <span role="status" aria-label="Result" title={ending?.error?.message}>
@@ -31,8 +31,13 @@ export function RunSummary(): ReactElement {
           result && <StateBadge state={result} />
         )}
       </span>
-      <span className="grow faint one-line" title={run && values}>
-        {run && (hasProfiles || run.overridden) && values}
+      <span className="run-values grow faint">
+        {run && (hasProfiles || run.overridden) && (
+          <span className="one-line" title={`Profile: ${profile}`}>
+            {profile}
+          </span>
+        )}{" "}
+        {run?.overridden && <span className="one-line">changed values</span>}
       </span>
       {report && (
         <a className="button" data-look="quiet" href={fileUrl(report)} title={report} download>

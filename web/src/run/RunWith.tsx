@@ -48,7 +48,7 @@ export function RunWith({ onStart }: { onStart: () => void }): ReactElement {
     <form className="run-with stack" onSubmit={submit}>
       <div>
         <h2>Run with…</h2>
-        <p className="faint">Other values for one run. The experiment stays as it is.</p>
+        <p className="faint">For one run. The experiment is not changed.</p>
       </div>
       {profiles.length > 0 && <ProfileChoice names={names} active={active} chosen={profile} />}
       {params.map(({ name, value }, index) => (

@@ -5,13 +5,20 @@ import { metricFigure, metricName } from "./figures";
 
 const SIGNS: Record<string, string> = { lt: "<", le: "≤", gt: ">", ge: "≥" };
 
-export function Thresholds({ thresholds }: { thresholds: ThresholdRecord[] }): ReactElement {
+interface Props {
+  thresholds: ThresholdRecord[];
+  /** Without the figures that were measured. */
+  isBrief?: boolean;
+}
+
+export function Thresholds({ thresholds, isBrief }: Props): ReactElement {
   return (
     <div className="thresholds">
       {thresholds.map(({ metric, op, value, actual, held }, index) => (
         <Badge key={index} tone={held ? "good" : "bad"}>
           {held ? "✓" : "✕"} {metricName(metric)} {SIGNS[op] ?? op} {metricFigure(metric, value)}{" "}
-          {held ? "held" : "not held"}: {metricFigure(metric, actual)}
+          {held ? "held" : "not held"}
+          {!isBrief && `: ${metricFigure(metric, actual)}`}
         </Badge>
       ))}
     </div>

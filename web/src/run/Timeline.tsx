@@ -2,6 +2,7 @@ import { ScanSearch } from "lucide-react";
 import { type ReactElement, useMemo, useState } from "react";
 import type { StepEvent } from "../api/generated";
 import { revealNode } from "../document/operations";
+import { Prose } from "../forms/Prose";
 import { showFrame } from "../inspector/store";
 import { Button } from "../ui/Button";
 import { LongList } from "../ui/LongList";
@@ -50,7 +51,7 @@ function StepRow({ step }: { step: StepEvent }): ReactElement {
       <NodeName id={node_id} />
       <StateBadge state={state} />
       <span className="one-line" title={error ? tooltip(error) : words}>
-        {words}
+        {error ? <Prose text={words} /> : words}
       </span>
     </>
   );
@@ -90,7 +91,12 @@ function Why({ what, reason }: { what: string; reason: Reason }): ReactElement {
             </button>
           </>
         )}
-        : {message} {help && <span className="faint">({help})</span>}
+        : <Prose text={message} />{" "}
+        {help && (
+          <span className="faint">
+            (<Prose text={help} />)
+          </span>
+        )}
       </span>
     </Notice>
   );

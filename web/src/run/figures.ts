@@ -1,6 +1,11 @@
 /** How the figures of a run are written. */
 
-const number = new Intl.NumberFormat("en", { maximumFractionDigits: 2 });
+// An error rate of 0.004% must not read as none.
+const number = new Intl.NumberFormat("en", {
+  maximumFractionDigits: 2,
+  maximumSignificantDigits: 2,
+  roundingPriority: "morePrecision",
+});
 const clock = new Intl.DateTimeFormat("en-GB", {
   hour: "2-digit",
   minute: "2-digit",

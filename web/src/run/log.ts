@@ -54,8 +54,10 @@ export function appended(log: Log, batch: StepEvent[]): Log {
     if (step.load) loads.set(id, step.load);
     else if (step.message_key === "exp.step.loading") {
       const before = loads.get(id) ?? log.loads.get(id);
-      const tick = step.message_params as unknown as LoadTick;
-      loads.set(id, Array.isArray(before) ? [...before, tick] : [tick]);
+      // Copied once a batch, however many of its seconds that holds.
+      const ticks = !Array.isArray(before) ? [] : loads.has(id) ? before : [...before];
+      ticks.push(step.message_params as unknown as LoadTick);
+      loads.set(id, ticks);
     }
   }
   const steps = log.steps.concat(batch);

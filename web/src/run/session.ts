@@ -73,26 +73,30 @@ export async function stopRun(): Promise<void> {
   );
 }
 
-function show(job: Job): void {
+function show(job: Job, isResumed = false): void {
   giveUp?.();
   useRun.setState(({ vars }) => ({ ...EMPTY_LOG, vars, job, isRunning: true }), true);
-  const end = (): { isRunning: boolean } => ({ isRunning: starting !== undefined });
+  // The next run may be starting while the last steps of this one are fetched.
+  const noteEnd = (): void => useRun.setState({ isRunning: starting !== undefined });
   giveUp = follow(job, {
     onSteps: (batch) => useRun.setState((run) => appended(run, batch)),
-    onEnding: (ending) => useRun.setState({ ending, ...end() }),
-    onDone: (isLost) =>
-      useRun.setState(({ states, ending = { outcome: "stopped" } }) => ({
-        states: settled(states),
-        ending,
-        warning: isLost ? LOST : undefined,
-        ...end(),
-      })),
+    onEnding: (ending) => {
+      useRun.setState({ ending });
+      noteEnd();
+    },
+    onDone: (isLost) => {
+      noteEnd();
+      const { steps, states, ending = { outcome: "stopped" } } = useRun.getState();
+      // How it ended is not known, and there is nothing to show of it.
+      if (isLost && isResumed && steps.length === 0) return forget();
+      useRun.setState({ states: settled(states), ending, warning: isLost ? LOST : undefined });
+    },
   });
 }
 
 function resume(): void {
   const kept = JSON.parse(sessionStorage.getItem(KEPT_AS) ?? "{}") as { job?: Job; of?: string };
-  if (kept.job && kept.of === currentHome()?.keptAt) show(kept.job);
+  if (kept.job && kept.of === currentHome()?.keptAt) show(kept.job, true);
 }
 
 function forget(): void {

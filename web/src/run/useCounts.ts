@@ -1,17 +1,25 @@
 import { useEffect, useState } from "react";
-import type { EmulatorRecord, ImpairmentRecord } from "../api/generated";
+import type { RunResult } from "../api/generated";
 import { fileUrl } from "../api/invoke";
+import { useDocument } from "../document/store";
 import { useRun } from "./store";
 
-interface Counts {
-  emulators?: EmulatorRecord[];
-  impairments?: ImpairmentRecord[];
-  problem?: string;
+type Counts = Pick<RunResult, "emulators" | "impairments"> & { problem?: string };
+
+const COUNTING = ["emulator", "impairment"];
+
+/** How many emulators and relays the last run's report tells of. */
+export function useCountingNodes(): number {
+  const hasReport = useRun((it) => Boolean(it.ending?.report_path));
+  return useDocument(({ experiment }) =>
+    hasReport ? experiment.nodes.filter((it) => COUNTING.includes(it.type)).length : 0,
+  );
 }
 
 /** What the last run's emulators and relays counted, from its report. */
 export function useCounts(): Counts {
-  const path = useRun((it) => it.ending?.report_path);
+  const hasAny = useCountingNodes() > 0;
+  const path = useRun((it) => (hasAny ? it.ending?.report_path : undefined));
   const isTooLong = useRun((it) => it.omitted > 0);
   const [read, setRead] = useState<Counts & { path: string }>();
   useEffect(() => {

@@ -17,12 +17,15 @@ interface Layout {
   isFocused: boolean;
 }
 
+const PANEL_HEIGHT = 220;
+const CHARTS_HEIGHT = 330;
+
 export const useLayout = create<Layout>()(
   persist(
     (): Layout => ({
       theme: "system",
       propertiesWidth: 360,
-      panelHeight: 220,
+      panelHeight: PANEL_HEIGHT,
       panel: "timeline",
       isPanelOpen: false,
       isFocused: false,
@@ -33,6 +36,12 @@ export const useLayout = create<Layout>()(
 
 export function showPanel(panel: Panel): void {
   useLayout.setState({ panel, isPanelOpen: true, isFocused: false });
+}
+
+/** Unless the user has given the panel a height. */
+export function makeRoomForCharts(): void {
+  if (useLayout.getState().panelHeight !== PANEL_HEIGHT) return;
+  useLayout.setState({ panelHeight: Math.min(CHARTS_HEIGHT, innerHeight / 2) });
 }
 
 export function toggleFullscreen(): void {

@@ -62,6 +62,7 @@ function options(element: HTMLElement, looks: Look[]): uPlot.Options {
     width: element.clientWidth,
     height: HEIGHT,
     padding: [10, 18, 0, 0],
+    legend: { markers: { stroke: (_, index) => `var(--${looks[index - 1]?.colour})` } },
     cursor: { y: false, drag: { x: false } },
     scales: { x: { time: false }, y: { range: (_, __, most) => [0, most > 0 ? most * 1.1 : 1] } },
     axes: [
