@@ -4,7 +4,8 @@ import { Prose } from "../forms/Prose";
 
 /** The engine's words, and the place in the file that they are about. */
 export function ProblemText({ problem }: { problem: Problem }): ReactElement {
-  const { message, detail, help, code, line, column, excerpt } = problem;
+  const { message, detail, help, code, excerpt, params } = problem;
+  const { line = params?.line, column = params?.column } = problem;
   return (
     <>
       <p>
