@@ -22,6 +22,7 @@ function chain(count: number): object {
 
 async function dragging(page: Page): Promise<Cost> {
   const card = page.getByTestId("rf__node-n1");
+  const neighbour = await page.getByTestId("rf__node-n0").boundingBox();
   const before = await card.boundingBox();
   if (!before) throw new Error("The node is not drawn.");
   const [x, y] = [before.x + before.width / 2, before.y + before.height / 2];
@@ -30,6 +31,7 @@ async function dragging(page: Page): Promise<Cost> {
   const cost = await measure(page, (index) => page.mouse.move(x + index, y + 40 + (index % 30)));
   await page.mouse.up();
   expect((await card.boundingBox())?.x).toBeGreaterThan(before.x + 100);
+  expect(await page.getByTestId("rf__node-n0").boundingBox()).toEqual(neighbour);
   return cost;
 }
 
@@ -46,6 +48,7 @@ const WORKS = {
   "dragging a node": dragging,
   "dragging a node, with all nodes in view": async (page: Page) => {
     await page.keyboard.press("ControlOrMeta+0");
+    await expect(page.getByRole("group", { name: /^End/ })).toBeVisible();
     return dragging(page);
   },
   "typing in a form": typing,

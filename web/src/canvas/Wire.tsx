@@ -6,7 +6,7 @@ import {
   useInternalNode,
 } from "@xyflow/react";
 import type { MouseEvent, ReactElement } from "react";
-import { current, edgeId } from "../document/graph";
+import { findEdge } from "../document/graph";
 import { CARD_WIDTH, COLUMN } from "../document/layout";
 import { offerNodes } from "./actions";
 import "./Wire.css";
@@ -58,7 +58,7 @@ export function Return({ id, source, target, sourceX, sourceY }: EdgeProps): Rea
 function Splice({ id, x, y }: { id: string; x: number; y: number }): ReactElement {
   const offer = (event: MouseEvent): void => {
     event.stopPropagation();
-    const within = current().edges.find((edge) => edgeId(edge) === id);
+    const within = findEdge(id);
     if (within) offerNodes({ within }, { x: event.clientX, y: event.clientY });
   };
   return (

@@ -1,8 +1,8 @@
 /** What the canvas's keys, buttons and gestures do to the experiment. */
 
-import { invoke } from "../api/invoke";
+import { invoke, problemOf } from "../api/invoke";
 import type { Spot } from "../document/adding";
-import { current, edgeId } from "../document/graph";
+import { current, findEdge } from "../document/graph";
 import { arranged, placeOf } from "../document/layout";
 import { addNode, refuse, reshape, revealNode } from "../document/operations";
 import { clipboardText, type Fragment, fragmentOf, withFragment } from "../document/pasting";
@@ -10,7 +10,7 @@ import { select, useDocument } from "../document/store";
 import type { Experiment, Node, Output, Point } from "../document/types";
 import { objectionTo, withoutEdge, withoutNodes } from "../document/wiring";
 import { openMenu, setPending, useCanvas } from "./store";
-import { fitAll, focusCanvas, focusNode } from "./view";
+import { bringIntoView, fitAll, focusCanvas, focusNode } from "./view";
 
 export function selectedNodes(): Node[] {
   const { experiment, selection } = useDocument.getState();
@@ -26,7 +26,7 @@ function spotForNewNode(): Spot {
   const { experiment, selection } = useDocument.getState();
   const output = useCanvas.getState().pending;
   if (output) return { output };
-  const within = experiment.edges.find((edge) => edgeId(edge) === selection.edge);
+  const within = findEdge(selection.edge);
   if (within) return { within };
   const last = selectedNodes().at(-1) ?? experiment.nodes.find((node) => node.type === "end");
   return last ? { after: last.id } : { at: { x: 0, y: 0 } };
@@ -57,7 +57,7 @@ export function connect({ from, port }: Output, to: string): void {
 
 export function removeSelection(): void {
   const { nodes, edge } = useDocument.getState().selection;
-  if (edge === undefined && nodes.size === 0) return;
+  if (edge === undefined && selectedNodes().length === 0) return;
   if (edge === undefined && selectedFragment().nodes.length === 0) {
     return refuse("Start and End cannot be deleted.");
   }
@@ -86,7 +86,9 @@ export function nudge(right: number, down: number): void {
     const { x, y } = placeOf(node, current());
     return [node.id, { x: x + right, y: y + down }];
   };
-  moveTo(new Map(selectedNodes().map(moved)), "nudge");
+  const nodes = selectedNodes();
+  moveTo(new Map(nodes.map(moved)), "nudge");
+  if (nodes[0]) bringIntoView(nodes[0].id);
 }
 
 export function arrange(): void {
@@ -113,14 +115,13 @@ export function duplicate(): void {
 
 /** Anything may be on a clipboard, so the engine reads it. */
 export async function paste(text: string): Promise<void> {
-  let source: Experiment;
+  if (!text.includes("nodes")) return refuse("The clipboard holds no nodes.");
   try {
-    source = (await invoke("experiment_parse", { text })) as Experiment;
+    const source = (await invoke("experiment_parse", { text })) as Experiment;
+    insert(fragmentOf(source, { has: () => true }));
   } catch (error) {
-    const reason = error instanceof Error && text.includes('"nodes"') ? error.message : undefined;
-    return refuse(reason ? `Nothing was pasted: ${reason}` : "The clipboard holds no nodes.");
+    refuse(`Nothing was pasted: ${problemOf(error).message}`);
   }
-  insert(fragmentOf(source, { has: () => true }));
 }
 
 function insert(fragment: Fragment): void {

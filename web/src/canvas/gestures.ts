@@ -6,7 +6,7 @@ import { select, useDocument } from "../document/store";
 import type { Point } from "../document/types";
 import { connect, moveTo, offerNodes } from "./actions";
 import { setPending, useCanvas } from "./store";
-import { bringIntoView, canvasPoint, nodeAround } from "./view";
+import { bringIntoView, canvasPoint, edgeAround, nodeAround } from "./view";
 
 /** Of a card whose input is to be at this point of the window. */
 function cornerAt(point: Point): Point {
@@ -67,7 +67,7 @@ export const GESTURES = {
   },
 
   onFocus({ target }) {
-    const id = nodeAround(target);
+    const id = nodeAround(target) ?? edgeAround(target)?.from;
     if (id !== undefined && target.matches(":focus-visible")) bringIntoView(id);
   },
 } satisfies ReactFlowProps;

@@ -1,6 +1,7 @@
 /** The editor's keys. A field keeps all of its own, but for Esc and Ctrl+Enter. */
 
 import { flushSync } from "react-dom";
+import { edgeId } from "../document/graph";
 import { redo, select, undo, useDocument } from "../document/store";
 import { leaveMode, useLayout } from "../shell/layout";
 import { tryNode } from "../trying/store";
@@ -16,7 +17,16 @@ import {
   selectedNodes,
 } from "./actions";
 import { openMenu, setPending, useCanvas } from "./store";
-import { canvasElement, fitAll, focusCanvas, focusNode, nodeAround, zoomBy, zoomTo } from "./view";
+import {
+  canvasElement,
+  edgeAround,
+  fitAll,
+  focusCanvas,
+  focusNode,
+  nodeAround,
+  zoomBy,
+  zoomTo,
+} from "./view";
 
 const IS_MAC = /Mac|iPhone|iPad/.test(navigator.userAgent);
 export const MODIFIER = IS_MAC ? "Cmd" : "Ctrl";
@@ -100,8 +110,8 @@ function escape(target: Element): void {
 
 /** Enter or Space, on a card or an edge. */
 function activation(target: Element, toggles: boolean): (() => void) | undefined {
-  const edge = target.closest<SVGElement>(".react-flow__edge")?.dataset.id;
-  if (edge !== undefined) return () => select([], edge);
+  const edge = edgeAround(target);
+  if (edge) return () => select([], edgeId(edge));
   const id = nodeAround(target);
   if (id === undefined) return undefined;
   return () => {

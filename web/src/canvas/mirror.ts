@@ -17,7 +17,7 @@ import { useDocument } from "../document/store";
 import type { Edge, Experiment, Node, Point } from "../document/types";
 import { nameOf } from "./looks";
 import { setPending, useCanvas } from "./store";
-import { attachView, bringIntoView, follow, showOpened } from "./view";
+import { attachView, follow, showOpened, showReadably } from "./view";
 
 /** The size of an output, as its style sheet has it. */
 const DOT = 12;
@@ -120,7 +120,7 @@ export function mirror(flow: ReactFlowStoreApi): () => void {
     useCanvas.subscribe((now, before) => now.dragged !== before.dragged && showNodes(flow)),
     useAttention.subscribe(({ revealed, shift }, before) => {
       if (shift && shift !== before.shift) follow(shift);
-      if (revealed && revealed !== before.revealed) bringIntoView(revealed.id);
+      if (revealed && revealed !== before.revealed) showReadably(revealed.id);
     }),
     // What is in the middle stays there when a pane opens or is resized.
     flow.viewportStore.subscribe((now, before) => {

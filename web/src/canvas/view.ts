@@ -1,9 +1,9 @@
 /** Which part of the canvas is seen, and where on it the keyboard's focus is. */
 
-import { getViewportForBounds, type ReactFlowStoreApi, type Rect } from "@xyflow/react";
-import { current, findNode } from "../document/graph";
-import { CARD_WIDTH, cardHeight, placeOf } from "../document/layout";
-import type { Node, Point } from "../document/types";
+import { getViewportForBounds, type ReactFlowStoreApi } from "@xyflow/react";
+import { current, findEdge, findNode } from "../document/graph";
+import { boxAround } from "../document/layout";
+import type { Edge, Point } from "../document/types";
 
 export const LEAST_ZOOM = 0.15;
 export const MOST_ZOOM = 2;
@@ -27,21 +27,12 @@ function look(x: number, y: number, zoom: number): void {
   void flow?.optionsStore.getState().panZoom?.setViewport({ x, y, zoom });
 }
 
-function boundsOf(nodes: Node[]): Rect {
-  const cards = nodes.map((node) => ({ ...placeOf(node, current()), type: node.type }));
-  const x = Math.min(...cards.map((card) => card.x));
-  const y = Math.min(...cards.map((card) => card.y));
-  const right = Math.max(...cards.map((card) => card.x + CARD_WIDTH));
-  const bottom = Math.max(...cards.map((card) => card.y + cardHeight(card.type)));
-  return { x, y, width: right - x, height: bottom - y };
-}
-
 export function fitAll(): void {
   const { width, height } = seen();
   if (current().nodes.length === 0 || width === 0) return;
   const padding = { x: `${MARGIN.x}px`, y: `${MARGIN.y}px` } as const;
   const view = getViewportForBounds(
-    boundsOf(current().nodes),
+    boxAround(current().nodes, current()),
     width,
     height,
     LEAST_ZOOM,
@@ -55,7 +46,7 @@ export function fitAll(): void {
 export function showOpened(): void {
   fitAll();
   const start = current().nodes.find((node) => node.type === "start");
-  if (start && seen().zoom < READABLE_ZOOM) bringIntoView(start.id);
+  if (start && seen().zoom < READABLE_ZOOM) showReadably(start.id);
 }
 
 /** About the middle of the canvas. */
@@ -76,13 +67,17 @@ export function follow(shift: Point): void {
   look(x - shift.x * zoom, y - shift.y * zoom, zoom);
 }
 
+export function showReadably(id: string): void {
+  if (seen().zoom < READABLE_ZOOM) zoomTo(READABLE_ZOOM);
+  bringIntoView(id);
+}
+
 /** Pans no further than it must. */
 export function bringIntoView(id: string): void {
   const node = findNode(id);
   if (!node) return;
-  if (seen().zoom < READABLE_ZOOM) zoomTo(READABLE_ZOOM);
   const view = seen();
-  const card = boundsOf([node]);
+  const card = boxAround([node], current());
   const pan = (axis: "x" | "y", size: "width" | "height"): number => {
     const least = MARGIN[axis] - card[axis] * view.zoom;
     const most = view[size] - MARGIN[axis] - (card[axis] + card[size]) * view.zoom;
@@ -112,6 +107,12 @@ export function focusNode(id: string): void {
     const card = `.react-flow__node[data-id="${CSS.escape(id)}"]`;
     canvasElement()?.querySelector<HTMLElement>(card)?.focus({ preventScroll: true });
   });
+}
+
+/** The edge that the element is a part of. */
+export function edgeAround(element: Element): Edge | undefined {
+  const id = element.closest<SVGElement>(".react-flow__edge")?.dataset.id;
+  return id === undefined ? undefined : findEdge(id);
 }
 
 /** The id of the node that the element is a part of. */

@@ -2,7 +2,7 @@
 
 import { nodeType, outputsOf } from "./catalogue";
 import { edgeId, entering, findNode, leaving, loopReturns, reachable } from "./graph";
-import { CARD_WIDTH, COLUMN, freePlace, placeOf } from "./layout";
+import { boxAround, CARD_WIDTH, COLUMN, dropToFreeRoom, placeOf } from "./layout";
 import { referencesOf, withFreePorts } from "./references";
 import type { Edge, Experiment, Node, Output, Point } from "./types";
 
@@ -54,8 +54,9 @@ export function withNode(experiment: Experiment, node: Node, spot: Spot): Experi
 }
 
 function put(experiment: Experiment, node: Node, wish: Point): Experiment {
-  const place = freePlace(experiment, node.type, wish);
-  return { ...experiment, nodes: [...experiment.nodes, { ...node, ...place }] };
+  const card = { ...node, x: Math.round(wish.x), y: Math.round(wish.y) };
+  card.y += dropToFreeRoom(boxAround([card], experiment), experiment);
+  return { ...experiment, nodes: [...experiment.nodes, card] };
 }
 
 function rightOf(experiment: Experiment, id: string): Point {

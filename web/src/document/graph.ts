@@ -33,6 +33,10 @@ export function edgeId({ from, port, to }: Edge): string {
   return JSON.stringify([from, port, to]);
 }
 
+export function findEdge(id?: string): Edge | undefined {
+  return current().edges.find((edge) => edgeId(edge) === id);
+}
+
 type EdgesByNode = ReadonlyMap<string, Edge[]>;
 
 function grouped(edges: Edge[], end: "from" | "to"): EdgesByNode {

@@ -9,7 +9,7 @@ export const CARD_WIDTH = 188;
 export const CARD_HEAD = 60;
 export const OUTPUT_ROW = 24;
 export const COLUMN = CARD_WIDTH + 52;
-export const ROW_GAP = 50;
+const ROW_GAP = 50;
 const MARGIN = 40;
 
 /** A lone output needs no row for its name. */
@@ -106,18 +106,30 @@ export function placed(experiment: Experiment): Experiment {
   return { ...experiment, nodes };
 }
 
-/** `wish`, or the nearest place below it where a card of this type touches no other. */
-export function freePlace(experiment: Experiment, type: string, wish: Point): Point {
-  const x = Math.round(wish.x);
-  let y = Math.round(wish.y);
-  const column = experiment.nodes
-    .map((node) => ({ ...placeOf(node, experiment), height: cardHeight(node.type) }))
-    .filter((other) => Math.abs(other.x - x) < CARD_WIDTH)
+export interface Box extends Point {
+  width: number;
+  height: number;
+}
+
+/** The smallest that holds the cards of these nodes. */
+export function boxAround(nodes: Node[], experiment: Experiment): Box {
+  const cards = nodes.map((node) => ({ ...placeOf(node, experiment), type: node.type }));
+  const x = Math.min(...cards.map((card) => card.x));
+  const y = Math.min(...cards.map((card) => card.y));
+  const right = Math.max(...cards.map((card) => card.x + CARD_WIDTH));
+  const bottom = Math.max(...cards.map((card) => card.y + cardHeight(card.type)));
+  return { x, y, width: right - x, height: bottom - y };
+}
+
+/** How far down the box must go to touch no card. */
+export function dropToFreeRoom(box: Box, experiment: Experiment): number {
+  const inTheWay = experiment.nodes
+    .map((node) => boxAround([node], experiment))
+    .filter((card) => card.x < box.x + box.width && box.x < card.x + card.width)
     .sort((a, b) => a.y - b.y);
-  for (const other of column) {
-    if (y < other.y + other.height && other.y < y + cardHeight(type)) {
-      y = other.y + other.height + ROW_GAP;
-    }
+  let { y } = box;
+  for (const card of inTheWay) {
+    if (y < card.y + card.height && card.y < y + box.height) y = card.y + card.height + ROW_GAP;
   }
-  return { x, y };
+  return y - box.y;
 }

@@ -2,7 +2,7 @@
 
 import { freshId } from "./adding";
 import { isTerminal } from "./graph";
-import { cardHeight, placed, ROW_GAP } from "./layout";
+import { boxAround, dropToFreeRoom, placed } from "./layout";
 import { referencesOf, withFreePorts } from "./references";
 import type { Experiment, Node } from "./types";
 
@@ -23,7 +23,7 @@ export function clipboardText(experiment: Experiment, { nodes, edges }: Fragment
   return JSON.stringify({ version, name, nodes: [...terminals, ...nodes], edges }, null, 2);
 }
 
-/** Adds copies as the last nodes, below all others. */
+/** Adds copies as the last nodes, in the first free room below where they were. */
 export function withFragment(experiment: Experiment, fragment: Fragment): Experiment {
   if (fragment.nodes.length === 0) return experiment;
   const taken = new Set(experiment.nodes.map((node) => node.id));
@@ -35,9 +35,7 @@ export function withFragment(experiment: Experiment, fragment: Fragment): Experi
   }
   const renamed = (id: string): string => ids.get(id) ?? id;
 
-  const top = Math.min(...fragment.nodes.map((node) => node.y ?? 0));
-  const bottoms = experiment.nodes.map((node) => (node.y ?? 0) + cardHeight(node.type));
-  const drop = Math.max(...bottoms) + ROW_GAP - top;
+  const drop = dropToFreeRoom(boxAround(fragment.nodes, experiment), experiment);
   const copies = fragment.nodes.map((node): Node => ({
     ...node,
     ...Object.fromEntries(referencesOf(node).map(({ key, id }) => [key, renamed(id)])),
