@@ -1,8 +1,9 @@
 /** The types of node and their fields, as the engine describes them. */
 
 import { create } from "zustand";
+import type { NodeType as Outline } from "../api/generated";
 
-/** What a value may be. */
+/** What a value may be: the generated `KeyOutline`, with the keys of all its variants. */
 export interface Shape {
   type: "text" | "integer" | "number" | "boolean" | "choice" | "list" | "pairs" | "map" | "tagged";
   /** When the templates in a text are filled, if it takes any. */
@@ -33,17 +34,8 @@ export interface Field extends Shape {
   only_for?: string[];
 }
 
-export interface NodeType {
-  type: string;
-  label: string;
-  group: string;
-  description: string;
-  outputs: string[];
-  optional_outputs: string[];
-  /** Which of `retry`, `repeat` and `load` it takes. */
-  settings: string[];
+export interface NodeType extends Omit<Outline, "fields"> {
   fields: Field[];
-  fresh: Record<string, unknown>;
 }
 
 export interface Catalogue {

@@ -2,21 +2,15 @@
 
 import { create } from "zustand";
 import { useShallow } from "zustand/react/shallow";
+import type { Diagnostic, ProfileProblem } from "../api/generated";
 
-export interface Problem {
-  code: string;
-  message: string;
-  help?: string | null;
-  node?: string | null;
-  field?: { key: string; index?: number | null } | null;
-  path?: string | null;
-}
+export type Problem = Pick<Diagnostic, "code" | "message"> & Partial<Diagnostic>;
 
 interface Problems {
   /** Those that keep it from running. One that is found again keeps its identity. */
   problems: Problem[];
   /** Those that would keep another profile from running. */
-  profileIssues: { profile: string | null; error: Problem }[];
+  profileIssues: ProfileProblem[];
   /** The nodes to which no edges lead from Start. */
   unreachable: ReadonlySet<string>;
   /** By node, the outputs that need an edge and have none. */

@@ -1,6 +1,8 @@
 /** An experiment as the engine writes it. The catalogue describes the fields of each type of node. */
 
-export interface Experiment {
+import type { ExperimentJson } from "../api/generated";
+
+export interface Experiment extends ExperimentJson {
   version: number;
   name: string;
   params?: Param[];
