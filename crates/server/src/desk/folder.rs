@@ -9,7 +9,7 @@ use std::sync::Arc;
 use wiretrial_base::{Diagnostic, quoted};
 use wiretrial_format::experiment::{FileKind, declared_kind};
 use wiretrial_format::files::{File, Files};
-use wiretrial_runner::{Error, write_durably};
+use wiretrial_runner::{Error, UserSecrets, write_durably};
 
 use super::codes;
 use super::wire::{FolderFile, FolderFileKind, FolderListing, Saved};
@@ -20,6 +20,8 @@ use crate::workbench::locked;
 const EXTENSIONS: [&str; 3] = ["json", "yaml", "yml"];
 /// They are large, and what they hold is not the user's.
 const TOOLS_FOLDERS: [&str; 3] = ["node_modules", "target", "venv"];
+/// Keys of reports and records, which share others with the files that were run.
+const MARKS_OF_RESULTS: [&str; 2] = ["\"document_version\":", "\"provenance\":"];
 /// How many names a listing looks at.
 const MOST_ENTRIES: usize = 20_000;
 /// How much of a file is read to tell its kind, in bytes.
@@ -27,7 +29,7 @@ const HEAD: u64 = 64 << 10;
 
 impl Workbench {
     pub(crate) fn folder_list(&self, _: Nothing) -> Result<FolderListing, Error> {
-        let own = [self.store.runs(), self.exports(), self.working_file()];
+        let own = self.own_files();
         let (mut files, mut seen) = (Vec::new(), 0);
         let mut folders = VecDeque::from([(self.folder().to_owned(), String::new())]);
         while let Some((folder, prefix)) = folders.pop_front() {
@@ -60,6 +62,11 @@ impl Workbench {
         self.premises.folder.as_ref().unwrap_or(&self.premises.data_dir)
     }
 
+    /// Those of the data folder, which may be the served one too.
+    fn own_files(&self) -> [PathBuf; 3] {
+        [self.store.runs(), self.exports(), self.working_file()]
+    }
+
     /// Where the file is that a client calls `path`. It need not exist.
     pub(super) fn served_file(&self, path: &str) -> Result<PathBuf, Diagnostic> {
         let mut file = self.folder().to_owned();
@@ -68,7 +75,8 @@ impl Workbench {
                 file.push(name);
                 is_plain(name) && !file.is_symlink()
             })
-            && !file.starts_with(self.store.runs());
+            && !self.own_files().iter().any(|own| file.starts_with(own))
+            && !holds_secrets(&file);
         if is_served { Ok(file) } else { Err(codes::file_not_served(quoted(path))) }
     }
 
@@ -125,6 +133,12 @@ pub(super) fn is_plain(name: &str) -> bool {
         && matches!(Path::new(name).components().next(), Some(Component::Normal(_)))
 }
 
+/// The user's configuration may lie inside the served folder.
+fn holds_secrets(file: &Path) -> bool {
+    let secrets = UserSecrets::locate().ok().and_then(|it| it.path().canonicalize().ok());
+    secrets.is_some() && secrets == file.canonicalize().ok()
+}
+
 fn has_extension(name: &str) -> bool {
     Path::new(name).extension().is_some_and(|it| EXTENSIONS.iter().any(|known| it == *known))
 }
@@ -132,7 +146,9 @@ fn has_extension(name: &str) -> bool {
 fn kind_of_file(path: &Path) -> Option<FolderFileKind> {
     let mut head = Vec::new();
     fs::File::open(path).ok()?.take(HEAD).read_to_end(&mut head).ok()?;
-    match declared_kind(&encoding_rs::UTF_8.decode(&head).0)? {
+    let text = encoding_rs::UTF_8.decode(&head).0;
+    match declared_kind(&text)? {
+        _ if MARKS_OF_RESULTS.iter().any(|mark| text.contains(mark)) => None,
         FileKind::Experiment => Some(FolderFileKind::Experiment),
         FileKind::Scenario => Some(FolderFileKind::Scenario),
         FileKind::Emulators => None,

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use wiretrial_base::{Probability, Time, quoted};
+use wiretrial_format::files::File;
 use wiretrial_format::{LoadOptions, Plan, Scenario};
 use wiretrial_network::{Impairments, Link, Loss};
 use wiretrial_runner::{Error, workload_paths};
@@ -26,11 +27,18 @@ impl Workbench {
     pub(crate) fn scenario_save(&self, asked: SaveScenario) -> Result<Saved, Error> {
         let path = self.served_file(&asked.path)?;
         self.save(&path, |stored| {
-            if stored.is_some_and(|file| file.text().is_ok_and(|text| text == asked.text)) {
+            let before = stored.map(File::text).transpose()?;
+            // A browser's text has only `\n`, and git should not see every line changed.
+            let wants_crlf = before.as_ref().is_some_and(|it| it.contains("\r\n"));
+            let text = match wants_crlf && !asked.text.contains('\r') {
+                true => asked.text.replace('\n', "\r\n"),
+                false => asked.text,
+            };
+            if before.is_some_and(|before| before == text) {
                 return Ok(None);
             }
             check_revision(&path, stored, asked.revision.as_deref())?;
-            Ok(Some(asked.text))
+            Ok(Some(text))
         })
     }
 

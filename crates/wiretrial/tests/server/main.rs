@@ -2,7 +2,10 @@
 
 mod access;
 mod client;
+mod documents;
 mod downloads;
+mod history;
+mod judging;
 #[cfg(target_os = "linux")]
 #[path = "../cli/needs.rs"]
 #[allow(dead_code, reason = "the tests of the command line use the rest")]
