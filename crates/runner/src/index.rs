@@ -4,12 +4,13 @@
 //! only when the folder has changed, and a result is read once, when it is first asked for.
 
 use std::cmp::Reverse;
-use std::collections::HashMap;
+use std::collections::HashSet;
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
-use crate::store::{RUN_FILE, SCRIPT_FILE, SET_FILE, entries, record_of};
+use crate::store::{RUN_FILE, SCRIPT_FILE, SET_FILE, record_of};
 use crate::{HistoryEntry, Store};
 
 #[derive(Default)]
@@ -40,7 +41,6 @@ pub enum RecordKind {
 }
 
 impl HistoryIndex {
-    /// In the order of [`Listed::position`].
     pub fn newest_first(&self, store: &Store) -> Arc<[Arc<Listed>]> {
         let mut listing = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         let folder = store.runs();
@@ -61,17 +61,18 @@ fn has_settled(changed: SystemTime) -> bool {
 }
 
 fn list(folder: &Path, earlier: &[Arc<Listed>]) -> Arc<[Arc<Listed>]> {
-    let known: HashMap<_, _> = earlier.iter().map(|it| (it.name.as_str(), it)).collect();
-    let listed = |path: PathBuf| {
-        let name = path.file_name()?.to_str().filter(|name| !name.starts_with('.'))?;
-        if let Some(known) = known.get(name) {
-            return Some(Arc::clone(known));
-        }
-        let started_ms = time_in(name).or_else(|| written_ms(&record_of(path.clone())?))?;
-        Some(Arc::new(Listed { name: name.to_owned(), started_ms, path, content: OnceLock::new() }))
-    };
-    let mut results: Vec<_> = entries(folder).filter_map(listed).collect();
-    results.sort_unstable_by(|one, other| one.position().cmp(&other.position()));
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    let names = entries.filter_map(|entry| entry.file_name().into_string().ok());
+    let mut unknown: HashSet<_> = names.filter(|name| !name.starts_with('.')).collect();
+    let mut results: Vec<_> =
+        earlier.iter().filter(|it| unknown.remove(&it.name)).cloned().collect();
+    results.extend(unknown.into_iter().filter_map(|name| {
+        let path = folder.join(&name);
+        let started_ms = time_in(&name).or_else(|| written_ms(&record_of(path.clone())?))?;
+        Some(Arc::new(Listed { name, started_ms, path, content: OnceLock::new() }))
+    }));
+    // This sort takes those that are in order already as one run.
+    results.sort_by(|one, other| one.position().cmp(&other.position()));
     results.into()
 }
 
@@ -90,7 +91,7 @@ fn written_ms(path: &Path) -> Option<u64> {
 }
 
 impl Listed {
-    pub fn position(&self) -> impl Ord {
+    fn position(&self) -> impl Ord {
         Self::position_of(self.started_ms, &self.name)
     }
 

@@ -31,7 +31,7 @@ pub struct Workbench {
     pub(crate) jobs: Arc<Jobs>,
     pub(crate) capture: Capture,
     pub(crate) library: Library,
-    pub(crate) history: HistoryIndex,
+    pub(crate) history: Arc<HistoryIndex>,
     /// Held from the look at a file's revision until the file is written.
     pub(crate) saving: Mutex<()>,
     hub: Arc<Hub>,
@@ -40,12 +40,17 @@ pub struct Workbench {
 impl Workbench {
     pub fn new(premises: Premises) -> Self {
         let hub = Arc::new(Hub::default());
+        let store = Store::new(premises.data_dir.clone());
+        let history = Arc::<HistoryIndex>::default();
+        // So that the first page of a long history need not wait for its listing.
+        let (index, kept) = (history.clone(), store.clone());
+        std::thread::Builder::new().spawn(move || index.newest_first(&kept)).ok();
         Self {
-            store: Store::new(premises.data_dir.clone()),
+            store,
             jobs: Arc::new(Jobs::new(hub.clone(), premises.data_dir.clone())),
             capture: Capture::new(hub.clone()),
             library: Library::default(),
-            history: HistoryIndex::default(),
+            history,
             saving: Mutex::default(),
             hub,
             premises,

@@ -93,7 +93,7 @@ fn what_the_command_line_kept_is_listed_and_opens_as_a_page() {
             of_command.stdout
         );
     }
-    for id in ["absent", "..%2F..%2Fhop.yaml"] {
-        assert_eq!(server.get(&format!("/api/reports/{id}")).status, 404);
+    for (id, code) in [("absent", "runs.not_found"), ("..%2F..%2Fhop.yaml", "runs.name_invalid")] {
+        assert_eq!(server.get(&format!("/api/reports/{id}")).json(422)["code"], code);
     }
 }
