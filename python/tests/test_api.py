@@ -21,7 +21,8 @@ read -r _ <&3
 cat <&3 > /dev/null &
 "$2" -m schemathesis.cli run http://127.0.0.1:1430/api/openapi.json \
     --header "Authorization: Bearer $WIRETRIAL_TOKEN" --exclude-path /api/events \
-    --checks not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance \
+    --checks not_a_server_error,status_code_conformance \
+    --checks content_type_conformance,response_schema_conformance \
     --phases fuzzing --max-examples "$3" --seed 1 --suppress-health-check all --no-shrink \
     --request-timeout 60 --report junit --report-junit-path junit.xml
 """

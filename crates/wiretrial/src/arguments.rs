@@ -164,7 +164,7 @@ pub(crate) enum Command {
     Expand(Expand),
     /// Print a scenario's nodes, links, routes and paths
     Show(Show),
-    /// Print the JSON Schema of scenarios or of experiments, or the server's OpenAPI document
+    /// Print the JSON Schema of scenarios or of experiments, or the OpenAPI document
     Schema(Schema),
     /// List the bundled experiments, or print one
     Templates(Templates),

@@ -70,6 +70,24 @@ fn a_browser_signs_in_and_out() {
     assert_eq!([status_with(&server, &one), status_with(&server, &other)], [401, 200]);
 }
 
+#[cfg(target_os = "linux")]
+#[test]
+fn the_browser_is_started_with_a_link_that_works_once_and_holds_no_token() {
+    let rig = Rig::new();
+    // `echo` stands in for the browser, and leaves the link in a file.
+    let make = r#"printf '#!/bin/sh\necho "$1" > link\n' > xdg-open; chmod +x xdg-open; : > link"#;
+    assert!(rig.program("sh").args(["-c", make]).status().unwrap().success());
+    let mut command = rig.command("serve . --open --listen 127.0.0.1:0 --json");
+    command.env("PATH", rig.path(""));
+    let server = Server::spawn(rig, command);
+    let link =
+        crate::client::eventually(|| Some(server.rig.read("link")).filter(|it| it.ends_with('\n')));
+    assert!(!link.contains(&server.token));
+    let path = link.trim().strip_prefix(server.started["url"].as_str().unwrap()).unwrap();
+    let follow = || server.send(&format!("GET {path}"), &[&server.host()], b"").status;
+    assert_eq!([follow(), follow()], [303, 401]);
+}
+
 #[test]
 fn a_session_outlasts_a_restart_but_not_its_token() {
     let first = Server::new();
@@ -164,13 +182,8 @@ fn the_kept_token_is_its_owners_alone() {
     std::fs::set_permissions(&path, PermissionsExt::from_mode(0o644)).unwrap();
     let server = Server::start(rig, ".");
     assert_eq!(server.rig.read(".wiretrial/token").trim(), server.token);
-    assert_eq!(hex_digits(&server.token), 64);
+    assert_eq!(server.token.bytes().filter(u8::is_ascii_hexdigit).count(), 64);
     assert_eq!(path.metadata().unwrap().permissions().mode() & 0o777, 0o600);
-}
-
-#[cfg(unix)]
-fn hex_digits(text: &str) -> usize {
-    text.bytes().filter(u8::is_ascii_hexdigit).count()
 }
 
 #[test]

@@ -6,7 +6,7 @@ use std::process::{Command, Stdio};
 
 use serde_json::{Value, json};
 
-use crate::client::{Answer, Server};
+use crate::client::{Answer, Server, eventually};
 use crate::rig::{Ended, Rig, assert_contains};
 
 /// It fails if `room` is `locked`.
@@ -107,9 +107,7 @@ fn a_client_that_does_not_read_holds_nothing_up_and_misses_nothing() {
     document["params"] = json!([{ "name": "long", "value": "x".repeat(8000) }]);
     let (_deaf, unread) = (server.events(), stream(&server, json!({ "document": document })));
     assert_eq!(unread.status, 200);
-    while server.rig.list(".wiretrial/runs").is_empty() {
-        std::thread::sleep(std::time::Duration::from_millis(20));
-    }
+    eventually(|| server.rig.list(".wiretrial/runs").pop());
     assert_eq!(unread.body.lines().count(), 1 + 2 * 1502 + 1);
 }
 
