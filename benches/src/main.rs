@@ -1,6 +1,7 @@
 //! Times the release binary as a whole process, beside its peers, and prints Markdown tables.
 
 mod agreement;
+mod api;
 mod bench;
 mod experiments;
 mod figure;
@@ -36,6 +37,7 @@ fn main() -> Result<()> {
                 relays::run,
                 networks::run,
                 python::run,
+                api::run,
             ];
             tables.iter().try_for_each(|table| table(&bench).map(|()| println!()))
         }
@@ -47,6 +49,7 @@ fn main() -> Result<()> {
         ["relays"] => relays::run(&Bench::new()?),
         ["networks"] => networks::run(&Bench::new()?),
         ["python"] => python::run(&Bench::new()?),
+        ["server"] => api::run(&Bench::new()?),
         ["agreement"] => agreement::run(&Bench::new()?, None),
         ["agreement", folder] => agreement::run(&Bench::new()?, Some(folder)),
         ["echo"] => probe::echo(),
