@@ -44,7 +44,10 @@ test("a run shows its steps and badges, saves a report, and repeats with a pinne
   expect((await report(page)).seed).not.toBe(first.seed);
 
   await page.getByRole("button", { name: "Experiments" }).click();
-  await page.getByText("Empty experiment").click();
+  await page
+    .getByRole("dialog")
+    .getByRole("button", { name: /^Empty/ })
+    .click();
   await page.getByRole("button", { name: "Open experiment" }).click();
   await expect(steps(page)).toHaveCount(0);
   await expect(card(page, "start")).not.toContainText("Passed");
@@ -76,17 +79,23 @@ test.describe("a run that cannot start", () => {
 });
 
 test("Run with… changes one run, and not the experiment", async ({ page, server, openEditor }) => {
+  const cue = { id: "cue", type: "udp", target: "{{desk}}", text: "go" };
   const experiment = {
-    ...chain([note("{{room}} at {{level}}"), pause(60_000)]),
+    ...chain([note("{{room}} at {{level}}"), pause(60_000), cue]),
     params: [
       { name: "room", value: "hall" },
       { name: "level", value: "1" },
+      { name: "desk", value: `127.0.0.1:${await freePort()}` },
     ],
-    profiles: [{ name: "Stage", values: { room: "stage" } }],
+    profiles: [
+      { name: "Stage", values: { room: "stage" } },
+      { name: "Typo", values: { desk: "no port" } },
+    ],
   };
   await openEditor(experiment);
   const form = page.getByRole("dialog", { name: "Run with…" });
   await page.getByRole("button", { name: "Run with…" }).click();
+  await expect(form.getByRole("option")).toHaveText(["Defaults (active)", "Stage", "Typo ⚠"]);
   await form.getByLabel("Profile").selectOption("Stage");
   await expect(form.getByLabel("room")).toHaveAttribute("placeholder", "stage");
   await form.getByLabel("level").fill("7");

@@ -16,6 +16,8 @@ interface Typed {
   seconds: string;
 }
 
+const LONGEST_RUN_SECONDS = 7 * 24 * 3600;
+
 const useTyped = create<Typed>(() => ({ values: new Map(), seed: "", seconds: "" }));
 
 /** Other values for one run. What is typed stays for the session, and never in the experiment. */
@@ -94,6 +96,7 @@ export function RunWith({ onStart }: { onStart: () => void }): ReactElement {
             {...control}
             type="number"
             min={1}
+            max={LONGEST_RUN_SECONDS}
             placeholder={experiment.timeout_ms ? String(experiment.timeout_ms / 1000) : "300"}
             value={typed.seconds}
             onChange={({ target }) => useTyped.setState({ seconds: target.value })}

@@ -38,7 +38,6 @@ export function LongList<T>(props: Props<T>): ReactElement {
     getScrollElement: () => scroller.current,
     estimateSize: rowHeight,
     overscan: 4,
-    useFlushSync: false,
   });
   const height = rows.scrollRect?.height;
 
