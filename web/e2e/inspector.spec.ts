@@ -37,6 +37,7 @@ test("the Inspector captures, links, filters, pauses, exports and clears", async
   await expect(frames.first()).toContainText("<script>alert(1)</script>");
   await expect(frames.last()).toContainText("ping");
   const detail = page.getByRole("region", { name: /^Frame \d+$/ });
+  await expect(detail).toBeFocused();
   await expect(detail).toContainText("3c 73 63 72");
   await expect(detail).not.toContainText(/0440/);
   await detail.getByRole("button", { name: "Show all 1,100 bytes" }).click();

@@ -12,7 +12,12 @@ const DUMPED_BYTES = 1024;
 export function FrameDetail({ seq, frame }: { seq: number; frame?: Frame }): ReactElement {
   const isFetching = useInspector((it) => it.isFetching);
   return (
-    <section className="frame-detail stack" aria-label={`Frame ${seq}`} tabIndex={0}>
+    <section
+      ref={takeLostFocus}
+      className="frame-detail stack"
+      aria-label={`Frame ${seq}`}
+      tabIndex={0}
+    >
       <div className="row">
         <h3 className="grow one-line">
           Frame {seq} <span className="faint">{frame?.source}</span>
@@ -27,6 +32,11 @@ export function FrameDetail({ seq, frame }: { seq: number; frame?: Frame }): Rea
       {!frame && !isFetching && <p>It was cleared, or has made room for newer frames.</p>}
     </section>
   );
+}
+
+/** The timeline's link to a frame is gone once it has been followed. */
+function takeLostFocus(section: HTMLElement | null): void {
+  if (document.activeElement === document.body) section?.focus();
 }
 
 function Content({ frame }: { frame: Frame }): ReactElement {
