@@ -126,7 +126,7 @@ function activation(target: Element, toggles: boolean): (() => void) | undefined
 
 function focusProperties(): void {
   flushSync(() => useLayout.setState({ isFocused: false }));
-  const field = ".properties-pane :is(input, select, textarea):enabled";
+  const field = ".properties-body :is(input, select, textarea):enabled";
   document.querySelector<HTMLElement>(field)?.focus();
 }
 
