@@ -79,8 +79,8 @@ test("every field of every type can be reached", async ({ page, server, openEdit
   nodes.push({ ...node("impairment"), id: "streams", protocol: "tcp" });
   await openEditor({ version: 9, name: "All", nodes, edges: [] });
 
+  await page.keyboard.press("Control+0");
   for (const { type, fields, settings: taken } of types) {
-    await page.keyboard.press("Control+0");
     await show(page, type);
     const shared = settings.filter(({ key }) => taken.includes(key));
     const expected = pathsOf({ fields: [...fields, ...shared] }).filter(
@@ -103,7 +103,7 @@ test("numbers keep their value, however they are typed", async ({ page, server, 
   ];
   await openEditor(chain([osc({ args, retry: { attempts: 4, delay_ms: 200 } })]));
   await show(page, "cue");
-  const attempts = page.getByLabel("Attempts");
+  const attempts = pane(page).getByLabel("Attempts");
   await attempts.selectText();
   await attempts.pressSequentially("7x");
   await expect(pane(page)).toContainText("Type a whole number, or it stays 4.");
@@ -116,9 +116,10 @@ test("numbers keep their value, however they are typed", async ({ page, server, 
   await page.getByLabel("Move argument 3 up").click();
   await expect(page.getByLabel("Move argument 2 up")).toBeFocused();
   await savedNode(server, "cue").toMatchObject({
-    args: [args[0], { type: "long", value: "-9223372036854775807" }, args[1]],
+    args: [{ type: "long" }, { type: "long" }, args[1]],
     retry: { attempts: 4, delay_ms: 200 },
   });
+  expect(server.read("experiment.json")).toMatch(/9007199254740993[^]*-9223372036854775807/);
 
   // What is out of range is the engine's to object to, and is there again after a reload.
   await attempts.fill("99999999999");

@@ -39,15 +39,15 @@ export function NodeForm({ nodeId, onRename }: Props): ReactElement | null {
     ({ key }) => type.settings.includes(key) || (key in SETTINGS && node[key] != null),
   );
   const look = { label: type.label, fields: looksOf(node.type) };
-  const own: Shape = { type: "map", fields: type.fields };
-  const texts = templatedIn(own, look, node);
+  const shape: Shape = { type: "map", fields: [...type.fields, ...settings] };
+  const texts = templatedIn(shape, look, node);
   const faults = problems.map(({ path }) => path?.replace(/^nodes\[\d+\]/, "") ?? "");
 
   return (
     <div className="properties">
       <header className="row">
         <NodeIcon type={node.type} />
-        <h2 className="grow">{type.label}</h2>
+        <h2>{type.label}</h2>
         <NameInput
           aria-label="Node id"
           title="What edges, other nodes and reports call it"
@@ -64,19 +64,12 @@ export function NodeForm({ nodeId, onRename }: Props): ReactElement | null {
         </p>
         <FormContext value={{ nodeId, nodeType: node.type, transport, faults }}>
           <fieldset disabled={isLocked}>
-            <MapFields slot={{ path: [], shape: own, look, value: node }} />
+            <MapFields slot={{ path: [], shape, look, value: node }} />
           </fieldset>
-          {texts.length > 0 && <Preview node={node} texts={texts} />}
-          {settings.length > 0 && (
-            <fieldset disabled={isLocked}>
-              <MapFields
-                slot={{ path: [], shape: { ...own, fields: settings }, look, value: node }}
-              />
-            </fieldset>
-          )}
         </FormContext>
       </div>
       <footer>
+        {texts.length > 0 && <Preview node={node} texts={texts} />}
         <TryNode nodeId={nodeId} />
       </footer>
     </div>

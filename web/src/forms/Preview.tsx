@@ -34,7 +34,7 @@ export function Preview({ node, texts }: { node: Node; texts: Templated[] }): Re
   }, [values, node, vars]);
   const { value: resolved, failure } = useAnswer(ask, DELAY_MS, useSecretChanges());
   return (
-    <section className="preview" aria-label="Preview">
+    <section className="preview" aria-label="Preview" tabIndex={0}>
       <h3>Preview</h3>
       {failure ? (
         <p className="form-help">

@@ -1,16 +1,17 @@
 import type { ReactElement } from "react";
 import type { Problem } from "../document/problems";
+import { capitalised } from "./looks/look";
 import { Prose } from "./Prose";
 
 export function ProblemText({ problem: { message, help } }: { problem: Problem }): ReactElement {
   return (
     <>
       <strong>
-        <Prose text={message} />
+        <Prose text={capitalised(message)} />
       </strong>
       {help && (
         <span>
-          <Prose text={help} />
+          <Prose text={capitalised(help)} />
         </span>
       )}
     </>
@@ -20,9 +21,14 @@ export function ProblemText({ problem: { message, help } }: { problem: Problem }
 /** Always there, so that a screen reader hears what comes into it. */
 export function ProblemList({ problems }: { problems: Problem[] }): ReactElement {
   return (
-    <div className="problem-list" role="status" aria-label="Problems">
+    <div
+      className="problem-list"
+      role="status"
+      aria-label="Problems"
+      tabIndex={problems.length > 0 ? 0 : undefined}
+    >
       {problems.map((problem, index) => (
-        <p key={index} className="notice problem" data-tone="bad">
+        <p key={index} className="notice problem" data-tone="bad" data-code={problem.code}>
           <ProblemText problem={problem} />
         </p>
       ))}

@@ -15,18 +15,18 @@ export function Properties(): ReactElement {
     ),
   );
   const edge = useDocument(({ selection, experiment }) => findEdge(selection.edge, experiment));
-  // A renamed node keeps its form, and with it the focus.
-  const [renamed, setRenamed] = useState<{ id: string; key: string }>();
   const [id] = ids;
+  // Each node gets a form of its own, but a renamed one keeps its form, and with it the focus.
+  const [form, setForm] = useState({ id, key: 0 });
+  if (form.id !== id) setForm({ id, key: form.key + 1 });
   if (ids.length > 1) return <SelectedNodes ids={ids} />;
   if (id === undefined) return edge ? <SelectedEdge edge={edge} /> : <Overview />;
 
-  const key = renamed?.id === id ? renamed.key : id;
   const rename = (to: string): void => {
-    setRenamed({ id: to, key });
+    setForm({ ...form, id: to });
     renameNode(id, to);
   };
-  return <NodeForm key={key} nodeId={id} onRename={rename} />;
+  return <NodeForm key={form.key} nodeId={id} onRename={rename} />;
 }
 
 function findEdge(id: string | undefined, { edges }: Experiment): Edge | undefined {

@@ -4,6 +4,8 @@ import type { ReactElement } from "react";
 export function Prose({ text }: { text: string }): ReactElement {
   const pieces = text.split(/`([^`]*)`/);
   return (
-    <>{pieces.map((piece, index) => (index % 2 ? <code key={index}>{piece}</code> : piece))}</>
+    <>
+      {pieces.map((piece, index) => (index % 2 ? <code key={index}>{piece || '""'}</code> : piece))}
+    </>
   );
 }

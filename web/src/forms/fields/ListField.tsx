@@ -8,7 +8,7 @@ import { Fold } from "../controls/Fold";
 import { pathText } from "../editing";
 import { Prose } from "../Prose";
 import { asList, asMap, asPairs, freshItem } from "../values";
-import { FormContext, helpOf, isFaulty, type Slot, useWrite } from "./form";
+import { FormContext, isFaulty, type Slot, tooltipOf, useWrite } from "./form";
 import { AnyField } from "./MapFields";
 import { ValueField } from "./ValueField";
 
@@ -62,7 +62,7 @@ export function ListField({ slot }: { slot: Slot }): ReactElement {
       aria-label={look.label}
       data-path={pathText(path)}
     >
-      <div className="form-list-head row" title={helpOf(slot).replaceAll("`", "")}>
+      <div className="form-list-head row" title={tooltipOf(slot)}>
         <span className="grow" data-faulty={faults.includes(pathText(path))}>
           {look.label}
         </span>

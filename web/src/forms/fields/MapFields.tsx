@@ -11,7 +11,7 @@ import { impairAlike, presetsOf } from "../looks/relay";
 import { Prose } from "../Prose";
 import { asMap, asText, type Entries, fieldsOf, freshValue, isOptionalMap } from "../values";
 import { selectorOf, switched } from "../values";
-import { FormContext, helpOf, isFaulty, type Slot, useWrite } from "./form";
+import { FormContext, helpOf, isFaulty, type Slot, tooltipOf, useWrite } from "./form";
 import { ListField } from "./ListField";
 import { ValueField } from "./ValueField";
 
@@ -96,7 +96,7 @@ function Section({ slot }: { slot: Slot }): ReactElement {
 
   return (
     <div className="form-section" role="group" aria-labelledby={id} data-path={pathText(path)}>
-      <label className="row" title={helpOf(slot).replaceAll("`", "")}>
+      <label className="row" title={tooltipOf(slot)}>
         <span id={id} className="grow">
           {look.label}
         </span>

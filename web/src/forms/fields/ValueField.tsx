@@ -16,7 +16,7 @@ import { pathText } from "../editing";
 import { type Notation, numberText, typedSeries } from "../numbers";
 import { Prose } from "../Prose";
 import { asList, asText } from "../values";
-import { FormContext, helpOf, isFaulty, type Slot, useWrite } from "./form";
+import { FormContext, helpOf, isFaulty, type Slot, tooltipOf, useWrite } from "./form";
 
 /** A shorter description only says the label again. */
 const TELLING_LENGTH = 30;
@@ -42,9 +42,9 @@ export function ValueField({ slot, onChoose }: Props): ReactElement {
     <div
       className="form-field"
       style={{ gridColumn: `span ${span}` }}
-      title={isTelling ? undefined : help.replaceAll("`", "")}
+      title={isTelling ? undefined : tooltipOf(slot)}
       data-path={pathText(path)}
-      data-type={shape.type}
+      data-check={shape.type === "boolean" && !shape.required}
       data-telling={isTelling}
     >
       <Field label={look.label} hint={help && <Prose text={help} />}>
@@ -62,7 +62,7 @@ function Control(props: ControlProps): ReactElement {
   if (look.control === "reference") return <Reference {...props} />;
   if (shape.type === "choice" || look.words) return <Words {...props} />;
   if (shape.type === "text") return <Text {...props} />;
-  if (shape.type === "boolean") return <Check {...props} />;
+  if (shape.type === "boolean") return shape.required ? <Truth {...props} /> : <Check {...props} />;
   return shape.type === "list" ? <Series {...props} /> : <Amount {...props} />;
 }
 
@@ -88,7 +88,8 @@ function Text({ slot: { path, shape, look, value }, input }: ControlProps): Reac
   );
 }
 
-function Amount({ slot: { path, shape, look, value }, input }: ControlProps): ReactElement {
+function Amount({ slot, input }: ControlProps): ReactElement {
+  const { path, shape, look, value } = slot;
   const write = useWrite(path);
   const whole = shape.type === "integer";
   // Of the whole numbers, only an OSC argument can be negative or beyond 2^53.
@@ -104,12 +105,20 @@ function Amount({ slot: { path, shape, look, value }, input }: ControlProps): Re
       {...input}
       value={value}
       notation={notation}
+      title={withRange(slot, notation)}
       optional={!shape.required}
       placeholder={look.placeholder ?? numberText(shape.default, notation)}
       unit={look.unit ?? (String(path.at(-1)).endsWith("_ms") ? "ms" : undefined)}
       onValue={(next) => write(next, true)}
     />
   );
+}
+
+function withRange(slot: Slot, notation: Notation): string | undefined {
+  const { min, max } = slot.shape;
+  if (min === undefined || max === undefined) return undefined;
+  const range = `From ${numberText(min, notation)} to ${numberText(max, notation)}.`;
+  return `${tooltipOf(slot)} ${range}`;
 }
 
 function Series({ slot: { path, shape, look, value }, input }: ControlProps): ReactElement {
@@ -139,6 +148,24 @@ function Check({ slot: { path, shape, value }, input }: ControlProps): ReactElem
       type="checkbox"
       checked={(value ?? shape.default) === true}
       onChange={({ target }) => write(target.checked)}
+    />
+  );
+}
+
+const TRUTHS: [string, string][] = [
+  ["true", "True"],
+  ["false", "False"],
+];
+
+/** A boolean that is a value to send, and no setting to switch on. */
+function Truth({ slot: { path, value }, input }: ControlProps): ReactElement {
+  const write = useWrite(path);
+  return (
+    <Choice
+      {...input}
+      value={asText(value)}
+      options={TRUTHS}
+      onChoose={(word) => write(word === "true")}
     />
   );
 }

@@ -40,3 +40,7 @@ export function isFaulty(faults: string[], path: Path): boolean {
 export function helpOf({ look, shape }: Slot): string {
   return look.help ?? shape.description ?? "";
 }
+
+export function tooltipOf(slot: Slot): string {
+  return helpOf(slot).replaceAll("`", "");
+}

@@ -82,6 +82,7 @@ export const REQUEST_MATCH: Looks = {
   when: {
     label: "Conditions",
     item: "Condition",
+    summary: ({ on, name }) => String((on !== "body" && name) || on),
     fields: {
       on: {
         label: "Part",

@@ -46,7 +46,11 @@ export type Looks = Record<string, Look>;
 /** A field that has no look is still shown, under its key. */
 export function lookOf(looks: Looks | undefined, key: string): Look {
   const words = key.replace(/_ms$/, "").replaceAll("_", " ");
-  return looks?.[key] ?? { label: words.charAt(0).toUpperCase() + words.slice(1) };
+  return looks?.[key] ?? { label: capitalised(words) };
+}
+
+export function capitalised(text: string): string {
+  return text.charAt(0).toUpperCase() + text.slice(1);
 }
 
 export function inOrder<T extends { key: string }>(fields: T[], looks: Looks = {}): T[] {

@@ -41,9 +41,9 @@ function reply(match: Looks, bind: Look = { label: "Send from and listen on" }):
 }
 
 const REQUEST: Looks = {
-  method: { label: "Method", span: 4, offers: METHODS },
-  timeout_ms: { ...TIMEOUT, span: 8 },
   url: { label: "URL" },
+  method: { label: "Method", span: 6, offers: METHODS },
+  timeout_ms: TIMEOUT,
   headers: HEADERS,
   body: { label: "Body", control: "lines" },
   auth: {

@@ -29,7 +29,7 @@ export const RELAY_PROFILE: Look = {
       reorder: chance("Reordering"),
       burst_start: chance("Burst chance"),
       burst_length: { label: "Burst length", span: 6, unit: "packets" },
-      offline: { label: "Offline", help: "Nothing gets through." },
+      offline: { label: "Offline", span: 6 },
     }),
     ...only("tcp", {
       reset: chance("Resets"),

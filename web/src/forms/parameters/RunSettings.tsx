@@ -50,7 +50,7 @@ export function RunSettings({ faults }: { faults: string[] }): ReactElement {
           />
         )}
       </Field>
-      <div className="form-field" data-type="boolean">
+      <div className="form-field" data-check>
         <Field label="Keep cookies between requests">
           {(input) => (
             <input
