@@ -256,3 +256,28 @@ test("nothing can be edited while a run goes", async ({ page, openEditor }) => {
   await page.getByRole("button", { name: "Stop", exact: true }).click();
   await expect(pane(page).getByLabel("Duration")).toBeEnabled();
 });
+
+test("without one node, the pane leads to problems and nodes", async ({ page, openEditor }) => {
+  await openEditor(chain([osc({ address: "go" })]));
+  await pane(page).getByRole("button", { name: /^cue/ }).click();
+  await expect(pane(page).getByLabel("Address")).toHaveAttribute("aria-invalid", "true");
+  await page.getByTestId("rf__node-cue").press("Control+a");
+  await expect(pane(page).getByRole("heading")).toHaveText("3 nodes selected");
+  await pane(page).getByRole("button", { name: "End" }).click();
+  await expect(page.getByLabel("Node id")).toHaveValue("end");
+});
+
+test("the preview knows the variables of the last run", async ({ page, server, openEditor }) => {
+  await openEditor(
+    chain([
+      { id: "ask", type: "http", request: { method: "GET", url: `${server.url}/api/health` } },
+      { id: "take", type: "extract", variable: "state", from: "json", expr: "$.status" },
+      { id: "say", type: "log", message: "It is {{state}}" },
+    ]),
+  );
+  await show(page, "say");
+  const preview = page.getByRole("region", { name: "Preview" });
+  await expect(preview).toContainText("No value yet: state");
+  await page.getByRole("button", { name: "Run experiment" }).click();
+  await expect(preview).toContainText("It is ok");
+});

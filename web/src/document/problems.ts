@@ -27,13 +27,3 @@ export const useProblems = create<Problems>(() => ({
 export function useNodeProblems(id: string): Problem[] {
   return useProblems(useShallow(({ problems }) => problems.filter((it) => it.node === id)));
 }
-
-/** `index` is the row of a list, from 1. */
-export function useFieldProblem(id: string, key: string, index?: number): Problem | undefined {
-  return useProblems(({ problems }) =>
-    problems.find(
-      ({ node, field }) =>
-        node === id && field?.key === key && (index === undefined || field.index === index),
-    ),
-  );
-}
