@@ -11,7 +11,7 @@ import { Dialog } from "../ui/Dialog";
 import { Badge, Notice } from "../ui/Tone";
 import { useAction } from "../ui/useAction";
 import { useFiles } from "./homes";
-import { asExperiment, openExperiment, openFile } from "./opening";
+import { openExperiment, openFile } from "./opening";
 import { ProblemText } from "./ProblemText";
 import { SaveAs } from "./SaveAs";
 import "./ExperimentsDialog.css";
@@ -35,7 +35,7 @@ async function fromFolder(path?: string): Promise<Choice> {
   const { document, kept_at } = await invoke("document_open", { path });
   return {
     key: `file ${path ?? ""}`,
-    experiment: asExperiment(document),
+    experiment: document as Experiment,
     effect: `Changes are saved to ${path ?? kept_at}.`,
     open: () => openFile(path),
   };
@@ -44,7 +44,7 @@ async function fromFolder(path?: string): Promise<Choice> {
 async function fromUpload(file: File): Promise<Choice> {
   if (file.size > MOST_BYTES) throw new Error(`${file.name} is larger than the limit of 4 MiB.`);
   const text = textOf(await file.arrayBuffer(), file.name);
-  return copyOf("upload", asExperiment(await invoke("experiment_parse", { text })));
+  return copyOf("upload", (await invoke("experiment_parse", { text })) as Experiment);
 }
 
 function textOf(bytes: ArrayBuffer, name: string): string {
@@ -88,7 +88,7 @@ export function ExperimentsDialog({ onClose }: { onClose: () => void }): ReactEl
   }
 
   function exportCurrent(): void {
-    const document = { ...useDocument.getState().experiment };
+    const document = useDocument.getState().experiment;
     perform(() => invoke("experiment_export", { document }).then(setExported));
   }
 
@@ -156,7 +156,7 @@ export function ExperimentsDialog({ onClose }: { onClose: () => void }): ReactEl
             {templates.map(({ name, title, description, self_contained, document }) =>
               option(
                 name,
-                () => Promise.resolve(copyOf(name, asExperiment(document))),
+                () => Promise.resolve(copyOf(name, document as Experiment)),
                 <>
                   <span className="row">
                     <strong className="grow">{title}</strong>

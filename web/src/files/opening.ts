@@ -1,6 +1,5 @@
 /** The ways in which an experiment gets into the editor. */
 
-import type { ExperimentJson } from "../api/generated";
 import { invoke, problemOf } from "../api/invoke";
 import { replace, useDocument } from "../document/store";
 import type { Experiment } from "../document/types";
@@ -17,11 +16,6 @@ import {
   useFiles,
 } from "./homes";
 import { inTurn, save, saveAll } from "./saving";
-
-/** The engine has checked its shape. */
-export function asExperiment(document: ExperimentJson): Experiment {
-  return document as unknown as Experiment;
-}
 
 /** The file that was open last in this tab, else in this browser, else the working experiment. */
 export async function openLast(folder: string): Promise<void> {
@@ -62,7 +56,7 @@ export function openExperiment(experiment: Experiment): Promise<void> {
 export function saveAs(path: string): Promise<void> {
   return inTurn(async () => {
     const { experiment } = useDocument.getState();
-    const saved = await invoke("document_save", { path, document: { ...experiment } });
+    const saved = await invoke("document_save", { path, document: experiment });
     const home = { path, keptAt: saved.kept_at, revision: saved.revision, saved: experiment };
     const former = currentHome();
     if (former?.trouble) abandon(former);
@@ -89,14 +83,15 @@ export function settle(home: Home, winner: "mine" | "theirs"): Promise<void> {
   return inTurn(async () => {
     const theirs = isGone(home) ? undefined : await fetchHome(home.path);
     const loser = winner === "mine" ? theirs?.saved : home.wanted;
-    const keptCopy = loser && (await invoke("experiment_export", { document: { ...loser } }));
+    const keptCopy = loser && (await invoke("experiment_export", { document: loser }));
     useFiles.setState({ keptCopy });
     if (winner === "theirs" && theirs) {
       abandon(home);
       homes.add(theirs);
       if (home === currentHome()) show(theirs);
     } else {
-      Object.assign(home, { revision: theirs?.revision, saved: undefined, trouble: undefined });
+      const { revision, dropsComments } = theirs ?? {};
+      Object.assign(home, { revision, dropsComments, saved: undefined, trouble: undefined });
       await save(home);
     }
   });
@@ -121,7 +116,7 @@ function abandon(home: Home): void {
 
 async function fetchHome(path?: string): Promise<Home> {
   const file = await invoke("document_open", { path });
-  const saved = asExperiment(file.document);
+  const saved = file.document as Experiment;
   const revision = file.revision ?? undefined;
   const dropsComments = file.drops_comments;
   return { path, keptAt: file.kept_at, revision, saved, wanted: saved, dropsComments };

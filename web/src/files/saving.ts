@@ -107,7 +107,7 @@ async function write(home: AnyHome, content: Experiment | string): Promise<void>
   const { path, revision } = home;
   const answer = await (typeof content === "string"
     ? invoke("scenario_save", { path: path ?? "", revision, text: content })
-    : invoke("document_save", { path, revision, document: { ...content } }));
+    : invoke("document_save", { path, revision, document: content }));
   home.revision = answer.revision;
   home.saved = content;
   home.unconfirmed = undefined;
