@@ -22,7 +22,7 @@ pub(crate) fn start(bench: &Workbench, asked: StartScenario) -> Result<Job, Erro
     let overridden = !values.is_empty();
     let scenario = bench.scenario_of(&path, text.as_deref(), values.into_iter().collect())?;
     let options = Options { seed, ..Options::default() };
-    let job = wiretrial_runner::Job::with_keyring(scenario, &options, &mut bench.full_keyring())?;
+    let job = wiretrial_runner::Job::with_keyring(scenario, &options, &mut bench.keyring())?;
 
     let params =
         JobParams { seed: Some(job.seed()), overridden, path: Some(path), ..JobParams::default() };

@@ -183,7 +183,10 @@ impl Answer {
 impl Events {
     /// The next `{event, payload}`.
     pub(crate) fn next(&mut self) -> Value {
+        let began = Instant::now();
         loop {
+            // Pings keep the socket from timing out.
+            assert!(began.elapsed() < PATIENCE, "no event came");
             if let Message::Text(text) = self.0.read().unwrap() {
                 return serde_json::from_str(&text).unwrap();
             }

@@ -25,7 +25,8 @@ fn report_of(server: &Server, ended: &Value) -> Value {
 #[test]
 fn a_run_tells_its_start_its_steps_and_its_end() {
     let server = Server::new();
-    let mut document = document(json!([{ "id": "say", "type": "log", "message": "{{room}} {{n}}" }]));
+    let mut document =
+        document(json!([{ "id": "say", "type": "log", "message": "{{room}} {{n}}" }]));
     document["params"] = json!([{ "name": "room", "value": "A1" }, { "name": "n" }]);
     document["profiles"] = json!([{ "name": "Stage", "values": { "room": "S1" } }]);
     let mut events = server.events();
@@ -141,7 +142,8 @@ fn a_hundred_runs_at_once_reach_twenty_listeners_and_their_reports_whole() {
                 }
             });
         }
-        (0..RUNS).for_each(|_| drop(scope.spawn(|| server.invoke("experiment_start", order.clone()))));
+        (0..RUNS)
+            .for_each(|_| drop(scope.spawn(|| server.invoke("experiment_start", order.clone()))));
     });
     let said = server.rig.list(".wiretrial/runs").into_iter().map(|name| {
         let report = server.rig.read_json(&format!(".wiretrial/runs/{name}"));
@@ -159,7 +161,7 @@ fn a_scenario_tells_its_progress_and_keeps_its_result() {
         let order = json!({ "path": "lossy.yaml", "params": { "loss": loss }, "seed": 3 });
         let job = server.invoke("scenario_start", order);
         assert_eq!((&job["kind"], &job["label"]), (&json!("scenario"), &json!("lossy")));
-        while events.until("scenario://progress")["stage"]["event"] != "progress" {}
+        while events.until("scenario://progress")["stage"]["event"] != "finished" {}
         let ended = events.until("job://ended");
         assert_eq!(ended["outcome"], outcome);
         let name = ended["report_name"].as_str().unwrap();
@@ -180,8 +182,9 @@ fn a_scenario_tells_its_progress_and_keeps_its_result() {
 fn a_scenario_with_a_program_or_a_door_is_refused() {
     let head = "version: 0\nname: reach\nduration: 1s\n\
         topology: { nodes: [a, b], links: [{ id: wire, between: [a, b] }] }\n";
-    let program = "{ id: touch, kind: program, node: a, run: [touch, touched] }".to_owned();
-    let forward = format!("{{ id: door, kind: forward, node: b, port: 80, to: '{}' }}", free_address());
+    let program = "{ id: touch, kind: command, node: a, run: [touch, touched] }".to_owned();
+    let forward =
+        format!("{{ id: door, kind: forward, node: b, port: 80, to: '{}' }}", free_address());
     let server = Server::new();
     for workload in [program, forward] {
         server.rig.write("reach.yaml", &format!("{head}workloads: [{workload}]\n"));

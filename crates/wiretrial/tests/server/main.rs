@@ -1,10 +1,12 @@
 //! `wiretrial serve`, through the real executable.
 
 mod access;
+mod bench;
 mod client;
 mod documents;
 mod downloads;
 mod history;
+mod jobs;
 mod judging;
 #[cfg(target_os = "linux")]
 #[path = "../cli/needs.rs"]
@@ -14,3 +16,5 @@ mod posted_runs;
 #[path = "../cli/rig.rs"]
 #[allow(dead_code, reason = "the tests of the command line use the rest")]
 mod rig;
+mod services;
+mod trying;

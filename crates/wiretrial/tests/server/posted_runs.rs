@@ -6,6 +6,7 @@ use std::process::{Command, Stdio};
 
 use serde_json::{Value, json};
 
+use crate::bench::document;
 use crate::client::{Answer, Server, eventually};
 use crate::rig::{Ended, Rig, assert_contains};
 
@@ -21,12 +22,6 @@ nodes:
   - { id: open, type: assert_value, value: "{{room}}", op: ne, expected: locked }
   - { id: end, type: end }
 "#;
-
-fn document(nodes: Value) -> Value {
-    let [start, end] = ["start", "end"].map(|it| json!({ "id": it, "type": it }));
-    let nodes = [&[start], &nodes.as_array().unwrap()[..], &[end]].concat();
-    json!({ "version": 9, "name": "posted", "nodes": nodes })
-}
 
 fn pause(ms: u64) -> Value {
     document(json!([{ "id": "pause", "type": "delay", "ms": ms }]))

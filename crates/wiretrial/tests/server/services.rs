@@ -12,7 +12,10 @@ fn frames_are_captured_only_while_that_is_on_and_can_be_exported() {
     let (server, (_device, target)) = (Server::new(), device());
     let send = |text: &str| {
         let node = json!({ "id": "say", "type": "udp", "target": target, "text": text });
-        server.invoke("experiment_send_node", json!({ "document": document(json!([node])), "nodeId": "say" }));
+        server.invoke(
+            "experiment_send_node",
+            json!({ "document": document(json!([node])), "nodeId": "say" }),
+        );
     };
     let mut events = server.events();
     send("unseen");
@@ -61,7 +64,10 @@ fn an_emulator_answers_goes_down_and_keeps_its_last_exchanges() {
     assert_eq!(server.refusal("emulator_start", twin)["code"], "transport.address_in_use");
     server.invoke("job_stop", json!({ "id": id }));
     UdpSocket::bind(address).unwrap();
-    assert_eq!(server.refusal("emulator_exchanges", json!({ "jobId": id }))["code"], "job.not_found");
+    assert_eq!(
+        server.refusal("emulator_exchanges", json!({ "jobId": id }))["code"],
+        "job.not_found"
+    );
 }
 
 #[test]
@@ -97,10 +103,19 @@ fn a_library_that_is_unreadable_or_has_changed_is_not_replaced() {
     let load = || server.invoke("emulators_load", json!({}));
     assert_eq!(load()["seeded"], true);
     server.invoke("emulators_save", save.clone());
-    assert_eq!((&load()["seeded"], &load()["library"]), (&json!(false), &server.rig.read_json(FILE)));
+    assert_eq!(
+        (&load()["seeded"], &load()["library"]),
+        (&json!(false), &server.rig.read_json(FILE))
+    );
 
-    let texts = ["{".to_owned(), json!({ "version": 2, "emulators": [] }).to_string(), library("theirs").to_string()];
-    for (text, code) in texts.iter().zip(["file.json_invalid", "doc.version_unsupported", "file.changed"]) {
+    let texts = [
+        "{".to_owned(),
+        json!({ "version": 2, "emulators": [] }).to_string(),
+        library("theirs").to_string(),
+    ];
+    for (text, code) in
+        texts.iter().zip(["file.json_invalid", "doc.version_unsupported", "file.changed"])
+    {
         server.rig.write(FILE, text);
         assert_eq!(server.refusal("emulators_save", save.clone())["code"], code);
         assert_eq!(&server.rig.read(FILE), text);

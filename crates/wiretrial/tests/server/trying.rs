@@ -35,9 +35,10 @@ fn echo_api(server: &Server) -> (Value, String) {
 fn a_request_is_sent_once_and_feeds_the_extracts_right_after_it() {
     let server = Server::new();
     let (api, address) = echo_api(&server);
-    let mut ask = http("ask", format!("http://{address}/{{{{room}}}}-{{{{run.id}}}}-{{{{counter}}}}"));
-    ask["retry"] = json!({ "attempts": 3, "on_status": [503] });
-    ask["repeat"] = json!({ "count": 5 });
+    let mut ask =
+        http("ask", format!("http://{address}/{{{{room}}}}-{{{{run.id}}}}-{{{{counter}}}}"));
+    ask["retry"] = json!({ "attempts": 3, "delay_ms": 10, "on_status": [503] });
+    ask["repeat"] = json!({ "count": 5, "interval_ms": 10 });
     let broken = json!({ "id": "broken", "type": "udp", "target": "", "text": "{{" });
     let (said, absent) = (extract("said", "$.said"), extract("absent", "$.none"));
     let nodes = json!([ask, absent, said, broken, extract("later", "$.n")]);
@@ -49,15 +50,23 @@ fn a_request_is_sent_once_and_feeds_the_extracts_right_after_it() {
     let sent = send(&server, &document, "ask");
     let response = &sent["response"];
     assert_eq!(response["body"], r#"{"said":"S1-0-1","n":1}"#);
-    assert_eq!(json!([response["ok"], response["status"], response["body_bytes"]]), json!([false, 503, 23]));
+    assert_eq!(
+        json!([response["ok"], response["status"], response["body_bytes"]]),
+        json!([false, 503, 23])
+    );
     assert_eq!(sent["vars"], json!({ "said": "S1-0-1" }));
     assert_eq!(sent["problems"][0]["node"], "absent");
     assert_eq!(server.invoke("emulator_exchanges", json!({ "jobId": api }))["counts"]["total"], 1);
 
     server.invoke("job_stop", json!({ "id": api }));
     assert_eq!(send(&server, &document, "ask")["response"]["cause"], "transport.refused");
-    let code = |node| server.refusal("experiment_send_node", order(&document, node, json!({})))["code"].take();
-    assert_eq!(["said", "nobody", "broken"].map(code), ["node.cannot_be_tried", "node.not_found", "node.required"]);
+    let code = |node| {
+        server.refusal("experiment_send_node", order(&document, node, json!({})))["code"].take()
+    };
+    assert_eq!(
+        ["said", "nobody", "broken"].map(code),
+        ["node.cannot_be_tried", "node.not_found", "node.required"]
+    );
     assert_eq!(server.rig.list(".wiretrial/runs"), [""; 0]);
 }
 
@@ -76,12 +85,16 @@ fn nothing_is_sent_while_a_value_is_missing_or_masked() {
         udp("whole", "{{all}}"),
     ]));
     let missing = server.refusal("experiment_send_node", order(&document, "both", json!({})));
-    assert_eq!((&missing["code"], &missing["params"]["names"]), (&json!("name.missing"), &json!("`all`, `other`")));
+    assert_eq!(
+        (&missing["code"], &missing["params"]["names"]),
+        (&json!("name.missing"), &json!("`all`, `other`"))
+    );
 
     let sent = send(&server, &document, "ask");
     assert_eq!(sent["vars"], json!({ "all": { "said": "••••", "n": 1 } }));
     for node in ["leak", "whole"] {
-        let refusal = server.refusal("experiment_send_node", order(&document, node, sent["vars"].clone()));
+        let refusal =
+            server.refusal("experiment_send_node", order(&document, node, sent["vars"].clone()));
         assert_eq!(refusal["code"], "name.masked");
     }
     let vars = json!({ "all": sent["vars"]["all"], "other": "x" });
@@ -98,8 +111,10 @@ fn nothing_is_sent_while_a_value_is_missing_or_masked() {
 #[test]
 fn a_pinned_seed_repeats_a_send_and_without_one_each_is_new() {
     let (server, (device, target)) = (Server::new(), device());
-    let mut document = document(json!([{ "id": "say", "type": "udp", "target": target, "text": "{{uuid}}" }]));
-    let twice = |document: &Value| [(); 2].map(|()| (send(&server, document, "say"), heard(&device)).1);
+    let mut document =
+        document(json!([{ "id": "say", "type": "udp", "target": target, "text": "{{uuid}}" }]));
+    let twice =
+        |document: &Value| [(); 2].map(|()| (send(&server, document, "say"), heard(&device)).1);
     let [first, second] = twice(&document);
     assert_ne!(first, second);
     document["seed"] = 9.into();
