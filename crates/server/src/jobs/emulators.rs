@@ -58,8 +58,9 @@ fn plan(
 ) -> Result<Arc<EmulatorPlan>, Error> {
     // In a list it cannot be taken for a library.
     let file = File::new("emulator.json", json!([emulator]).to_string());
-    let mut listed = EmulatorFile::from_file(&file)?.plan(&params.unwrap_or_default().into())?;
-    Ok(listed.remove(0).plan)
+    let params = params.unwrap_or_default().into();
+    let listed = EmulatorFile::from_file(&file).and_then(|file| file.plan(&params));
+    Ok(listed.map_err(service::unplaced)?.remove(0).plan)
 }
 
 struct Served {

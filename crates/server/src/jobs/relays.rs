@@ -43,8 +43,9 @@ pub(crate) fn set_profile(bench: &Workbench, asked: ChangeRelay) -> Result<(), E
 fn plan(node: &Json) -> Result<Arc<RelayPlan>, Error> {
     let nodes = json!([{ "id": "start", "type": "start" }, node, { "id": "end", "type": "end" }]);
     let document = json!({ "version": VERSION, "name": ID, "nodes": nodes }).to_string();
-    let experiment = Experiment::from_text(&document, "relay.json", Path::new(""), false)?;
-    match &experiment.plan(&Choices::default())?.nodes[1].step {
+    let experiment = Experiment::from_text(&document, "relay.json", Path::new(""), false);
+    let plan = experiment.and_then(|experiment| experiment.plan(&Choices::default()));
+    match &plan.map_err(service::unplaced)?.nodes[1].step {
         Step::Impairment(plan) => Ok(plan.clone()),
         _ => unreachable!("its type is `impairment`"),
     }

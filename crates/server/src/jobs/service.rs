@@ -55,7 +55,12 @@ pub(super) fn start<S: Service>(
         })?
     };
     let params = JobParams { seed: Some(seed), ..JobParams::default() };
-    Ok(bench.jobs.launch(S::KIND, label, params, work)?.job())
+    Ok(bench.jobs.launch(S::KIND, label, params, work).map_err(unplaced)?.job())
+}
+
+/// A service is planned from a file that is made for the purpose, and that its caller never saw.
+pub(super) fn unplaced(error: impl Into<Error>) -> Error {
+    error.into().map(|problem| Diagnostic { path: None, location: None, ..problem })
 }
 
 async fn serve<S: Service>(service: &mut S, host: &Host, handle: &Handle) -> Ending {

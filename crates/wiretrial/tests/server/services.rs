@@ -83,6 +83,7 @@ fn a_relay_follows_its_profile_as_that_changes() {
     let change = |profile| json!({ "jobId": id, "profile": profile });
     let refusal = server.refusal("netsim_set_profile", change(json!({ "reset": 1 })));
     assert_eq!(refusal["code"], "impair.wrong_protocol");
+    assert_eq!((&refusal["field"]["key"], refusal.get("file")), (&json!("reset"), None));
     server.invoke("netsim_set_profile", change(json!({ "latency_ms": 1 })));
     client.send_to(b"kept", &listen).unwrap();
     assert_eq!(heard(&device), "kept");
