@@ -65,6 +65,15 @@ function CardOf({ id }: NodeProps): ReactElement | null {
         isConnectableStart={false}
         style={{ top: CARD_HEAD / 2 }}
       />
+      {/* A faulty file may hold an edge out of End, which must be seen to be deleted. */}
+      {outputs.length === 0 && (
+        <Handle
+          type="source"
+          position={Position.Right}
+          isConnectable={false}
+          style={{ visibility: "hidden" }}
+        />
+      )}
       {outputs.map((port, index) => (
         <OutputHandle key={port} from={id} port={port} top={outputTop(index, outputs.length)} />
       ))}

@@ -30,7 +30,8 @@ export function outputTop(index: number, outputs: number): number {
 /** With its size and handles given, edges can be drawn to a card that is out of sight. */
 function flowNode(node: Node, position: Point, selected: boolean): FlowNode {
   const size = { width: CARD_WIDTH, height: cardHeight(node.type) };
-  const outputs = outputsOf(node.type).map((id, index, { length }) => ({
+  const ports = outputsOf(node.type);
+  const outputs = (ports.length > 0 ? ports : [null]).map((id, index, { length }) => ({
     id,
     type: "source" as const,
     position: Position.Right,
