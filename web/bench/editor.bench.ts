@@ -60,7 +60,9 @@ for (const [work, perform] of Object.entries(WORKS)) {
       await page.goto("about:blank");
       await openEditor(chain(count));
       await expect(page.getByTestId("rf__node-n1")).toBeVisible();
-      return perform(page);
+      const cost = await perform(page);
+      await expect(page.getByText("Saved", { exact: true })).toBeVisible();
+      return cost;
     };
     printRow(`${work}: 10 and 500 nodes`, await costAt(10), await costAt(500));
   });

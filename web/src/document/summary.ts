@@ -72,7 +72,7 @@ const SUMMARIES: Record<string, (at: Read) => string> = {
   impairment: (at) => `${impairment(at)} → ${at("target")}`,
   impairment_change: (at) => `${at("relay")} becomes ${impairment(at)}`,
   extract: (at) =>
-    `${at("variable")} = ${["status", "body"].includes(at("from")) ? at("from") : at("expr")}`,
+    `${at("variable")} = ${["status", "body"].includes(at("from")) ? `the ${at("from")}` : at("expr")}`,
   log: (at) => at("message"),
   assert_status: (at) => `Status is ${at("status")}`,
   assert_body: (at) => `Contains ${at("contains")}`,
