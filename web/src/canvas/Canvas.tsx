@@ -27,6 +27,7 @@ const EDGE_TYPES = { wire: Wire, return: Return };
 const TOGGLING_KEYS = ["Shift", "Control", "Meta"];
 /** Past this, cards that are out of sight are not drawn, and are reached by Find, not by Tab. */
 const MOST_DRAWN = 60;
+const LEGIBLE_ZOOM = 0.4;
 
 export function Canvas(): ReactElement {
   useEffect(() => listenForKeys(), []);
@@ -45,10 +46,12 @@ export function Canvas(): ReactElement {
 function Graph(): ReactElement {
   const isLocked = useDocument((state) => state.isLocked);
   const isLarge = useDocument(({ experiment }) => experiment.nodes.length > MOST_DRAWN);
+  const isFar = useViewportStore(({ transform }) => transform[2] < LEGIBLE_ZOOM);
   return (
     <ReactFlow
       {...GESTURES}
       aria-label="Canvas"
+      data-overview={isLarge && isFar}
       tabIndex={-1}
       nodeTypes={NODE_TYPES}
       edgeTypes={EDGE_TYPES}

@@ -1,7 +1,7 @@
 import { Handle, type NodeProps, Position } from "@xyflow/react";
 import { TriangleAlert } from "lucide-react";
 import { memo, type ReactElement, type SyntheticEvent } from "react";
-import { labelOf, outputsOf } from "../document/catalogue";
+import { labelOf, nodeType, outputsOf } from "../document/catalogue";
 import { useNode } from "../document/graph";
 import { CARD_HEAD, OUTPUT_ROW } from "../document/layout";
 import { useNodeProblems, useProblems } from "../document/problems";
@@ -27,7 +27,12 @@ function CardOf({ id }: NodeProps): ReactElement | null {
   if (!node) return null;
   const [summary, marks, outputs] = [summaryOf(node), marksOf(node), outputsOf(node.type)];
   return (
-    <div className="card" data-faulty={fault !== undefined} data-unreachable={isUnreachable}>
+    <div
+      className="card"
+      data-group={nodeType(node.type)?.group}
+      data-faulty={fault !== undefined}
+      data-unreachable={isUnreachable}
+    >
       <div
         className="card-head"
         style={{ height: CARD_HEAD }}
@@ -65,15 +70,6 @@ function CardOf({ id }: NodeProps): ReactElement | null {
         isConnectableStart={false}
         style={{ top: CARD_HEAD / 2 }}
       />
-      {/* A faulty file may hold an edge out of End, which must be seen to be deleted. */}
-      {outputs.length === 0 && (
-        <Handle
-          type="source"
-          position={Position.Right}
-          isConnectable={false}
-          style={{ visibility: "hidden" }}
-        />
-      )}
       {outputs.map((port, index) => (
         <OutputHandle key={port} from={id} port={port} top={outputTop(index, outputs.length)} />
       ))}

@@ -31,6 +31,7 @@ export function outputTop(index: number, outputs: number): number {
 function flowNode(node: Node, position: Point, selected: boolean): FlowNode {
   const size = { width: CARD_WIDTH, height: cardHeight(node.type) };
   const ports = outputsOf(node.type);
+  // A faulty file may hold an edge out of End, which must be seen to be deleted.
   const outputs = (ports.length > 0 ? ports : [null]).map((id, index, { length }) => ({
     id,
     type: "source" as const,
@@ -40,7 +41,13 @@ function flowNode(node: Node, position: Point, selected: boolean): FlowNode {
     width: DOT,
     height: DOT,
   }));
-  const input = { type: "target" as const, position: Position.Left, x: 0, y: CARD_HEAD / 2 };
+  const input = {
+    type: "target" as const,
+    position: Position.Left,
+    x: 0,
+    y: CARD_HEAD / 2,
+    height: 0,
+  };
   return {
     id: node.id,
     type: "card",
@@ -105,6 +112,8 @@ function showEdges(flow: ReactFlowStoreApi): void {
 
 /** Until what it returns is called. */
 export function mirror(flow: ReactFlowStoreApi): () => void {
+  // Measuring would overwrite the given handles, and find none on a card that is seen from afar.
+  flow.optionsStore.setState({ updateNodeInternals: () => undefined });
   attachView(flow);
   showNodes(flow);
   showEdges(flow);
