@@ -47,7 +47,10 @@ async function choose(page: Page, text: string): Promise<void> {
 test("an experiment is built from Empty, run, and found again", async ({ page, openEditor }) => {
   await openEditor();
   await page.getByRole("button", { name: "Experiments" }).click();
-  await page.getByRole("dialog").getByText(/^Empty/).click();
+  await page
+    .getByRole("dialog")
+    .getByText(/^Empty/)
+    .click();
   await page.getByRole("button", { name: "Open experiment" }).click();
   await expect(page.getByText("Add your first step")).toBeVisible();
 
