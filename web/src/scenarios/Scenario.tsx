@@ -107,7 +107,9 @@ export function Scenario({ path, home }: { path: string; home: Home<string> }): 
           {tab === "report" && reportId && <ReportLink id={reportId} />}
           {tab === "topology" && topology && (
             <span className="faint">
-              {problems.length > 0 ? "As it was before the problems" : topology.duration}
+              {problems.length > 0
+                ? "As it was before the problems"
+                : `Duration ${topology.duration}`}
             </span>
           )}
         </div>

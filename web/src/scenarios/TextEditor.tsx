@@ -43,12 +43,11 @@ interface Props {
 export default function TextEditor({ ref, path, text, problems, onChange }: Props): ReactElement {
   const parent = useRef<HTMLDivElement>(null);
   const view = useRef<EditorView>(undefined);
-  /** What the view holds, with the byte order mark and line ends of the file. */
+  /** The `text` that the view holds. Another one was read from the file. */
   const shown = useRef("");
 
   const changed = useEffectEvent((doc: Text) => {
-    const mark = text.startsWith("\uFEFF") ? "\uFEFF" : "";
-    shown.current = mark + doc.sliceString(0, doc.length, text.includes("\r\n") ? "\r\n" : "\n");
+    shown.current = doc.toString();
     onChange(shown.current);
   });
 
@@ -56,7 +55,7 @@ export default function TextEditor({ ref, path, text, problems, onChange }: Prop
     shown.current = text;
     return new EditorView({
       parent: parent.current ?? undefined,
-      doc: withoutMark(text),
+      doc: text,
       extensions: [
         lineNumbers(),
         lintGutter(),
@@ -83,7 +82,7 @@ export default function TextEditor({ ref, path, text, problems, onChange }: Prop
   useEffect(() => {
     if (!view.current || text === shown.current) return;
     shown.current = text;
-    const changes = { from: 0, to: view.current.state.doc.length, insert: withoutMark(text) };
+    const changes = { from: 0, to: view.current.state.doc.length, insert: text };
     view.current.dispatch({ changes, userEvent: "load" });
   }, [text]);
 
@@ -108,10 +107,6 @@ export default function TextEditor({ ref, path, text, problems, onChange }: Prop
   }));
 
   return <div ref={parent} className="text-editor" />;
-}
-
-function withoutMark(text: string): string {
-  return text.replace(/^\uFEFF/, "");
 }
 
 function rangeOf(doc: Text, place: Place): { from: number; to: number } {

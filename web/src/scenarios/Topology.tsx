@@ -24,7 +24,7 @@ export const Topology = memo(function Topology(props: { topology: TopologyPictur
           style={{
             minWidth: box.width * 0.75,
             minHeight: box.height * 0.75,
-            maxWidth: box.width * 1.4,
+            maxWidth: box.width * 1.3,
           }}
         >
           {drawn.map((it) => (

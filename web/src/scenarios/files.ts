@@ -1,6 +1,7 @@
 /** Opening scenarios. They are saved as experiments are, by the same queue. */
 
 import { invoke } from "../api/invoke";
+import { plainWords } from "../document/names";
 import { adoptDraft, dropDraft } from "../files/drafts";
 import { type Home, isGone, isUnsaved, scenarioHomes } from "../files/homes";
 import { inTurn, save, saveSoon } from "../files/saving";
@@ -31,10 +32,8 @@ export function editScenario(path: string, text: string): void {
 /** Gives the new file's path. */
 export async function createScenario(typed: string): Promise<string> {
   const path = /\.ya?ml$/.test(typed) ? typed : `${typed}.yaml`;
-  const name = /([^/]*)\.\w+$/
-    .exec(path)?.[1]
-    ?.replace(/[^\w-]+/g, "-")
-    .replace(/^[^a-z]+/i, "");
+  const words = plainWords(path.replace(/^.*\/|\.\w+$/g, "")).join("-");
+  const name = /[a-z](.{0,30}\w)?/i.exec(words)?.[0];
   const text = STARTER.replace(/^name: .*/m, (line) => (name ? `name: "${name}"` : line));
   await invoke("scenario_save", { path, text });
   return path;

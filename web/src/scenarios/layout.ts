@@ -6,7 +6,9 @@ import type { Point } from "../document/types";
 export const LINE_PX = 14;
 const CHARACTER_PX = 6.4;
 const LABEL_CHARACTERS = 18;
-const NODE_ROOM = 84;
+/** How much longer a lone link is drawn. With more columns there is no room for it. */
+const SLACK_PX = 90;
+const NODE_ROOM = 72;
 
 export interface DrawnLink {
   link: TopologyLink;
@@ -38,9 +40,10 @@ export function draw(topology: Pick<TopologyPicture, "nodes" | "links">): Drawin
   }
   // Links that fan out from one node are half as far apart at their middles as at their ends.
   const row = 2 * lane * Math.max(1, ...[...bundles.values()].map((it) => it.length));
-  const column = widest + NODE_ROOM;
+  const columns = columnsOf(topology);
+  const column = widest + NODE_ROOM + SLACK_PX / Math.max(1, columns.length - 1) ** 2;
   const places = new Map<string, Point>();
-  columnsOf(topology).forEach((ids, x) =>
+  columns.forEach((ids, x) =>
     ids.forEach((id, y) => places.set(id, { x: x * column, y: (y - (ids.length - 1) / 2) * row })),
   );
 

@@ -1,15 +1,16 @@
-import { Check, Ear, Route, Send, Square, X } from "lucide-react";
+import { Check, Ear, Send, Square, X } from "lucide-react";
 import type { ReactElement } from "react";
 import { useNode } from "../document/graph";
 import { useDocument } from "../document/store";
+import type { Node } from "../document/types";
 import { ProblemText } from "../files/ProblemText";
+import { Prose } from "../forms/Prose";
 import { useRun } from "../run/store";
 import { Button } from "../ui/Button";
 import { useAction } from "../ui/useAction";
 import { isRouted, routeThroughImpairment } from "./impair";
 import { Response } from "./Response";
 import { isUnderWay, stopTry, type Try, tryNode, useTry, wayToTry } from "./store";
-import type { Node } from "../document/types";
 import "./TryNode.css";
 
 const WAYS = {
@@ -43,12 +44,7 @@ function Trial({ node, icon, label, meanwhile }: { node: Node } & typeof WAYS.se
           {isBusy ? "Stop trying" : label}
         </Button>
         {isDatagram && !hasRelay && (
-          <Button
-            look="quiet"
-            icon={Route}
-            disabled={isRunning}
-            onClick={() => routeThroughImpairment(node)}
-          >
+          <Button disabled={isRunning} onClick={() => routeThroughImpairment(node)}>
             Route through impairment
           </Button>
         )}
@@ -75,7 +71,8 @@ function Outcome({ sent, problem }: Try): ReactElement {
     <div className="trial-outcome" data-tone={isGood ? "good" : "bad"}>
       <Sign role="img" aria-hidden={false} aria-label={isGood ? "Succeeded" : "Failed"} />
       <div className="grow">
-        {problem && <ProblemText problem={problem} />}
+        {/* Its line is one of the JSON that was sent, which the user never sees. */}
+        {problem && <ProblemText problem={{ ...problem, line: undefined, excerpt: undefined }} />}
         {response?.status ? (
           <p>
             <strong>
@@ -84,7 +81,7 @@ function Outcome({ sent, problem }: Try): ReactElement {
             · {duration(response.latency_ms)} · {size(response.body_bytes)}
           </p>
         ) : (
-          sent && <p>{response?.error ?? sent.detail}</p>
+          sent && <p>{response?.error ? <Prose text={response.error} /> : sent.detail}</p>
         )}
         {known.length > 0 && (
           <p className="faint">
@@ -93,7 +90,7 @@ function Outcome({ sent, problem }: Try): ReactElement {
         )}
         {sent?.problems.map((it, index) => (
           <p key={index} className="faint">
-            {it.node}: {it.message}
+            {it.node}: <Prose text={it.message} />
           </p>
         ))}
       </div>

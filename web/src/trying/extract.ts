@@ -3,6 +3,7 @@
 import { parseExactly } from "../api/exact";
 import { freshId } from "../document/adding";
 import { current, findNode, leaving } from "../document/graph";
+import { plainWords } from "../document/names";
 import { addNode } from "../document/operations";
 import type { Node } from "../document/types";
 import { learnVars } from "../run/store";
@@ -40,11 +41,7 @@ function extractsAfter(id: string): Node[] {
 /** After the innermost key. */
 function nameFor(steps: (string | number)[]): string {
   const key = steps.findLast((step) => typeof step === "string") ?? "";
-  const words = key
-    .normalize("NFD")
-    .replace(/\p{M}/gu, "")
-    .match(/[a-z\d]+/gi) ?? ["value"];
-  return words.join("_").slice(0, 40).replace(/^\d/, "value_$&");
+  return (plainWords(key).join("_") || "value").slice(0, 40).replace(/^\d/, "value_$&");
 }
 
 function takenNames(): Set<string> {
