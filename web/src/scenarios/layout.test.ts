@@ -14,9 +14,11 @@ function drawn(words: string) {
 }
 
 test("a dumbbell has its senders on one side and its receivers on the other", () => {
-  const columns = Map.groupBy(drawn("aL bL LR Rc Rd").places, ([, place]) => place.x);
-  const ids = [...columns.values()].map((column) => column.map(([id]) => id).join(""));
-  expect(ids).toEqual(["ab", "L", "R", "cd"]);
+  const columns = new Map<number, string>();
+  for (const [id, { x }] of drawn("aL bL LR Rc Rd").places) {
+    columns.set(x, (columns.get(x) ?? "") + id);
+  }
+  expect([...columns.values()]).toEqual(["ab", "L", "R", "cd"]);
 });
 
 test.each(["ab ba ab", "ab bc ca", "aS bS cS dS eS", "ab ac bd cd", "ab cd"])(
