@@ -18,7 +18,7 @@ interface Props {
   onClose: (outcome?: string) => void;
 }
 
-export function MockDialog({ request, response, onClose }: Props): ReactElement {
+export function MockDialog({ request, response, onClose }: Props): ReactElement | null {
   const form = useId();
   const vars = useKnownVars();
   const emulators = httpEmulators(current().nodes);
@@ -28,6 +28,8 @@ export function MockDialog({ request, response, onClose }: Props): ReactElement 
   const asked = useAnswer(useCallback(() => pathOf(request, vars), [request, vars]));
   const path = typed ?? asked.value ?? "";
   const flaw = flawOf(response);
+  // A path that came while the user types would mix with what they type.
+  if (!asked.value && !asked.failure) return null;
 
   function add(): void {
     const emulator = addRoute(routeFor(method, path.trim(), response), emulatorId);
