@@ -552,6 +552,11 @@ export interface Catalogue {
    * The keys that a node has besides those of its type: `id`, `x`, `y`, `retry`, `repeat`, `load`.
    */
   settings: KeyOutline[];
+  relay_presets: RelayPresets;
+  /**
+   * The time limit of a document that has none.
+   */
+  default_timeout_ms: number;
 }
 /**
  * One type of node.
@@ -588,6 +593,17 @@ export interface KindOutline {
   word: string;
   description: string;
   fields: KeyOutline[];
+}
+/**
+ * Values for a relay's `profile`, by its protocol.
+ */
+export interface RelayPresets {
+  udp: {
+    [k: string]: unknown;
+  }[];
+  tcp: {
+    [k: string]: unknown;
+  }[];
 }
 export interface JudgeDocument {
   document: ExperimentJson;

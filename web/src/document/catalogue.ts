@@ -1,7 +1,7 @@
 /** The types of node and their fields, as the engine describes them. */
 
 import { create } from "zustand";
-import type { NodeType as Outline } from "../api/generated";
+import type { Catalogue as Described, NodeType as Outline } from "../api/generated";
 
 /** What a value may be: the generated `KeyOutline`, with the keys of all its variants. */
 export interface Shape {
@@ -38,13 +38,18 @@ export interface NodeType extends Omit<Outline, "fields"> {
   fields: Field[];
 }
 
-export interface Catalogue {
+export interface Catalogue extends Pick<Described, "relay_presets" | "default_timeout_ms"> {
   nodes: NodeType[];
   /** The fields that are no type's own: `id`, `x`, `y`, `retry`, `repeat` and `load`. */
   settings: Field[];
 }
 
-export const useCatalogue = create<Catalogue>(() => ({ nodes: [], settings: [] }));
+export const useCatalogue = create<Catalogue>(() => ({
+  nodes: [],
+  settings: [],
+  relay_presets: { udp: [], tcp: [] },
+  default_timeout_ms: 0,
+}));
 
 export function nodeType(type: string, catalogue = useCatalogue.getState()): NodeType | undefined {
   return catalogue.nodes.find((it) => it.type === type);

@@ -22,6 +22,7 @@ mod templates;
 mod text;
 
 pub use catalogue::{NodeType, json_schema, node_catalogue, node_settings};
+pub use document::DEFAULT_TIMEOUT_MS;
 pub use draft::{Draft, LoneNode, Preview};
 pub use emulator_file::{EmulatorFile, ListedEmulator, load_emulators};
 pub use kind::{FileKind, declared_kind, kind_of};

@@ -232,7 +232,12 @@ impl Hearing {
     }
 
     fn take_line(&mut self) {
-        match serde_json::from_slice(&self.rest) {
+        // Read as a `Line`, it would first be copied whole in search of its type.
+        let line = match self.rest.starts_with(br#"{"type":"step","#) {
+            true => serde_json::from_slice(&self.rest).map(Line::Step),
+            false => serde_json::from_slice(&self.rest),
+        };
+        match line {
             Ok(Line::Started(started)) => {
                 self.job_id = Some(started.job_id);
                 self.watcher.started(&started);

@@ -82,7 +82,6 @@ impl Workbench {
     pub(crate) fn experiment_parse(&self, asked: ParseArguments) -> Result<ExperimentJson, Error> {
         let file = File::new("the file", asked.text);
         let draft = Draft::from_file(&file, self.files_beside(None)?);
-        let draft = draft.and_then(|it| it.experiment().map(drop).map(|()| it));
         let draft = draft.map_err(|problems| self.masked(problems))?;
         // One that could not be saved must not replace the open one.
         draft.to_text("experiment.json")?;

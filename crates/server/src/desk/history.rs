@@ -85,7 +85,8 @@ impl Workbench {
         }
         let path = self.store.runs().join(name);
         match path.symlink_metadata() {
-            Ok(found) if !found.is_symlink() => Ok(path),
+            // Neither a link, which may lead outside, nor a pipe, which would never open.
+            Ok(found) if found.is_file() || found.is_dir() => Ok(path),
             _ => Err(wiretrial_runner::codes::runs_not_found(quoted(name)).into()),
         }
     }

@@ -6,11 +6,14 @@ use serde_json::{Map, Value as Json, json};
 use wiretrial_base::{Diagnostic, Time, quoted};
 use wiretrial_expr::{Found, MASK, Secrets, Step, Values};
 use wiretrial_format::experiment::plan::{self, Shape};
-use wiretrial_format::experiment::{Choices, Experiment, VERSION, node_catalogue, node_settings};
+use wiretrial_format::experiment::{
+    Choices, DEFAULT_TIMEOUT_MS, Experiment, VERSION, node_catalogue, node_settings,
+};
 use wiretrial_runner::Error;
 use wiretrial_workload::load::planned_requests;
 
 use super::codes;
+use super::presets::relay_presets;
 use super::wire::{
     Catalogue, CurveArguments, DocumentCheck, JudgeDocument, ProfileProblem, RateCurve, RatePoint,
     ResolveArguments, ResolvedNode, UnwiredOutput,
@@ -21,7 +24,13 @@ use crate::jobs::wire::ParamValues;
 
 impl Workbench {
     pub(crate) fn experiment_catalogue(&self, _: Nothing) -> Result<Catalogue, Error> {
-        Ok(Catalogue { version: VERSION, nodes: node_catalogue(), settings: node_settings() })
+        Ok(Catalogue {
+            version: VERSION,
+            nodes: node_catalogue(),
+            settings: node_settings(),
+            relay_presets: relay_presets(),
+            default_timeout_ms: DEFAULT_TIMEOUT_MS,
+        })
     }
 
     pub(crate) fn experiment_validate(

@@ -5,6 +5,7 @@ mod documents;
 mod folder;
 mod history;
 mod judging;
+mod presets;
 mod report;
 mod scenarios;
 mod secrets;

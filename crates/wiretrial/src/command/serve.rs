@@ -3,7 +3,8 @@
 use std::net::SocketAddr;
 use std::path::{self, Path, PathBuf};
 
-use clap::Args;
+use clap::builder::BoolishValueParser;
+use clap::{Args, ValueEnum};
 use serde_json::json;
 use wiretrial_base::Diagnostic;
 use wiretrial_report::{Tone, printable};
@@ -42,13 +43,17 @@ pub(crate) struct Serve {
     #[arg(long, value_name = "TOKEN", env = "WIRETRIAL_TOKEN")]
     token: Option<String>,
 
+    /// Use the token in the data folder, and make it if need be, as happens when none is given
+    #[arg(long, env = "WIRETRIAL_GENERATE_TOKEN", value_parser = BoolishValueParser::new())]
+    generate_token: bool,
+
     /// Answer to this name beside `localhost`; may be repeated
     #[arg(long = "allowed-host", value_name = "NAME", env = "WIRETRIAL_ALLOWED_HOST")]
     #[arg(value_delimiter = ',', value_parser = host)]
     allowed_hosts: Vec<String>,
 
     /// Have browsers send their cookie only over TLS, as behind a proxy
-    #[arg(long, env = "WIRETRIAL_SECURE_COOKIE", value_parser = clap::builder::BoolishValueParser::new())]
+    #[arg(long, env = "WIRETRIAL_SECURE_COOKIE", value_parser = BoolishValueParser::new())]
     secure_cookie: bool,
 
     /// Let clients' documents start programs, and read files outside DIR
@@ -58,6 +63,30 @@ pub(crate) struct Serve {
     /// A folder with a file for each secret [default: /run/secrets/wiretrial]
     #[arg(long, value_name = "DIR", value_parser = folder)]
     secrets_dir: Option<PathBuf>,
+
+    /// What to log: `warn` has wrong tokens, and `info` also sign-ins and the starts of jobs
+    #[arg(long, value_name = "LEVEL", env = "WIRETRIAL_LOG", default_value = "info")]
+    #[arg(ignore_case = true)]
+    log: Level,
+
+    /// How the log on standard error is written
+    #[arg(long, value_name = "FORMAT", env = "WIRETRIAL_LOG_FORMAT", default_value = "text")]
+    log_format: LogFormat,
+}
+
+#[derive(Clone, Copy, PartialEq, PartialOrd, ValueEnum)]
+enum Level {
+    #[value(alias = "error")]
+    Off,
+    Warn,
+    #[value(aliases = ["debug", "trace"])]
+    Info,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum LogFormat {
+    Text,
+    Json,
 }
 
 impl Serve {
@@ -68,6 +97,11 @@ impl Serve {
             (None, Some(text)) => Some(Token::new(text, "`--token` or WIRETRIAL_TOKEN")?),
             (None, None) => None,
         };
+        if self.generate_token && given.is_some() {
+            let message = "`--generate-token` cannot be used with a token of your own";
+            let help = "leave it out, or `--token-file`, `--token` and their variables";
+            return Err(Diagnostic::new("option.unused", message).with_help(help).into());
+        }
         let premises = self.premises(data_dir)?;
         let store = Store::new(premises.data_dir.clone());
         store.create()?;
@@ -79,9 +113,9 @@ impl Serve {
             secure_cookie: self.secure_cookie,
         };
         let interrupt = Interrupt::listen(console)?;
-        let log = console.clone();
+        let (log, level, format) = (console.clone(), self.log, self.log_format);
         let bench = Workbench::new(premises.clone());
-        let server = Server::bind(bench, entrance, move |news| tell(&news, &log))?;
+        let server = Server::bind(bench, entrance, move |news| tell(&news, level, format, &log))?;
         // Whoever gave the token has it, and may not want it in a log.
         let link = if is_given { format!("{}/login", server.url()) } else { server.link() };
         announce(&server, &link, &premises, console);
@@ -139,11 +173,16 @@ fn announce(server: &Server, link: &str, premises: &Premises, console: &Console)
     }
 }
 
-fn tell(news: &News, console: &Console) {
+fn tell(news: &News, level: Level, format: LogFormat, console: &Console) {
+    let is_warning = matches!(news, News::SignIn { accepted: false, .. });
+    if level < if is_warning { Level::Warn } else { Level::Info } {
+        return;
+    }
     if console.json {
         return console.emit_json(news);
     }
     console.tell(&match news {
+        _ if matches!(format, LogFormat::Json) => format!("{}\n", json!(news)),
         News::SignIn { client, accepted: true } => format!("{client} signed in\n"),
         News::SignIn { client, accepted: false } => format!("{client} gave a wrong token\n"),
         News::Job { client, command } => format!("{client} started a job: {command}\n"),

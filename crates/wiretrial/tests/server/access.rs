@@ -210,3 +210,26 @@ fn settings_that_cannot_work_are_refused() {
     assert_eq!(code("absent --listen 127.0.0.1:0", 2), "option.invalid");
     assert_eq!(code(&format!(". --listen {}", server.address), 3), "serve.listen");
 }
+
+#[test]
+fn the_log_has_the_level_and_the_format_that_were_asked_for() {
+    let log_with = |flags: &str| {
+        let rig = Rig::new();
+        let mut command =
+            rig.command(&format!("serve . --generate-token --listen 127.0.0.1:0 {flags}"));
+        let [out, log] = ["out", "log"].map(|it| std::fs::File::create(rig.path(it)).unwrap());
+        let child = command.stdout(out).stderr(log).spawn().unwrap();
+        let link = crate::client::eventually(|| {
+            let out = rig.read("out");
+            out.lines().find(|it| it.contains("token=") && out.ends_with('\n')).map(str::to_owned)
+        });
+        let server = Server::at(rig, child, link.trim());
+        assert_eq!(server.token, server.rig.read(".wiretrial/token").trim());
+        server.post("/api/run", &json!({ "template": "empty" })).json(200);
+        server.rig.read("log")
+    };
+    assert!(log_with("").ends_with(" started a job: run\n"));
+    assert_eq!(log_with("--log warn"), "");
+    let line: serde_json::Value = serde_json::from_str(&log_with("--log-format json")).unwrap();
+    assert_eq!(line["command"], "run");
+}

@@ -69,6 +69,13 @@ impl Server {
         Self { child, started, address, token, rig }
     }
 
+    /// One that printed its sign-in `link` as text.
+    pub(crate) fn at(rig: Rig, child: Child, link: &str) -> Self {
+        let address = link.split('/').nth(2).unwrap().parse().unwrap();
+        let token = link.split_once("token=").unwrap().1.to_owned();
+        Self { child, started: Value::Null, address, token, rig }
+    }
+
     /// The result of a command that must succeed.
     #[track_caller]
     pub(crate) fn invoke(&self, command: &str, arguments: Value) -> Value {

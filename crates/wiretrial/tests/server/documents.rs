@@ -181,6 +181,9 @@ fn a_graph_in_the_middle_of_an_edit_is_saved_and_opens_again() {
             let opened = server.invoke("document_open", json!({ "path": path }));
             assert_eq!(opened["document"], document, "{at}");
         }
+        let export = server.invoke("experiment_export", json!({ "document": document }));
+        let text = fs::read_to_string(export.as_str().unwrap()).unwrap();
+        assert_eq!(server.invoke("experiment_parse", json!({ "text": text })), document, "{at}");
     }
     let error = server.refusal("experiment_save", json!({ "document": { "nodes": 1 } }));
     assert!(!server.rig.path(WORKING).exists(), "{error}");

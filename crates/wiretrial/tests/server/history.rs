@@ -97,3 +97,13 @@ fn what_the_command_line_kept_is_listed_and_opens_as_a_page() {
         assert_eq!(server.get(&format!("/api/reports/{id}")).json(422)["code"], code);
     }
 }
+
+#[cfg(unix)]
+#[test]
+fn a_pipe_is_no_report() {
+    let server = Server::new();
+    let pipe = server.rig.path(".wiretrial/runs/run-1-1.json");
+    assert!(std::process::Command::new("mkfifo").arg(pipe).status().unwrap().success());
+    let both = json!({ "a": "run-1-1.json", "b": "run-1-1.json" });
+    assert_eq!(server.refusal("experiment_compare", both)["code"], "runs.not_found");
+}

@@ -222,3 +222,36 @@ fn a_scenario_has_its_picture_its_problems_and_its_revision() {
         "# one tab\r\n"
     );
 }
+
+#[test]
+fn the_catalogue_has_the_time_limit_and_presets_that_a_relay_takes() {
+    let server = Server::new();
+    let catalogue = server.invoke("experiment_catalogue", json!({}));
+    assert_eq!(catalogue["default_timeout_ms"], 300_000);
+    let presets = &catalogue["relay_presets"];
+    let mobile = json!({
+        "name": "4g", "latency_ms": 60.0, "jitter_ms": 25.0, "rate_kbps": 20_000.0,
+        "loss": 0.005, "reorder": 0.005,
+    });
+    assert_eq!(presets["udp"][2], mobile);
+    assert_eq!(presets["tcp"][5], json!({ "name": "offline", "offline": true }));
+    for protocol in ["udp", "tcp"] {
+        for profile in presets[protocol].as_array().unwrap() {
+            let relay = json!({
+                "id": "relay", "type": "impairment", "protocol": protocol, "profile": profile,
+                "listen": "127.0.0.1:9010", "target": "127.0.0.1:9011",
+            });
+            let document = graph(json!([relay]), "start>relay relay>end");
+            server.invoke("experiment_validate", json!({ "document": document }));
+        }
+    }
+}
+
+#[test]
+fn an_empty_reference_asks_for_a_choice() {
+    let close = json!({ "id": "close", "type": "ws_close", "connection": "" });
+    let document = graph(json!([close]), "start>close close>end");
+    let error = Server::new().refusal("experiment_validate", json!({ "document": document }));
+    assert_eq!(error["code"], "ws.connection_unknown");
+    assert_eq!(error["message"], "choose the `ws_connect` node to use");
+}

@@ -1,3 +1,4 @@
+import { useCatalogue } from "../../document/catalogue";
 import type { Entries } from "../values";
 import type { Look, Looks } from "./look";
 
@@ -44,45 +45,22 @@ export const RELAY_PROFILE: Look = {
   },
 };
 
-interface Preset {
-  label: string;
-  both: Entries;
-  udp?: Entries;
-  tcp?: Entries;
-}
-
-/** A file holds the numbers, and a preset's name only as that of the phase. */
-const PRESETS: Record<string, Preset> = {
-  lan: { label: "LAN", both: { latency_ms: 1, jitter_ms: 1 } },
-  wifi: {
-    label: "Wi-Fi",
-    both: { latency_ms: 20, jitter_ms: 30 },
-    udp: { loss: 0.01, duplicate: 0.005, reorder: 0.02, burst_start: 0.01, burst_length: 3 },
-  },
-  "4g": {
-    label: "4G",
-    both: { latency_ms: 60, jitter_ms: 25, rate_kbps: 20000 },
-    udp: { loss: 0.005, reorder: 0.005 },
-  },
-  satellite: {
-    label: "Satellite",
-    both: { latency_ms: 300, jitter_ms: 30, rate_kbps: 2000 },
-    udp: { loss: 0.01 },
-  },
-  intermittent: {
-    label: "Intermittent",
-    both: { latency_ms: 30, jitter_ms: 20 },
-    udp: { burst_start: 0.03, burst_length: 15 },
-    tcp: { stall: 0.002 },
-  },
-  offline: { label: "Offline", both: { offline: true } },
+const PRESET_LABELS: Record<string, string> = {
+  lan: "LAN",
+  wifi: "Wi-Fi",
+  "4g": "4G",
+  satellite: "Satellite",
+  intermittent: "Intermittent",
+  offline: "Offline",
 };
 
+/** A file holds the numbers, and a preset's name only as that of the phase. */
 export function presetsOf(transport: string): { label: string; profile: Entries }[] {
-  return Object.entries(PRESETS).map(([name, { label, both, udp, tcp }]) => ({
-    label,
-    profile: { name, ...both, ...(transport === "tcp" ? tcp : udp) },
-  }));
+  const { udp, tcp } = useCatalogue.getState().relay_presets;
+  return (transport === "tcp" ? tcp : udp).map((profile) => {
+    const name = String(profile.name);
+    return { label: PRESET_LABELS[name] ?? name, profile };
+  });
 }
 
 /** Whatever their names. A setting that is left out is zero or off. */

@@ -1,4 +1,5 @@
 import type { ReactElement } from "react";
+import { useCatalogue } from "../../document/catalogue";
 import { edit, useDocument } from "../../document/store";
 import { Field } from "../../ui/Field";
 import { NumberInput } from "../controls/NumberInput";
@@ -8,6 +9,7 @@ import { Part } from "./Part";
 export function RunSettings({ faults }: { faults: string[] }): ReactElement {
   const seed = useDocument((state) => state.experiment.seed);
   const limitMs = useDocument((state) => state.experiment.timeout_ms);
+  const defaultMs = useCatalogue((catalogue) => catalogue.default_timeout_ms);
   const cookies = useDocument((state) => state.experiment.cookies);
 
   function setSeed(value: unknown): void {
@@ -44,7 +46,7 @@ export function RunSettings({ faults }: { faults: string[] }): ReactElement {
             value={limitMs}
             notation={{ whole: true, shift: -3 }}
             optional
-            placeholder="300"
+            placeholder={String(defaultMs / 1000)}
             unit="s"
             onValue={setLimit}
           />

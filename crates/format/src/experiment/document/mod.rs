@@ -54,6 +54,8 @@ use super::plan::{LONGEST_RUN, Port};
 use super::{VERSION, codes};
 use crate::section::{Excess, List, Table};
 
+/// The time limit of a document that has none.
+pub const DEFAULT_TIMEOUT_MS: u64 = 300_000;
 pub(crate) const LONGEST_RUN_MS: u64 = LONGEST_RUN.as_millis();
 /// Of one step.
 const LONGEST_TIMEOUT_MS: u64 = 120_000;
@@ -93,7 +95,7 @@ keys! {
         /// Whether a run keeps the cookies that it is given. Before version 8 it never does.
         cookies: bool => or(true),
         /// How long a run may take, unless the caller says otherwise.
-        timeout_ms: u64 => or(300_000).within(1, LONGEST_RUN_MS).written_out(false),
+        timeout_ms: u64 => or(DEFAULT_TIMEOUT_MS).within(1, LONGEST_RUN_MS).written_out(false),
         /// The steps.
         nodes: List<Node> => required().within(1, 2000)
             .else_raise(|it| codes::doc_node_count(it.max)),

@@ -284,7 +284,12 @@ impl<'a> Planner<'a> {
         if index.is_none() {
             let ids = nodes.iter().filter(|node| is_of_kind(node)).map(|node| node.given().id());
             let problem = unknown(super::fields::shown(id).into_owned());
-            let problem = with_hint(problem, id, ids, self.findings);
+            let problem = match id.is_empty() {
+                true => {
+                    Diagnostic { message: format!("choose the `{kind}` node to use"), ..problem }
+                }
+                false => with_hint(problem, id, ids, self.findings),
+            };
             self.refuse(field, problem);
         }
         index

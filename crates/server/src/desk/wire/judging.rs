@@ -106,6 +106,16 @@ pub(crate) struct Catalogue {
     pub(crate) nodes: Vec<NodeType>,
     /// The keys that a node has besides those of its type: `id`, `x`, `y`, `retry`, `repeat`, `load`.
     pub(crate) settings: Vec<KeyOutline>,
+    pub(crate) relay_presets: RelayPresets,
+    /// The time limit of a document that has none.
+    pub(crate) default_timeout_ms: u64,
+}
+
+/// Values for a relay's `profile`, by its protocol.
+#[derive(Serialize, JsonSchema)]
+pub(crate) struct RelayPresets {
+    pub(crate) udp: Vec<Map<String, Json>>,
+    pub(crate) tcp: Vec<Map<String, Json>>,
 }
 
 #[derive(Deserialize, JsonSchema)]
