@@ -6,9 +6,10 @@ use std::time::Duration;
 use axum::Json;
 use axum::body::Bytes;
 use axum::extract::{FromRequest, Request};
-use axum::http::header::{CONTENT_LENGTH, CONTENT_TYPE};
+use axum::http::header::{CONTENT_LENGTH, CONTENT_TYPE, EXPECT};
 use axum::http::{Method, StatusCode, Uri};
 use axum::response::{IntoResponse, Response};
+use futures_util::TryStreamExt;
 use schemars::JsonSchema;
 use serde::Serialize;
 use wiretrial_base::{Diagnostic, quoted};
@@ -20,6 +21,7 @@ use super::guard::all;
 pub(super) const LARGEST_BODY: usize = 24 << 20;
 /// So that a body which never ends does not keep its connection for good.
 const LONGEST_BODY: Duration = Duration::from_secs(300);
+const LONGEST_DISCARD: Duration = Duration::from_secs(5);
 pub(super) const JSON: &str = "application/json";
 
 /// Why a request was not done.
@@ -82,6 +84,11 @@ impl<S: Send + Sync> FromRequest<S> for JsonBody {
             Refusal::new(StatusCode::PAYLOAD_TOO_LARGE, problem)
         };
         if all(request.headers(), CONTENT_LENGTH).parse().is_ok_and(|it: usize| it > LARGEST_BODY) {
+            // Many clients read no answer until they have sent all, and would see only a reset.
+            if !request.headers().contains_key(EXPECT) {
+                let rest = request.into_body().into_data_stream().try_for_each(async |_| Ok(()));
+                tokio::spawn(tokio::time::timeout(LONGEST_DISCARD, rest));
+            }
             return Err(too_large());
         }
         let read = tokio::time::timeout(LONGEST_BODY, Bytes::from_request(request, state)).await;

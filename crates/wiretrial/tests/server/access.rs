@@ -233,3 +233,9 @@ fn the_log_has_the_level_and_the_format_that_were_asked_for() {
     let line: serde_json::Value = serde_json::from_str(&log_with("--log-format json")).unwrap();
     assert_eq!(line["command"], "run");
 }
+
+#[test]
+fn a_client_that_sends_all_of_an_oversized_body_is_told_why_it_is_refused() {
+    let answer = Server::new().post_with("/api/run", &[], &vec![b' '; 25 << 20]);
+    assert_eq!(answer.status, 413);
+}
