@@ -81,7 +81,7 @@ fn what_the_command_line_kept_is_listed_and_opens_as_a_page() {
     let rows = Value::from_iter(all.iter().map(|it| json!([it["kind"], it["name"], it["runs"]])));
     assert_eq!(
         rows,
-        json!([["experiment", "Empty", 1], ["set", "Hop", 5], ["scenario", "Hop", 1]])
+        json!([["experiment", "Empty experiment", 1], ["set", "Hop", 5], ["scenario", "Hop", 1]])
     );
     assert_eq!(pages(&server, json!({ "kind": "set" })).concat(), all[1..2]);
     for row in &all {
