@@ -1,5 +1,6 @@
 //! Opening, saving and exporting experiments.
 
+use std::fmt::Display;
 use std::path::{Path, PathBuf};
 use std::time::UNIX_EPOCH;
 
@@ -46,10 +47,10 @@ impl Workbench {
         Experiment::from_file(&file, self.files_beside(None)?).map_err(|it| self.masked(it).into())
     }
 
-    /// A [draft](Self::draft) whose structure is sound.
+    /// A [draft](Self::draft) whose structure is sound. `document` is JSON, parsed or not.
     pub(crate) fn experiment_of(
         &self,
-        document: &Json,
+        document: &impl Display,
         path: Option<&str>,
     ) -> Result<Experiment, Error> {
         let file = File::new("experiment.json", format!("{document:#}"));

@@ -229,3 +229,15 @@ fn ctrl_c_stops_the_run_on_the_server_and_a_lost_server_is_no_verdict() {
     assert_contains(&String::from_iter(lines), "server.lost");
     assert_eq!(child.wait().unwrap().code(), Some(3));
 }
+
+#[test]
+fn a_posted_document_is_read_as_its_file_would_be() {
+    let server = Server::new();
+    let post = |keys: &str| {
+        let nodes = r#"[{"id": "a", "type": "start"}, {"id": "b", "type": "end"}]"#;
+        let body = format!(r#"{{"document": {{"version": 9, {keys}, "nodes": {nodes}}}}}"#);
+        server.post_with("/api/run", &[], body.as_bytes())
+    };
+    assert_eq!(post(r#""name": "\ud83d\ude00""#).json(200)["experiment"], "😀");
+    assert_eq!(post(r#""name": "one", "name": "other""#).status, 422);
+}

@@ -3,6 +3,7 @@
 use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
 use serde_json::{Map, Number, Value as Json};
 use wiretrial_base::{Diagnostic, Seed};
 use wiretrial_expr::Params;
@@ -36,7 +37,7 @@ impl From<ParamValues> for Params {
 pub struct RunRequest {
     /// An experiment, of any version.
     #[schemars(with = "Option<Map<String, Json>>")]
-    pub document: Option<Json>,
+    pub document: Option<Box<RawValue>>,
     /// The text of an experiment's file, in JSON or YAML. Problems then point to its lines.
     pub text: Option<String>,
     /// The name of a bundled template.
