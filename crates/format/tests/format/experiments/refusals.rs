@@ -257,6 +257,8 @@ fn each_fault_gets_its_code_and_every_code_has_a_case() {
         "file.too_large",
         "doc.node_id_too_long",
         "node.ca_invalid",
+        // Only trying a node raises it, which the server's tests do.
+        "node.cannot_be_tried",
         "run.override_unknown",
     ]);
     let mut wrong = Vec::new();
