@@ -4,7 +4,6 @@ import type { Page } from "@playwright/test";
 import { type Server, expect, expectAccessible, test } from "./fixture";
 
 const WORKING = "experiment.json";
-const REFUSED = /status of 422/;
 
 function named(name: string) {
   const nodes = [
@@ -66,98 +65,94 @@ test("the working experiment saves itself, even as its tab closes", async ({
   await expect.poll(() => nameIn(server, WORKING)).toBe("Last words");
 });
 
-test.describe(() => {
-  test.use({ expectedErrors: REFUSED });
+test("templates, Open JSON and Export", async ({ page, server, openEditor }) => {
+  await openEditor(named("Mine"));
+  await open(page, /^Parallel flows/);
+  await expect.poll(() => nameIn(server, WORKING)).toBe("Parallel flows");
+  await page.keyboard.press("ControlOrMeta+z");
+  await expect.poll(() => nameIn(server, WORKING)).toBe("Mine");
 
-  test("templates, Open JSON and Export", async ({ page, server, openEditor }) => {
-    await openEditor(named("Mine"));
-    await open(page, /^Parallel flows/);
-    await expect.poll(() => nameIn(server, WORKING)).toBe("Parallel flows");
-    await page.keyboard.press("ControlOrMeta+z");
-    await expect.poll(() => nameIn(server, WORKING)).toBe("Mine");
+  await button(page, "Experiments").click();
+  const dialog = page.getByRole("dialog", { name: "Experiments" });
+  await expect(dialog.getByRole("region", { name: "Templates" }).getByRole("button")).toHaveCount(
+    10,
+  );
+  const refusals: [string | Buffer, RegExp][] = [
+    ['{\n  "version": 9,\n  "name": ]\n}', /line 3, column \d+/i],
+    [JSON.stringify({ ...named("New"), version: 10 }), /doc\.version_unsupported/],
+    [" ".repeat((4 << 20) + 1), /4 MiB/],
+    [Buffer.from('{"name": "é"}', "latin1"), /not UTF-8/],
+  ];
+  for (const [content, message] of refusals) {
+    await upload(page, content);
+    await expect(dialog.getByRole("alert")).toContainText(message);
+    await expect(button(page, "Open experiment")).toBeDisabled();
+  }
 
-    await button(page, "Experiments").click();
-    const dialog = page.getByRole("dialog", { name: "Experiments" });
-    await expect(dialog.getByRole("region", { name: "Templates" }).getByRole("button")).toHaveCount(
-      10,
-    );
-    const refusals: [string | Buffer, RegExp][] = [
-      ['{\n  "version": 9,\n  "name": ]\n}', /line 3, column \d+/i],
-      [JSON.stringify({ ...named("New"), version: 10 }), /doc\.version_unsupported/],
-      [" ".repeat((4 << 20) + 1), /4 MiB/],
-      [Buffer.from('{"name": "é"}', "latin1"), /not UTF-8/],
-    ];
-    for (const [content, message] of refusals) {
-      await upload(page, content);
-      await expect(dialog.getByRole("alert")).toContainText(message);
-      await expect(button(page, "Open experiment")).toBeDisabled();
-    }
+  await button(page, "Export current JSON").click();
+  const download = page.waitForEvent("download");
+  await dialog.getByRole("link", { name: "Download" }).click();
+  expect((await download).suggestedFilename()).toMatch(/^experiment-\d+-[0-9a-f]{16}\.json$/);
+  expect(JSON.parse(readFileSync(await (await download).path(), "utf8")).name).toBe("Mine");
 
-    await button(page, "Export current JSON").click();
-    const download = page.waitForEvent("download");
-    await dialog.getByRole("link", { name: "Download" }).click();
-    expect((await download).suggestedFilename()).toMatch(/^experiment-\d+-[0-9a-f]{16}\.json$/);
-    expect(JSON.parse(readFileSync(await (await download).path(), "utf8")).name).toBe("Mine");
+  await upload(page, `\uFEFF${JSON.stringify({ ...named("Old"), version: 1 })}\r\n`);
+  await expect(dialog).toContainText("Old · 2 nodes · 1 connection.");
+  await expectAccessible(page);
+  await button(page, "Open experiment").click();
+  await expect.poll(() => nameIn(server, WORKING)).toBe("Old");
+  expect(JSON.parse(server.read(WORKING))).toMatchObject({ version: 9, cookies: false });
+});
 
-    await upload(page, `\uFEFF${JSON.stringify({ ...named("Old"), version: 1 })}\r\n`);
-    await expect(dialog).toContainText("Old · 2 nodes · 1 connection.");
-    await expectAccessible(page);
-    await button(page, "Open experiment").click();
-    await expect.poll(() => nameIn(server, WORKING)).toBe("Old");
-    expect(JSON.parse(server.read(WORKING))).toMatchObject({ version: 9, cookies: false });
-  });
+test("two tabs lose neither's work", async ({ page, context, server, openEditor }) => {
+  await openEditor(named("Shared"));
+  const other = await context.newPage();
+  await other.goto("/");
+  await expect(nameField(other)).toHaveValue("Shared");
+  await rename(other, "Theirs");
+  await rename(page, "Mine", "Save failed");
+  expect(nameIn(server, WORKING)).toBe("Theirs");
+  await button(page, "Keep mine").click();
+  await expectStatus(page, "Saved");
+  expect(nameIn(server, WORKING)).toBe("Mine");
 
-  test("two tabs lose neither's work", async ({ page, context, server, openEditor }) => {
-    await openEditor(named("Shared"));
-    const other = await context.newPage();
-    await other.goto("/");
-    await expect(nameField(other)).toHaveValue("Shared");
-    await rename(other, "Theirs");
-    await rename(page, "Mine", "Save failed");
-    expect(nameIn(server, WORKING)).toBe("Theirs");
-    await button(page, "Keep mine").click();
-    await expectStatus(page, "Saved");
-    expect(nameIn(server, WORKING)).toBe("Mine");
+  await rename(other, "Theirs again", "Save failed");
+  await button(other, "Use theirs").click();
+  await expect(nameField(other)).toHaveValue("Mine");
+  await expectStatus(other, "Saved");
+  expect(exportedNames(server)).toEqual(["Theirs", "Theirs again"]);
 
-    await rename(other, "Theirs again", "Save failed");
-    await button(other, "Use theirs").click();
-    await expect(nameField(other)).toHaveValue("Mine");
-    await expectStatus(other, "Saved");
-    expect(exportedNames(server)).toEqual(["Theirs", "Theirs again"]);
+  // A tab with nothing to lose catches up when it is returned to.
+  await rename(page, "Later");
+  await other.evaluate(() => dispatchEvent(new Event("focus")));
+  await expect(nameField(other)).toHaveValue("Later");
+  await button(other, "Undo").click();
+  await expectStatus(other, "Save failed");
+  await button(other, "Redo").click();
+  await expect(button(other, "Keep mine")).toBeHidden();
+  expect(nameIn(server, WORKING)).toBe("Later");
+});
 
-    // A tab with nothing to lose catches up when it is returned to.
-    await rename(page, "Later");
-    await other.evaluate(() => dispatchEvent(new Event("focus")));
-    await expect(nameField(other)).toHaveValue("Later");
-    await button(other, "Undo").click();
-    await expectStatus(other, "Save failed");
-    await button(other, "Redo").click();
-    await expect(button(other, "Keep mine")).toBeHidden();
-    expect(nameIn(server, WORKING)).toBe("Later");
-  });
+test("an unreadable file is reported and left alone", async ({ page, server }) => {
+  server.write(WORKING, '{"version": 9, "name"');
+  await page.goto("/");
+  await expect(page.getByRole("main")).toContainText(join(server.folder, WORKING));
+  await button(page, "Try again").click();
+  await expect(page.getByRole("alert")).toBeVisible();
+  expect(server.read(WORKING)).toBe('{"version": 9, "name"');
+  server.write(WORKING, named("Mended"));
+  await button(page, "Try again").click();
+  await expect(nameField(page)).toHaveValue("Mended");
 
-  test("an unreadable file is reported and left alone", async ({ page, server }) => {
-    server.write(WORKING, '{"version": 9, "name"');
-    await page.goto("/");
-    await expect(page.getByRole("main")).toContainText(join(server.folder, WORKING));
-    await button(page, "Try again").click();
-    await expect(page.getByRole("alert")).toBeVisible();
-    expect(server.read(WORKING)).toBe('{"version": 9, "name"');
-    server.write(WORKING, named("Mended"));
-    await button(page, "Try again").click();
-    await expect(nameField(page)).toHaveValue("Mended");
-
-    server.write(WORKING, "broken again");
-    await rename(page, "Edited", "Save failed");
-    const download = page.waitForEvent("download");
-    await button(page, "Download mine").click();
-    expect(JSON.parse(readFileSync(await (await download).path(), "utf8")).name).toBe("Edited");
-    expect(server.read(WORKING)).toBe("broken again");
-  });
+  server.write(WORKING, "broken again");
+  await rename(page, "Edited", "Save failed");
+  const download = page.waitForEvent("download");
+  await button(page, "Download mine").click();
+  expect(JSON.parse(readFileSync(await (await download).path(), "utf8")).name).toBe("Edited");
+  expect(server.read(WORKING)).toBe("broken again");
 });
 
 test.describe(() => {
-  test.use({ expectedErrors: /ERR_|WebSocket|status of 4(01|22)/ });
+  test.use({ expectedErrors: /ERR_|WebSocket|status of 401/ });
 
   test("edits outlast the server and its sign-in", async ({
     page,
@@ -189,7 +184,7 @@ test.describe(() => {
 });
 
 test.describe("in a served folder", () => {
-  test.use({ isProject: true, expectedErrors: REFUSED });
+  test.use({ isProject: true });
 
   test("each undo step goes to its own file", async ({ page, server, openEditor }) => {
     const files = [`.wiretrial/${WORKING}`, "a.json", "café shows/b.json"];

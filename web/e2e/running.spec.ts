@@ -54,8 +54,6 @@ test("a run shows its steps and badges, saves a report, and repeats with a pinne
 });
 
 test.describe("a run that cannot start", () => {
-  test.use({ expectedErrors: /status of 422/ });
-
   test("says why and selects the node", async ({ page, openEditor }) => {
     await openEditor(chain([note("{{nobody}}")]));
     await run(page, "Did not start");
@@ -122,7 +120,7 @@ test("Run with… changes one run, and not the experiment", async ({ page, serve
 });
 
 test.describe("a run that goes on", () => {
-  test.use({ expectedErrors: /ERR_CONNECTION|WebSocket|status of (401|422)/ });
+  test.use({ expectedErrors: /ERR_CONNECTION|WebSocket|status of 401/ });
 
   test("is found after a reload, ignores other runs, and stops", async ({
     page,
@@ -249,4 +247,15 @@ test("a load is charted before, during and after its run, and compared", async (
   ]);
   await expect(dialog.getByRole("row", { name: /^Rate/ })).toContainText("worse");
   await expectAccessible(page);
+});
+
+test("a stopped run shows what its emulator counted", async ({ page, openEditor }) => {
+  const port = await freePort();
+  await openEditor(chain([api(port), { id: "rest", type: "delay", ms: 60_000 }]));
+  await page.getByRole("button", { name: "Run experiment" }).click();
+  await expect(page.getByTestId("rf__node-rest")).toContainText("Running");
+  await page.getByRole("button", { name: "Stop", exact: true }).click();
+  await expect(result(page)).toContainText("Stopped");
+  await page.getByRole("tab", { name: /^Results/ }).click();
+  await expect(page.getByRole("group", { name: "Measurements" })).toContainText(`:${port}`);
 });

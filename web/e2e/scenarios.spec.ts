@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { cpSync, readFileSync } from "node:fs";
 import type { Page } from "@playwright/test";
 import { expect, expectAccessible, test } from "./fixture";
 
@@ -18,7 +18,7 @@ test("without a folder, the page says how to get one", async ({ page }) => {
 });
 
 test.describe("in a served folder", () => {
-  test.use({ isProject: true, expectedErrors: /status of 422/ });
+  test.use({ isProject: true });
 
   test("a new scenario is drawn, checked as it is typed, and run", async ({ page, server }) => {
     await page.goto("/#/scenarios");
@@ -39,6 +39,14 @@ test.describe("in a served folder", () => {
     await expect(page.getByText("Passed", { exact: true })).toBeVisible();
     await expect(page.frameLocator("iframe").locator("svg").first()).toBeVisible();
     expect(server.read("première trial.yaml")).toMatch(/name: "premiere-trial".*\nseed: 1$/s);
+  });
+
+  test("emulators and experiments are shown on their nodes", async ({ page, server }) => {
+    cpSync(new URL("../../examples", import.meta.url), server.folder, { recursive: true });
+    await page.goto("/#/scenarios/train.yaml");
+    const nodes = page.locator(".topology-node");
+    await expect(nodes.filter({ hasText: "emulator api" })).toContainText(/^shop/);
+    await expect(nodes.filter({ hasText: "experiment " })).toHaveCount(1);
   });
 
   test("a long run shows its progress, outlives a reload and stops", async ({ page, server }) => {

@@ -25,9 +25,6 @@ const test = base.extend<{ shop: { url: string; asked: string[] } }>({
   },
 });
 
-// The browser logs a try that is refused or stopped.
-test.use({ expectedErrors: /status of 422/ });
-
 const get = (id: string, url: string) => ({ id, type: "http", request: { method: "GET", url } });
 const trial = (page: Page) => page.getByRole("region", { name: "Try this node" });
 const button = (page: Page, name: string) => page.getByRole("button", { name, exact: true });

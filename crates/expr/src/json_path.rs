@@ -65,14 +65,26 @@ fn split_key(text: &str) -> Option<(Step, &str)> {
     (!key.is_empty()).then(|| (Step::Key(key.to_owned()), rest))
 }
 
+/// Up to the closing quote. A doubled quote stands for one.
+fn split_quoted(mut text: &str, quote: char) -> Option<(String, &str)> {
+    let mut key = String::new();
+    loop {
+        let (piece, rest) = text.split_once(quote)?;
+        key.push_str(piece);
+        let Some(rest) = rest.strip_prefix(quote) else { return Some((key, rest)) };
+        key.push(quote);
+        text = rest;
+    }
+}
+
 fn split_step(text: &str) -> Option<(Step, &str)> {
     if let Some(rest) = text.strip_prefix('.') {
         return split_key(rest);
     }
     let inside = text.strip_prefix('[')?.trim_start();
     if let Some(quote @ ('"' | '\'')) = inside.chars().next() {
-        let (key, rest) = inside[1..].split_once(quote)?;
-        return Some((Step::Key(key.to_owned()), rest.trim_start().strip_prefix(']')?));
+        let (key, rest) = split_quoted(&inside[1..], quote)?;
+        return Some((Step::Key(key), rest.trim_start().strip_prefix(']')?));
     }
     let (digits, rest) = inside.split_once(']')?;
     Some((Step::Index(digits.trim_end().parse().ok()?), rest))
@@ -84,7 +96,7 @@ impl fmt::Display for JsonPath {
         self.0.iter().try_for_each(|step| match step {
             Step::Index(index) => write!(f, "[{index}]"),
             Step::Key(key) if matches!(split_key(key), Some((_, ""))) => write!(f, ".{key}"),
-            Step::Key(key) if key.contains('"') => write!(f, "['{key}']"),
+            Step::Key(key) if key.contains('"') => write!(f, "['{}']", key.replace('\'', "''")),
             Step::Key(key) => write!(f, "[\"{key}\"]"),
         })
     }
@@ -109,6 +121,15 @@ mod tests {
             JsonPath::parse("a[1]['\"']['b c']").unwrap().to_string(),
             "$.a[1]['\"'][\"b c\"]"
         );
+    }
+
+    #[test]
+    fn a_doubled_quote_is_one() {
+        let path = JsonPath::parse(r#"$["5'11"""]['']"#).unwrap();
+        assert_eq!(path.steps(), [Step::Key("5'11\"".into()), Step::Key(String::new())]);
+        assert_eq!(path.to_string(), r#"$['5''11"'][""]"#);
+        assert_eq!(JsonPath::parse(&path.to_string()).unwrap(), path);
+        assert!(JsonPath::parse("$['a'']").is_err());
     }
 
     #[test]

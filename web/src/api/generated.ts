@@ -884,6 +884,10 @@ export interface TopologyNode {
    * `host` or `router`.
    */
   role: string;
+  /**
+   * The emulators, experiments and programs on it, such as `emulator api`.
+   */
+  hosted: string[];
 }
 export interface TopologyLink {
   id: string;
@@ -1302,6 +1306,125 @@ export interface JobEnded {
    */
   report_name: string | null;
   report_error: Diagnostic | null;
+  /**
+   * What an experiment's emulators counted, even if it was stopped.
+   */
+  emulators: EmulatorRecord[];
+  /**
+   * The same of its relays.
+   */
+  impairments: ImpairmentRecord[];
+}
+export interface EmulatorRecord {
+  node: string;
+  name: string;
+  /**
+   * As in the file, such as `http`.
+   */
+  protocol: string;
+  /**
+   * The address that it listened on.
+   */
+  local: string;
+  counts: EmulatorCounts;
+}
+export interface EmulatorCounts {
+  total: number;
+  /**
+   * No rule took them. A fallback's answers count here.
+   */
+  unmatched: number;
+  /**
+   * They could not be answered, as when a reply could not be filled in.
+   */
+  failed: number;
+  /**
+   * They came during an outage.
+   */
+  down: number;
+  /**
+   * For each rule or route, in order.
+   */
+  hits: number[];
+  /**
+   * Messages that a slow MQTT client did not get.
+   */
+  missed?: number;
+  /**
+   * Connections over the limit.
+   */
+  refused?: number;
+}
+export interface ImpairmentRecord {
+  node: string;
+  protocol?: Protocol;
+  listen: string;
+  target: string;
+  counts: RelayCounts;
+  /**
+   * Oldest first. The last lasted until the record was made.
+   */
+  phases: Phase[];
+  /**
+   * How many came before those and were not kept. `counts` includes their traffic.
+   */
+  earlier_phases?: number;
+  opened_ms: number;
+  /**
+   * Why it died.
+   */
+  error?: Diagnostic | null;
+}
+/**
+ * Datagrams or chunks, of both directions.
+ */
+export interface RelayCounts {
+  received: number;
+  /**
+   * Each copy of a duplicate is one.
+   */
+  forwarded: number;
+  /**
+   * While offline, in a burst or by chance.
+   */
+  dropped: number;
+  /**
+   * Datagrams that found the queue full, or times that a stream had to wait for it.
+   */
+  throttled: number;
+  duplicated: number;
+  corrupted: number;
+  reordered: number;
+  /**
+   * Of what was forwarded.
+   */
+  bytes: number;
+  connections?: number;
+  reset?: number;
+  stalled?: number;
+  /**
+   * By the target, or by the network on the way to it.
+   */
+  refused?: number;
+  /**
+   * This machine lacked the sockets, ports or memory.
+   */
+  failed?: number;
+}
+/**
+ * The time that a relay spent with one profile.
+ */
+export interface Phase {
+  /**
+   * The profile's name, or else its summary.
+   */
+  profile: string;
+  /**
+   * From the relay's opening.
+   */
+  from_ms: number;
+  to_ms: number;
+  counts: RelayCounts;
 }
 export interface StopArguments {
   id: number;
@@ -1585,33 +1708,6 @@ export interface EmulatorActivity {
    * Oldest first.
    */
   exchanges: NumberedExchange[];
-}
-export interface EmulatorCounts {
-  total: number;
-  /**
-   * No rule took them. A fallback's answers count here.
-   */
-  unmatched: number;
-  /**
-   * They could not be answered, as when a reply could not be filled in.
-   */
-  failed: number;
-  /**
-   * They came during an outage.
-   */
-  down: number;
-  /**
-   * For each rule or route, in order.
-   */
-  hits: number[];
-  /**
-   * Messages that a slow MQTT client did not get.
-   */
-  missed?: number;
-  /**
-   * Connections over the limit.
-   */
-  refused?: number;
 }
 /**
  * One request to an emulator and what became of it.
@@ -1920,90 +2016,6 @@ export interface RunResult {
    */
   local_fault?: boolean;
   steps?: StepEvent[];
-}
-export interface EmulatorRecord {
-  node: string;
-  name: string;
-  /**
-   * As in the file, such as `http`.
-   */
-  protocol: string;
-  /**
-   * The address that it listened on.
-   */
-  local: string;
-  counts: EmulatorCounts;
-}
-export interface ImpairmentRecord {
-  node: string;
-  protocol?: Protocol;
-  listen: string;
-  target: string;
-  counts: RelayCounts;
-  /**
-   * Oldest first. The last lasted until the record was made.
-   */
-  phases: Phase[];
-  /**
-   * How many came before those and were not kept. `counts` includes their traffic.
-   */
-  earlier_phases?: number;
-  opened_ms: number;
-  /**
-   * Why it died.
-   */
-  error?: Diagnostic | null;
-}
-/**
- * Datagrams or chunks, of both directions.
- */
-export interface RelayCounts {
-  received: number;
-  /**
-   * Each copy of a duplicate is one.
-   */
-  forwarded: number;
-  /**
-   * While offline, in a burst or by chance.
-   */
-  dropped: number;
-  /**
-   * Datagrams that found the queue full, or times that a stream had to wait for it.
-   */
-  throttled: number;
-  duplicated: number;
-  corrupted: number;
-  reordered: number;
-  /**
-   * Of what was forwarded.
-   */
-  bytes: number;
-  connections?: number;
-  reset?: number;
-  stalled?: number;
-  /**
-   * By the target, or by the network on the way to it.
-   */
-  refused?: number;
-  /**
-   * This machine lacked the sockets, ports or memory.
-   */
-  failed?: number;
-}
-/**
- * The time that a relay spent with one profile.
- */
-export interface Phase {
-  /**
-   * The profile's name, or else its summary.
-   */
-  profile: string;
-  /**
-   * From the relay's opening.
-   */
-  from_ms: number;
-  to_ms: number;
-  counts: RelayCounts;
 }
 /**
  * The link that an experiment was put behind, and what it carried.

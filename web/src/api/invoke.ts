@@ -35,13 +35,14 @@ export async function invoke<Name extends keyof Commands>(
   try {
     const response = await fetch(`/api/invoke/${name}`, {
       method: "POST",
-      headers: { "Content-Type": "application/json" },
+      // A refusal then comes as a 200, which the browser does not log as an error.
+      headers: { "Content-Type": "application/json", "Wiretrial-Quiet": "1" },
       body,
       // The last save of a closing tab must outlive it, which browsers allow small requests.
       keepalive: document.hidden && new Blob([body]).size < 60_000,
     });
     answer = parseExactly(await response.text());
-    status = response.status;
+    status = Number(response.headers.get("Wiretrial-Status") ?? response.status);
   } catch {
     answer = { code: "server.unreachable", message: "The server cannot be reached." };
   }

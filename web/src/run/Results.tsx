@@ -1,11 +1,10 @@
 import { type ReactElement, type ReactNode, useEffect } from "react";
 import { makeRoomForCharts } from "../shell/layout";
-import { Badge, Notice } from "../ui/Tone";
+import { Badge } from "../ui/Tone";
 import { EmulatorResult, RelayResult } from "./Counts";
 import { LiveLoad, MeasuredLoad } from "./LoadResult";
 import { NodeName } from "./NodeName";
 import { useRun } from "./store";
-import { useCountingNodes, useCounts } from "./useCounts";
 import "./Results.css";
 
 const NOTHING_YET =
@@ -14,13 +13,13 @@ const NOTHING_YET =
 /** What the last run's loads measured, and what its emulators and relays counted. */
 export function Results(): ReactElement {
   const loads = useRun((it) => it.loads);
-  const { emulators = [], impairments = [], problem } = useCounts();
+  const { emulators = [], impairments = [] } = useRun((it) => it.ending) ?? {};
   const hasLoads = loads.size > 0;
   useEffect(() => {
     if (hasLoads) makeRoomForCharts();
   }, [hasLoads]);
   if (loads.size + emulators.length + impairments.length === 0) {
-    return <p className="panel-empty">{problem ?? NOTHING_YET}</p>;
+    return <p className="panel-empty">{NOTHING_YET}</p>;
   }
   return (
     <div className="results" role="group" aria-label="Measurements" tabIndex={0}>
@@ -29,7 +28,6 @@ export function Results(): ReactElement {
           {Array.isArray(load) ? <LiveLoad ticks={load} /> : <MeasuredLoad load={load} />}
         </OfNode>
       ))}
-      {problem && <Notice>{problem}</Notice>}
       {emulators.map(({ node, name, local, counts }) => (
         <OfNode key={node} id={node} about={`${name} on ${local}`}>
           <EmulatorResult counts={counts} />
@@ -47,7 +45,9 @@ export function Results(): ReactElement {
 /** It counts the nodes that have something to show. */
 export function ResultsTab(): ReactElement {
   const loads = useRun((it) => it.loads.size);
-  const services = useCountingNodes();
+  const services = useRun(
+    ({ ending }) => (ending?.emulators?.length ?? 0) + (ending?.impairments?.length ?? 0),
+  );
   return <>Results {loads + services > 0 && <Badge tone="busy">{loads + services}</Badge>}</>;
 }
 

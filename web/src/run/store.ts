@@ -14,7 +14,12 @@ export interface Reason {
 }
 
 export type Ending = Pick<JobEnded, "outcome"> &
-  Partial<Pick<JobEnded, "error" | "report_path" | "report_name" | "report_error">>;
+  Partial<
+    Pick<
+      JobEnded,
+      "error" | "report_path" | "report_name" | "report_error" | "emulators" | "impairments"
+    >
+  >;
 
 interface RunState extends Log {
   /** From the press of Run experiment to the end of the run. */

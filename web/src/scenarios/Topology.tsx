@@ -1,7 +1,7 @@
 import { Monitor, Router } from "lucide-react";
 import { memo, type ReactElement } from "react";
 import type { TopologyPicture } from "../api/generated";
-import { curve, draw, type DrawnLink, LINE_PX } from "./layout";
+import { curve, draw, type DrawnLink, hostedLines, LINE_PX } from "./layout";
 import "./Topology.css";
 
 const MOST_DRAWN = 400;
@@ -46,7 +46,8 @@ export const Topology = memo(function Topology(props: { topology: TopologyPictur
           {drawn.map((it) => (
             <LinkLabel key={it.link.id} {...it} />
           ))}
-          {nodes.map(({ id, role }) => {
+          {nodes.map((node) => {
+            const { id, role } = node;
             const Icon = role === "router" ? Router : Monitor;
             const { x, y } = places.get(id) ?? { x: 0, y: 0 };
             return (
@@ -56,6 +57,11 @@ export const Topology = memo(function Topology(props: { topology: TopologyPictur
                   <Icon size={16} aria-hidden />
                 </g>
                 <text y={37}>{id}</text>
+                {hostedLines(node).map((line, at) => (
+                  <text key={line} className="topology-hosted" y={37 + (at + 1) * LINE_PX}>
+                    {line}
+                  </text>
+                ))}
               </g>
             );
           })}

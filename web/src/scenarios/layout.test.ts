@@ -6,7 +6,7 @@ function drawn(words: string) {
   const ids = [...new Set(words.replaceAll(" ", ""))];
   const settings = "10mbit · 20ms · 1% loss";
   return draw({
-    nodes: ids.map((id) => ({ id, role: "host" })),
+    nodes: ids.map((id) => ({ id, role: "host", hosted: [] })),
     links: words.split(" ").map(([from, to], index) => {
       return { id: `link${index}`, from, to, forward: settings, reverse: settings };
     }),

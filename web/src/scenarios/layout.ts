@@ -1,6 +1,6 @@
 /** Where the nodes and links of a topology go in its picture. */
 
-import type { TopologyLink, TopologyPicture } from "../api/generated";
+import type { TopologyLink, TopologyNode, TopologyPicture } from "../api/generated";
 import type { Point } from "../document/types";
 
 export const LINE_PX = 14;
@@ -9,6 +9,8 @@ const LABEL_CHARACTERS = 18;
 /** How much longer a lone link is drawn. With more columns there is no room for it. */
 const SLACK_PX = 90;
 const NODE_ROOM = 72;
+const NODE_HEIGHT = 88;
+const MOST_HOSTED = 3;
 
 export interface DrawnLink {
   link: TopologyLink;
@@ -39,7 +41,10 @@ export function draw(topology: Pick<TopologyPicture, "nodes" | "links">): Drawin
     bundles.set(endsOf(link), [...(bundles.get(endsOf(link)) ?? []), link]);
   }
   // Links that fan out from one node are half as far apart at their middles as at their ends.
-  const row = 2 * lane * Math.max(1, ...[...bundles.values()].map((it) => it.length));
+  const fanned = 2 * lane * Math.max(1, ...[...bundles.values()].map((it) => it.length));
+  const captions = new Map(topology.nodes.map((node) => [node.id, hostedLines(node)]));
+  const mostLines = Math.max(0, ...[...captions.values()].map((it) => it.length));
+  const row = Math.max(fanned, NODE_HEIGHT + mostLines * LINE_PX);
   const columns = columnsOf(topology);
   const column = widest + NODE_ROOM + SLACK_PX / Math.max(1, columns.length - 1) ** 2;
   const places = new Map<string, Point>();
@@ -60,7 +65,12 @@ export function draw(topology: Pick<TopologyPicture, "nodes" | "links">): Drawin
   });
 
   const extents = [
-    ...[...places].map(([id, at]) => ({ at, width: Math.max(48, id.length * 8), height: 88 })),
+    ...[...places].map(([id, { x, y }]) => {
+      const lines = captions.get(id) ?? [];
+      const below = lines.length * LINE_PX;
+      const width = Math.max(48, id.length * 8, ...lines.map((it) => it.length * CHARACTER_PX));
+      return { at: { x, y: y + below / 2 }, width, height: NODE_HEIGHT + below };
+    }),
     ...links.map((it) => ({ ...it, at: it.middle })),
   ];
   const x = Math.min(0, ...extents.map((it) => it.at.x - it.width / 2)) - 8;
@@ -68,6 +78,12 @@ export function draw(topology: Pick<TopologyPicture, "nodes" | "links">): Drawin
   const width = Math.max(0, ...extents.map((it) => it.at.x + it.width / 2)) + 8 - x;
   const height = Math.max(0, ...extents.map((it) => it.at.y + it.height / 2)) + 8 - y;
   return { places, links, box: { x, y, width, height } };
+}
+
+/** What is written under a node's name. */
+export function hostedLines({ hosted }: TopologyNode): string[] {
+  if (hosted.length <= MOST_HOSTED) return hosted;
+  return [...hosted.slice(0, MOST_HOSTED - 1), `and ${hosted.length - MOST_HOSTED + 1} more`];
 }
 
 function columnsOf({ nodes, links }: Pick<TopologyPicture, "nodes" | "links">): string[][] {

@@ -16,7 +16,6 @@ const BUILT_IN = "vars params secret run node now uuid counter random_int random
 export function extract(requestId: string, row: JsonRow): string | undefined {
   const steps = stepsTo(row);
   const expr = jsonPath(steps);
-  if (!expr) return "A JSON path cannot name a key that has both kinds of quote.";
 
   const earlier = extractsAfter(requestId);
   const same = earlier.find((node) => node.from === "json" && node.expr === expr);

@@ -29,3 +29,7 @@ test("any depth is read, and what is not JSON is not", () => {
   expect(rowsOf("[".repeat(50_000) + "]".repeat(50_000))).toHaveLength(50_000);
   expect(["", "{a: 1}", "[1,", "<p>"].map(readJson)).toEqual(Array(4).fill(undefined));
 });
+
+test("a key with both kinds of quote has a path", () => {
+  expect(jsonPath([`5'11"`])).toBe(`$['5''11"']`);
+});

@@ -80,15 +80,14 @@ export function stepsTo(row: JsonRow): (string | number)[] {
   return steps.reverse();
 }
 
-/** A quote that is part of a key goes inside the other kind. Nothing, if a key holds both. */
-export function jsonPath(steps: (string | number)[]): string | undefined {
+/** A quote that is part of a key goes inside the other kind. If a key holds both, `'` is doubled. */
+export function jsonPath(steps: (string | number)[]): string {
   let path = "$";
   for (const step of steps) {
     if (typeof step === "number") path += `[${step}]`;
     else if (/^[\w-]+$/.test(step)) path += `.${step}`;
     else if (!step.includes('"')) path += `["${step}"]`;
-    else if (!step.includes("'")) path += `['${step}']`;
-    else return undefined;
+    else path += `['${step.replaceAll("'", "''")}']`;
   }
   return path;
 }

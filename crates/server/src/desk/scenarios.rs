@@ -1,5 +1,6 @@
 //! Scenarios, which are edited as text.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use wiretrial_base::{Probability, Time, quoted};
@@ -94,8 +95,18 @@ impl Workbench {
 
 fn picture(plan: &Plan) -> TopologyPicture {
     let topology = &plan.topology;
-    let nodes =
-        topology.nodes().iter().map(|it| TopologyNode { id: it.name.clone(), role: it.role });
+    let emulators = plan.emulators.iter().map(|it| (it.node, "emulator", &it.id));
+    let experiments = plan.experiments.iter().map(|it| (it.node, "experiment", &it.id));
+    let programs = plan.programs.iter().map(|it| (it.node, "program", &it.id));
+    let mut hosted = BTreeMap::<_, Vec<_>>::new();
+    for (node, kind, id) in emulators.chain(experiments).chain(programs) {
+        hosted.entry(&topology.node(node).name).or_default().push(format!("{kind} {id}"));
+    }
+    let nodes = topology.nodes().iter().map(|it| TopologyNode {
+        id: it.name.clone(),
+        role: it.role,
+        hosted: hosted.remove(&it.name).unwrap_or_default(),
+    });
     let links = topology.links().iter().map(|link| {
         let [from, to] = link.ends.map(|end| topology.node(end).name.clone());
         let [forward, reverse] = link.impairments.each_ref().map(|it| in_words(link, it));

@@ -8,6 +8,7 @@ use axum::body::Bytes;
 use axum::extract::{FromRequest, Request};
 use axum::http::header::{CONTENT_LENGTH, CONTENT_TYPE, EXPECT};
 use axum::http::{Method, StatusCode, Uri};
+use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 use futures_util::TryStreamExt;
 use schemars::JsonSchema;
@@ -97,6 +98,18 @@ impl<S: Send + Sync> FromRequest<S> for JsonBody {
             _ => Refusal::malformed(error),
         })
     }
+}
+
+/// A browser logs every 422 as an error, so a page may ask for a 200 with the status in a header.
+pub(super) async fn quiet_refusals(request: Request, next: Next) -> Response {
+    let is_asked = request.headers().contains_key("wiretrial-quiet");
+    let mut response = next.run(request).await;
+    let status = response.status();
+    if is_asked && status == StatusCode::UNPROCESSABLE_ENTITY {
+        response.headers_mut().insert("wiretrial-status", status.as_u16().into());
+        *response.status_mut() = StatusCode::OK;
+    }
+    response
 }
 
 pub(super) fn not_found(uri: &Uri) -> Refusal {

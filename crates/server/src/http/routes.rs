@@ -5,14 +5,16 @@ use std::sync::Arc;
 use axum::extract::rejection::PathRejection;
 use axum::extract::{DefaultBodyLimit, Path, State};
 use axum::http::header::{CONTENT_SECURITY_POLICY, CONTENT_TYPE, X_FRAME_OPTIONS};
-use axum::middleware::from_fn_with_state;
+use axum::middleware::{from_fn, from_fn_with_state};
 use axum::response::{Html, IntoResponse};
 use axum::routing::{get, post};
 use axum::{Extension, Json, Router};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::answer::{JSON, JsonBody, LARGEST_BODY, Refusal, blocking, wrong_method};
+use super::answer::{
+    JSON, JsonBody, LARGEST_BODY, Refusal, blocking, quiet_refusals, wrong_method,
+};
 use super::connections::Ends;
 use super::{News, Shared, Site, editor, events, files, guard, openapi, run, sign_in};
 
@@ -34,7 +36,7 @@ pub(super) fn router(site: Arc<Site>) -> Router {
     let health = || Health { status: "ok", version: env!("CARGO_PKG_VERSION"), auth: true };
     let guarded = Router::new()
         .route("/api/run", post(run::start))
-        .route("/api/invoke/{command}", post(invoke))
+        .route("/api/invoke/{command}", post(invoke).route_layer(from_fn(quiet_refusals)))
         .route("/api/events", get(events::listen))
         .route("/api/files", get(files::download))
         .route("/api/reports/{id}", get(report))

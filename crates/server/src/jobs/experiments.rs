@@ -91,8 +91,13 @@ impl Workbench {
             let herald = Rc::new(Herald { handle: handle.clone(), started: tell_started, batch });
             let Some(ended) = job.run(around, herald.clone())? else { return Ok(Ending::STOPPED) };
             herald.idle();
-            let (outcome, error) = (ended.record.outcome, ended.record.error.clone());
-            let ending = Ending { outcome, error, report: ended.report.clone() };
+            let ending = Ending {
+                outcome: ended.record.outcome,
+                error: ended.record.error.clone(),
+                report: ended.report.clone(),
+                emulators: ended.record.emulators.clone(),
+                impairments: ended.record.impairments.clone(),
+            };
             tell_ended.send(ended).ok();
             Ok(ending)
         };

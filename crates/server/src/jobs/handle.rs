@@ -8,7 +8,7 @@ use serde_json::value::RawValue;
 use tokio::sync::mpsc::UnboundedSender;
 use wiretrial_base::Diagnostic;
 use wiretrial_host::Signal;
-use wiretrial_record::experiment::RunOutcome;
+use wiretrial_record::experiment::{EmulatorRecord, ImpairmentRecord, RunOutcome};
 use wiretrial_runner::{Control, Error};
 
 use super::codes;
@@ -45,15 +45,22 @@ pub(super) struct Ending {
     pub error: Option<Diagnostic>,
     /// Where its result is kept, or why it could not be.
     pub report: Option<Result<PathBuf, Error>>,
+    pub emulators: Vec<EmulatorRecord>,
+    pub impairments: Vec<ImpairmentRecord>,
 }
 
 impl Ending {
-    pub(super) const STOPPED: Self =
-        Self { outcome: RunOutcome::Stopped, error: None, report: None };
+    pub(super) const STOPPED: Self = Self {
+        outcome: RunOutcome::Stopped,
+        error: None,
+        report: None,
+        emulators: Vec::new(),
+        impairments: Vec::new(),
+    };
 
     pub(super) fn judged_by(error: Option<Diagnostic>) -> Self {
         let outcome = if error.is_some() { RunOutcome::Failed } else { RunOutcome::Passed };
-        Self { outcome, error, report: None }
+        Self { outcome, error, ..Self::STOPPED }
     }
 }
 
@@ -105,7 +112,8 @@ impl Handle {
         self.changed.notify_all();
     }
 
-    fn tell_end(&self, job: &Job, Ending { outcome, error, report }: Ending) -> JobEnded {
+    fn tell_end(&self, job: &Job, ending: Ending) -> JobEnded {
+        let Ending { outcome, error, report, emulators, impairments } = ending;
         let path = report.as_ref().and_then(|report| report.as_deref().ok());
         let ended = JobEnded {
             job_id: job.id,
@@ -118,6 +126,8 @@ impl Handle {
             report_path: path.map(|path| path.display().to_string()),
             report_name: path.and_then(Path::file_name).map(|name| name.display().to_string()),
             report_error: report.and_then(|report| first_of(&report.err()?)),
+            emulators,
+            impairments,
         };
         let events: &[fn(JobEnded) -> Event] = match (outcome, job.kind) {
             (RunOutcome::Stopped, _) => &[Event::JobStopped],

@@ -37,7 +37,7 @@ pub(crate) fn start(bench: &Workbench, asked: StartScenario) -> Result<Job, Erro
             false => RunOutcome::Failed,
         };
         let error = kept.trouble.as_ref().and_then(first_of);
-        Ok(Ending { outcome, error, report: Some(Ok(kept.folder)) })
+        Ok(Ending { outcome, error, report: Some(Ok(kept.folder)), ..Ending::STOPPED })
     };
     Ok(bench.jobs.launch(JobKind::Scenario, &name, params, work)?.job())
 }

@@ -78,7 +78,7 @@ wiretrial_base::codes! {
         "the detail gives the cause";
     wait_timeout(ms, unmatched, target) = "wait.timeout",
         "nothing on {target} matched within {ms} ms; other messages: {unmatched}",
-        "only what arrives after the start of the branch's last action counts; `--frames FILE` captures it";
+        "only what arrives after the start of the branch's last action counts; the Inspector or `--frames FILE` captures it";
     wait_too_few(expected, actual, ms, target) = "wait.too_few",
         "only {actual} of {expected} messages on {target} matched within {ms} ms",
         "allow more time, or see with `--frames FILE` which are missing";

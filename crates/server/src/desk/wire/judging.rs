@@ -177,6 +177,8 @@ pub(crate) struct TopologyNode {
     /// `host` or `router`.
     #[schemars(with = "String")]
     pub(crate) role: Role,
+    /// The emulators, experiments and programs on it, such as `emulator api`.
+    pub(crate) hosted: Vec<String>,
 }
 
 #[derive(Serialize, JsonSchema)]

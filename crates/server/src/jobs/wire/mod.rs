@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use wiretrial_base::{Diagnostic, Seed};
-use wiretrial_record::experiment::{RunOutcome, StepEvent};
+use wiretrial_record::experiment::{EmulatorRecord, ImpairmentRecord, RunOutcome, StepEvent};
 
 pub use self::events::*;
 pub use self::runs::*;
@@ -82,6 +82,10 @@ pub struct JobEnded {
     /// What the history calls it.
     pub report_name: Option<String>,
     pub report_error: Option<Diagnostic>,
+    /// What an experiment's emulators counted, even if it was stopped.
+    pub emulators: Vec<EmulatorRecord>,
+    /// The same of its relays.
+    pub impairments: Vec<ImpairmentRecord>,
 }
 
 #[derive(Deserialize, JsonSchema)]
