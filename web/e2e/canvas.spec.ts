@@ -175,3 +175,12 @@ test("problems are marked as they are made, and text stays text", async ({ page,
   await page.getByRole("region", { name: "Properties" }).getByLabel("Message").fill("fine");
   await expect(page.getByRole("button", { name: "1 problem" })).toBeHidden();
 });
+
+test("an edge from an output that its node lacks is marked", async ({ page, openEditor }) => {
+  const edges = [
+    { from: "start", to: "a" },
+    { from: "a", port: "matched", to: "end" },
+  ];
+  await openEditor({ ...chain(log("a")), edges });
+  await expect(page.locator(".wire-stray")).toHaveAttribute("data-id", '["a","matched","end"]');
+});

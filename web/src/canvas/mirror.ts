@@ -73,6 +73,7 @@ function flowEdge(edge: Edge, experiment: Experiment, selection?: string): FlowE
     source: edge.from,
     // A file may name an output that its node lacks, and that edge must be seen to be deleted.
     sourceHandle: outputs.includes(edge.port) ? edge.port : undefined,
+    className: outputs.includes(edge.port) ? undefined : "wire-stray",
     target: edge.to,
     ariaLabel: `${nameOf(from)}${outputs.length > 1 ? `, ${edge.port},` : ""} to ${nameOf(to)}`,
     selected: id === selection,
