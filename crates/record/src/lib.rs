@@ -30,7 +30,7 @@ pub use replay::{
 };
 pub use run::*;
 pub use script::ScriptRecord;
-pub use set::{RunEntry, SetRecord};
+pub use set::{CheckAtLook, Look, RunEntry, SetRecord, Stopping};
 pub use tcp::{DoorRecord, Goodput, Requests, TcpMeasures, TcpRecord, Transfer};
 pub use underlay::{Loss, Underlay};
 pub use wiretrial_network::{Counters, DropCause, Family, QueueSample, Role, Side, udp};

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 use wiretrial_base::{Diagnostic, Seed, Time};
-use wiretrial_stats::{Confidence, MetricSummary, Outcome, PartialMetric, Verdict};
+use wiretrial_stats::{Confidence, Interval, MetricSummary, Outcome, PartialMetric, Stop, Verdict};
 
 use crate::{Backend, DirectionRecord, LabHealth, Provenance, RunSeed, ScenarioFacts};
 
@@ -27,6 +27,9 @@ pub struct SetRecord {
     /// The runs that were asked for. An interrupted set has fewer in `runs`.
     pub repetitions: u64,
     pub interrupted: bool,
+    /// Of a set that ran until its bounds were decided.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub stopping: Option<Stopping>,
     /// Of each run; of an experiment's runs, the mean.
     pub duration_ns: Time,
     /// The fixed wait after each run, if the caller gave one.
@@ -54,6 +57,31 @@ impl SetRecord {
     pub fn is_of_experiment(&self) -> bool {
         self.backend == Backend::Host || !self.carried.is_empty()
     }
+}
+
+/// How a set chose its own size.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Stopping {
+    /// Absent for an interrupted set.
+    pub reason: Option<Stop>,
+    pub max_repetitions: u64,
+    /// The level that each interval is built at, so that all the looks together keep the set's.
+    pub look_level: f64,
+    pub looks: Vec<Look>,
+}
+
+/// The bounds on intervals and shares, as they stood after so many runs.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Look {
+    pub runs: u64,
+    pub checks: Vec<CheckAtLook>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct CheckAtLook {
+    pub name: String,
+    pub outcome: Outcome,
+    pub interval: Option<Interval>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

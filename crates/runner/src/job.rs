@@ -28,6 +28,10 @@ pub struct Options {
     /// Of each run of an experiment.
     pub time_limit: Option<Time>,
     pub repetitions: Option<u64>,
+    /// Runs until the bounds are decided. `repetitions` is then absent.
+    pub until_decided: bool,
+    /// Where that gives up.
+    pub max_repetitions: Option<u64>,
     pub statistic: Option<Statistic>,
     /// Strictly between 0 and 1.
     pub confidence: Option<f64>,

@@ -121,6 +121,11 @@ impl Bound {
 }
 
 impl Aspect {
+    /// Whether it is judged on an interval, which more runs make narrower.
+    pub fn has_interval(&self) -> bool {
+        !matches!(self, Self::Value | Self::Mean | Self::Median | Self::Min | Self::Max)
+    }
+
     /// The key that a bound on this aspect is written under.
     pub fn key(&self) -> &'static str {
         match self {

@@ -11,6 +11,19 @@ use crate::{
 /// The most runs that a set may have.
 pub const MAX_RUNS: u64 = 100_000;
 
+const NO_MEAN: &str = "a mean needs every run's value, but a median does not";
+
+/// How an interval decides a bound.
+#[derive(Clone, Copy)]
+pub(crate) enum Rule {
+    /// On a number of runs that was chosen beforehand.
+    Once,
+    /// At one of several looks, whose intervals are built as `each` says.
+    Repeatedly { each: Confidence },
+    /// On runs that are all the same one.
+    Exactly,
+}
+
 /// Judges the `value` checks on one run. The others speak of a set, and are left out.
 pub fn judge_run(checks: &[Check], metrics: &Metrics) -> Verdict {
     let results = checks.iter().filter(|check| check.aspect == Aspect::Value).map(|check| {
@@ -30,11 +43,27 @@ pub fn judge_set(
     checks: &[Check],
     confidence: Confidence,
 ) -> Verdict {
-    let results = checks.iter().map(|check| judge_over_runs(table, point, check, confidence));
+    judge_by(Rule::Once, table, point, checks, confidence)
+}
+
+pub(crate) fn judge_by(
+    rule: Rule,
+    table: &SetTable,
+    point: u32,
+    checks: &[Check],
+    confidence: Confidence,
+) -> Verdict {
+    let results = checks.iter().map(|check| judge_over_runs(rule, table, point, check, confidence));
     Verdict::new(table.runs(point), results.collect())
 }
 
+/// Whether it is undecided because runs that were cut short leave no mean.
+pub(crate) fn lacks_mean(result: &CheckResult) -> bool {
+    result.note.as_ref().is_some_and(|note| note.starts_with(NO_MEAN))
+}
+
 fn judge_over_runs(
+    rule: Rule,
     table: &SetTable,
     point: u32,
     check: &Check,
@@ -57,7 +86,7 @@ fn judge_over_runs(
     });
     let absence = absences.into_iter().fold(None, joined);
     let finding = match sample {
-        Some(sample) => Finding::of_sample(check, &sample, confidence).noting(absence),
+        Some(sample) => Finding::of_sample(rule, check, &sample, confidence).noting(absence),
         None => Finding::no_data(absence.unwrap_or_else(|| "no run was made".to_owned())),
     };
 
@@ -92,14 +121,14 @@ impl Finding {
     }
 
     fn of_unknown_mean() -> Self {
-        Self::new(Outcome::Undecided, None)
-            .noting(Some("a mean needs every run's value, but a median does not".to_owned()))
+        Self::new(Outcome::Undecided, None).noting(Some(NO_MEAN.to_owned()))
     }
 
-    fn of_sample(check: &Check, sample: &Sample, confidence: Confidence) -> Self {
+    fn of_sample(rule: Rule, check: &Check, sample: &Sample, confidence: Confidence) -> Self {
         let number = |actual| Self::of_number(&check.bound, actual);
-        let low = |confidence| Self::of_interval(check, sample, confidence, |ends| ends.low);
-        let high = |confidence| Self::of_interval(check, sample, confidence, |ends| ends.high);
+        let low = |confidence| Self::of_interval(rule, check, sample, confidence, |ends| ends.low);
+        let high =
+            |confidence| Self::of_interval(rule, check, sample, confidence, |ends| ends.high);
         let at_95 = Confidence { level: 0.95, ..confidence };
         match (&check.aspect, check.bound.comparison.wants_more()) {
             (Aspect::Min, _) | (Aspect::Value, true) => number(sample.min()),
@@ -115,6 +144,7 @@ impl Finding {
     }
 
     fn of_interval(
+        rule: Rule,
         check: &Check,
         sample: &Sample,
         confidence: Confidence,
@@ -128,28 +158,70 @@ impl Finding {
             let outcome = Self::of_number(bound, sample.mean()).outcome.max(Outcome::Undecided);
             return Self::new(outcome, None).noting(Some("one run gives no interval".to_owned()));
         };
-        let actual = Some(end(&interval)).filter(|end| end.is_finite());
-        let finding = match (bound.holds(end(&interval)), bound.holds(interval.estimate)) {
-            (true, true) => Self::new(Outcome::Passed, actual),
-            (false, false) => Self::new(Outcome::Failed, actual),
-            // Such as `ci95-low: "< 5%"` around 6%: more runs would turn this into a failure.
-            (true, false) => Self::new(Outcome::Failed, actual).noting(Some(
-                "the estimate misses the bound; this end meets it only because the interval is wide"
-                    .to_owned(),
-            )),
-            (false, true) => {
-                let runs_to_settle = first_that(sample.runs() + 1, MAX_RUNS, |runs| {
-                    bound.holds(end(&sample.projected_interval(confidence, runs)))
-                });
-                let note = runs_to_settle.is_none().then(|| why_unsettled(check, &interval));
-                Self { runs_to_settle, note, ..Self::new(Outcome::Undecided, actual) }
+        let (interval, finding) = match rule {
+            Rule::Once => {
+                let finding = Self::of_one_end(check, sample, confidence, &interval, end);
+                (interval, finding)
+            }
+            Rule::Repeatedly { each } => {
+                let wider = sample.projected_interval(each, sample.runs());
+                let finding = Self::of_both_ends(check, sample, each, &wider);
+                // The level that is kept is that of all the looks together.
+                (Interval { level: confidence.level, ..wider }, finding)
+            }
+            Rule::Exactly => {
+                let finding = Self::of_number(bound, interval.estimate);
+                (interval.exact(), finding)
             }
         };
+        let actual = Some(end(&interval)).filter(|end| end.is_finite());
+        let finding = Self { actual, ..finding };
         if interval.low.is_finite() && interval.high.is_finite() {
             Self { interval: Some(interval), ..finding }
         } else {
             finding.noting(Some("the interval reaches runs that have no value".to_owned()))
         }
+    }
+
+    fn of_one_end(
+        check: &Check,
+        sample: &Sample,
+        confidence: Confidence,
+        interval: &Interval,
+        end: fn(&Interval) -> f64,
+    ) -> Self {
+        let bound = &check.bound;
+        match (bound.holds(end(interval)), bound.holds(interval.estimate)) {
+            (true, true) => Self::new(Outcome::Passed, None),
+            (false, false) => Self::new(Outcome::Failed, None),
+            // Such as `ci95-low: "< 5%"` around 6%: more runs would turn this into a failure.
+            (true, false) => Self::new(Outcome::Failed, None).noting(Some(
+                "the estimate misses the bound; this end meets it only because the interval is wide"
+                    .to_owned(),
+            )),
+            (false, true) => Self::unsettled(check, interval, |runs| {
+                bound.holds(end(&sample.projected_interval(confidence, runs)))
+            }),
+        }
+    }
+
+    /// An estimate that is looked at often enough will stray across the threshold, so it decides
+    /// nothing here, either way.
+    fn of_both_ends(check: &Check, sample: &Sample, each: Confidence, interval: &Interval) -> Self {
+        let holds = |value| check.bound.holds(value);
+        let is_on_one_side = |it: &Interval| holds(it.low) == holds(it.high);
+        if is_on_one_side(interval) {
+            return Self::of_number(&check.bound, interval.low);
+        }
+        Self::unsettled(check, interval, |runs| {
+            is_on_one_side(&sample.projected_interval(each, runs))
+        })
+    }
+
+    fn unsettled(check: &Check, interval: &Interval, settles: impl Fn(u64) -> bool) -> Self {
+        let runs_to_settle = first_that(interval.runs + 1, MAX_RUNS, settles);
+        let note = runs_to_settle.is_none().then(|| why_unsettled(check, interval));
+        Self { runs_to_settle, note, ..Self::new(Outcome::Undecided, None) }
     }
 
     fn noting(self, more: Option<String>) -> Self {

@@ -85,6 +85,13 @@ pub struct Interval {
     pub runs: u64,
 }
 
+impl Interval {
+    /// For runs that are all the same one, whose estimate is therefore the truth.
+    pub(crate) fn exact(self) -> Self {
+        Self { low: self.estimate, high: self.estimate, method: "exact".to_owned(), ..self }
+    }
+}
+
 /// A metric over all the runs of a set.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct MetricSummary {

@@ -201,6 +201,7 @@ impl SetPlan {
             seed: subject.seed,
             repetitions: self.runs,
             interrupted,
+            stopping: None,
             duration_ns: subject.duration,
             settle_ns: subject.settle,
             lab,

@@ -130,6 +130,8 @@ pub(super) fn options(run: &RunFlags, set: &SetFlags) -> Options {
         working_dir: run.working_dir.clone(),
         time_limit: run.timeout,
         repetitions: set.repetitions,
+        until_decided: false,
+        max_repetitions: None,
         statistic: set.statistic.map(|statistic| match statistic {
             StatisticChoice::Mean => Statistic::Mean,
             StatisticChoice::Median => Statistic::Median,
