@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::io::{self, Read};
 use std::path::{Component, Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use sha2::{Digest, Sha256};
 use wiretrial_base::{Diagnostic, Size, quoted};
@@ -64,6 +64,17 @@ pub struct Files {
     /// The [`File::name`] of the file that [`Self::read`] starts from; empty for the scenario.
     neighbour: String,
     read: BTreeMap<String, Arc<File>>,
+    /// Shared with all clones, since each plan of an experiment reads through one of its own.
+    mentions: Arc<Mutex<Mentions>>,
+}
+
+/// Paths as documents write them, from the scenario's folder, with what is used of each file.
+pub type Mentions = BTreeMap<PathBuf, Used>;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Used {
+    Whole,
+    Certificates(String),
 }
 
 impl Files {
@@ -74,6 +85,7 @@ impl Files {
             allow_outside,
             neighbour: String::new(),
             read: BTreeMap::new(),
+            mentions: Arc::default(),
         }
     }
 
@@ -120,6 +132,7 @@ impl Files {
         limit: Size,
     ) -> Result<Arc<File>, Diagnostic> {
         let path = self.resolve(Path::new(neighbour).parent().unwrap_or(Path::new("")), written)?;
+        self.mention(neighbour, written, Used::Whole);
         let name = path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
         if let Some(file) = self.read.get(&name) {
             check_size(file.bytes.len() as u64, written, limit)?;
@@ -131,6 +144,28 @@ impl Files {
         let file = Arc::new(File { name: name.clone(), shown_as, bytes });
         self.read.insert(name, Arc::clone(&file));
         Ok(file)
+    }
+
+    /// Reads a PEM file, of which only the certificates are used.
+    pub(crate) fn read_certificates(&mut self, written: &str) -> Result<Arc<File>, Diagnostic> {
+        let file = self.read(written, DOCUMENT_LIMIT)?;
+        let used = Used::Certificates(certificates(&file.text().unwrap_or_default()));
+        self.mention(&self.neighbour, written, used);
+        Ok(file)
+    }
+
+    /// What has been read through these files or any clone, apart from the scenario itself.
+    pub fn mentions(&self) -> Mentions {
+        self.shared().clone()
+    }
+
+    fn mention(&self, neighbour: &str, written: &str, used: Used) {
+        let base = Path::new(neighbour).parent().unwrap_or(Path::new(""));
+        self.shared().insert(base.join(written.replace('\\', "/")), used);
+    }
+
+    fn shared(&self) -> MutexGuard<'_, Mentions> {
+        self.mentions.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Every file read so far, by name.
@@ -165,6 +200,14 @@ impl Files {
         }
         Err(outside("lies outside the folder of the scenario or experiment"))
     }
+}
+
+/// Nothing but the certificates, since a PEM file may hold a private key as well.
+pub(crate) fn certificates(pem: &str) -> String {
+    const BEGIN: &str = "-----BEGIN CERTIFICATE-----";
+    const END: &str = "-----END CERTIFICATE-----";
+    let bodies = pem.split(BEGIN).skip(1).filter_map(|block| block.split("-----").next());
+    bodies.map(|body| format!("{BEGIN}{body}{END}\n")).collect()
 }
 
 fn climbs_out(path: &Path) -> bool {

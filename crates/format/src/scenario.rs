@@ -11,7 +11,7 @@ use wiretrial_network::udp::RecoveryBasis;
 use crate::document::{Document, Field, Name};
 use crate::expand::{Expanded, expand};
 use crate::experiment::{Experiment, FileKind, kind_of};
-use crate::files::{File, Files, check_document_size};
+use crate::files::{File, Files, Mentions, check_document_size};
 use crate::findings::Findings;
 use crate::plan::Plan;
 use crate::section::Written;
@@ -156,6 +156,11 @@ impl Scenario {
     /// Every file that was read, by name: the scenario's own, included ones and data files.
     pub fn files(&self) -> impl Iterator<Item = &Arc<File>> {
         self.files.all()
+    }
+
+    /// The other files that loading it needs, with those of its experiments.
+    pub fn mentions(&self) -> Mentions {
+        self.files.mentions()
     }
 
     /// The long form as one line of JSON, whose SHA-256 is [`Plan::hash`]. It is a scenario that

@@ -14,7 +14,7 @@ use super::planner::Gaps;
 use super::reading::Reading;
 use super::structure::{self, Link};
 use super::{planner, text};
-use crate::files::{File, Files};
+use crate::files::{File, Files, Mentions};
 use crate::findings::Findings;
 use crate::section::Written;
 use crate::source::Sources;
@@ -81,6 +81,11 @@ impl Experiment {
 
     pub fn name(&self) -> &str {
         self.document.name.given()
+    }
+
+    /// The files that its plans so far have needed.
+    pub fn mentions(&self) -> Mentions {
+        self.files.mentions()
     }
 
     /// Every parameter with its default, in file order.

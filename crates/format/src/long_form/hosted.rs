@@ -11,7 +11,7 @@ use super::addresses::Addresses;
 use crate::document::{Content, ContentState, Document, Field, Workload, WorkloadKind};
 use crate::experiment::plan::ExperimentPlan;
 use crate::experiment::{Choices, EmulatorFile, Experiment, FileKind, VERSION, kind_of};
-use crate::files::{DOCUMENT_LIMIT, File, Files};
+use crate::files::{DOCUMENT_LIMIT, File, Files, certificates};
 use crate::findings::Findings;
 use crate::planner::exactly_one;
 use crate::source::{Sources, Span};
@@ -271,12 +271,4 @@ fn embed_certificates(json: &mut Json, plan: &ExperimentPlan) {
             }
         }
     }
-}
-
-/// Nothing but the certificates, since a PEM file may hold a private key as well.
-fn certificates(pem: &str) -> String {
-    const BEGIN: &str = "-----BEGIN CERTIFICATE-----";
-    const END: &str = "-----END CERTIFICATE-----";
-    let bodies = pem.split(BEGIN).skip(1).filter_map(|block| block.split("-----").next());
-    bodies.map(|body| format!("{BEGIN}{body}{END}\n")).collect()
 }

@@ -13,7 +13,6 @@ use crate::experiment::plan::{
     OscSend, OscValue, Payload, Publication, Step, TcpSend, Tls, UdpSend, Wait, WsConnect,
 };
 use crate::experiment::{codes, fields};
-use crate::files::DOCUMENT_LIMIT;
 use crate::section::Field;
 
 /// What is left of a control frame's 125 bytes after the close code.
@@ -95,7 +94,7 @@ impl<'a> Planner<'a> {
         if let Some(tls) = self.trusted.get(&written) {
             return Some(tls.clone());
         }
-        let pem = self.files.read(&written, DOCUMENT_LIMIT).and_then(|file| {
+        let pem = self.files.read_certificates(&written).and_then(|file| {
             let pem = file.text().ok().filter(|text| text.contains(PEM_CERTIFICATE));
             pem.map(|pem| pem.as_bytes().into()).ok_or_else(|| codes::node_ca_invalid(&written))
         });
