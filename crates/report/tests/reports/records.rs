@@ -279,6 +279,7 @@ pub(crate) fn set(losses: impl IntoIterator<Item = u64>, checks: &[Check]) -> Se
         seed,
         repetitions: runs.len() as u64,
         interrupted: false,
+        stopping: None,
         duration_ns: Time::from_secs(10),
         settle_ns: None,
         lab: None,
