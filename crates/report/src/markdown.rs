@@ -63,8 +63,7 @@ fn body(page: &Page, heading: &str) -> String {
         format!("{}.", escaped(&page.subtitle)),
     ];
     for section in &page.sections {
-        let is_aside =
-            |it: &Block| matches!(it, Block::Charts(_) | Block::Waterfall(_) | Block::Remark(_));
+        let is_aside = |it: &Block| it.is_picture() || matches!(it, Block::Remark(_));
         if !section.blocks.iter().all(is_aside) {
             parts.push(format!("{heading} {}", escaped(&section.title)));
             parts.extend(section.blocks.iter().filter_map(block));
@@ -90,7 +89,7 @@ fn block(block: &Block) -> Option<String> {
             format!("<details><summary>{summary}</summary>\n\n{}\n\n</details>", table(rows))
         }
         Block::Listing(text, _) => fenced(text),
-        Block::Charts(_) | Block::Waterfall(_) => return None,
+        Block::Charts(_) | Block::Estimates(_) | Block::Waterfall(_) => return None,
     })
 }
 

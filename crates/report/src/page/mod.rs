@@ -12,7 +12,7 @@ use wiretrial_stats::Verdict;
 
 use crate::content::verdict::Conclusion;
 use crate::content::{checks, lab};
-use crate::plot::{Chart, Waterfall};
+use crate::plot::{Chart, EstimatePlot, Waterfall};
 use crate::problem::Problem;
 use crate::table::more;
 use crate::{Table, Tone, printable};
@@ -47,6 +47,8 @@ pub(crate) enum Block {
     /// Lines whose spacing matters.
     Listing(String, Tone),
     Charts(Vec<Chart>),
+    #[allow(dead_code)]
+    Estimates(Vec<EstimatePlot>),
     Waterfall(Waterfall),
 }
 
@@ -139,12 +141,17 @@ impl Block {
         Self::Table(table, Some(summary))
     }
 
+    pub(crate) fn is_picture(&self) -> bool {
+        !matches!(self, Self::Remark(_) | Self::Notes(_) | Self::Table(..) | Self::Listing(..))
+    }
+
     fn is_empty(&self) -> bool {
         match self {
             Self::Remark(text) | Self::Listing(text, _) => text.is_empty(),
             Self::Notes(notes) => notes.is_empty(),
             Self::Table(table, _) => table.is_empty(),
             Self::Charts(charts) => charts.is_empty(),
+            Self::Estimates(plots) => plots.is_empty(),
             Self::Waterfall(_) => false,
         }
     }

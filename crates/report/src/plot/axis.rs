@@ -15,7 +15,7 @@ pub(crate) struct Axis {
     step: f64,
     unit: Unit,
     /// If there are any, they stand in place of the ticks.
-    names: Vec<String>,
+    names: Vec<(f64, String)>,
 }
 
 impl Axis {
@@ -27,8 +27,17 @@ impl Axis {
 
     /// A stretch of length 1 for each name.
     pub(crate) fn named<'a>(names: impl Iterator<Item = &'a str>) -> Self {
-        let names: Vec<_> = names.map(crate::printable).collect();
-        Self { range: 0.0..names.len() as f64, step: 1.0, unit: Unit::Number, names }
+        let names: Vec<_> = names.enumerate().map(|(at, name)| (at as f64 + 0.5, name)).collect();
+        Self::labelled(0.0..names.len() as f64, names)
+    }
+
+    /// With these labels at these values, and no other ticks.
+    pub(crate) fn labelled<'a>(
+        range: Range<f64>,
+        labels: impl IntoIterator<Item = (f64, &'a str)>,
+    ) -> Self {
+        let names = labels.into_iter().map(|(at, name)| (at, crate::printable(name))).collect();
+        Self { range, step: 1.0, unit: Unit::Number, names }
     }
 
     /// From zero to a tick at or above every value.
@@ -65,9 +74,19 @@ impl Axis {
 
     /// Each tick's place and label.
     pub(super) fn ticks(&self) -> impl Iterator<Item = (f64, String)> {
-        let names = self.names.iter().enumerate();
-        let names = names.map(|(at, name)| (self.place(at as f64 + 0.5), name.clone()));
+        let names = self.names.iter().map(|(at, name)| (self.place(*at), name.clone()));
         names.chain(self.round_ticks().filter(|_| self.names.is_empty()))
+    }
+
+    /// Whether a phone has room for only every other label.
+    pub(super) fn is_crowded(&self) -> bool {
+        self.ticks().map(|(_, label)| label.chars().count() + 1).sum::<usize>() > 32
+    }
+
+    /// The room that a y axis's labels need, in characters. Most charts get the same, so that
+    /// their x axes line up.
+    pub(super) fn label_width(&self) -> usize {
+        self.ticks().map(|(_, label)| label.chars().count()).max().unwrap_or(0).max(10)
     }
 
     fn round_ticks(&self) -> impl Iterator<Item = (f64, String)> {

@@ -4,6 +4,8 @@
 //! their size.
 
 mod axis;
+#[allow(dead_code)]
+mod estimates;
 mod links;
 mod waterfall;
 
@@ -12,6 +14,8 @@ use std::ops::Range;
 use askama::Template;
 
 pub(crate) use self::axis::Axis;
+#[allow(unused_imports)]
+pub(crate) use self::estimates::{Estimate, EstimatePlot};
 pub(crate) use self::waterfall::{Picture, Waterfall};
 use crate::printable;
 
@@ -154,17 +158,6 @@ impl Chart {
             format!("{:.2}H{:.2}", self.down(*value), self.x.place(span.end))
         });
         (self.x.place(stretch[0].0.start), levels.collect::<Vec<_>>().join("V"))
-    }
-
-    /// Whether a phone has room for only every other label of the x axis.
-    fn is_crowded(&self) -> bool {
-        self.x.ticks().map(|(_, label)| label.chars().count() + 1).sum::<usize>() > 32
-    }
-
-    /// The room that the y axis's labels need, in characters. Most charts get the same, so that
-    /// their x axes line up.
-    fn label_width(&self) -> usize {
-        self.y.ticks().map(|(_, label)| label.chars().count()).max().unwrap_or(0).max(10)
     }
 }
 
