@@ -14,6 +14,7 @@ mod replay;
 mod run;
 mod script;
 mod set;
+mod sweep;
 mod tcp;
 pub mod tree;
 mod underlay;
@@ -31,6 +32,7 @@ pub use replay::{
 pub use run::*;
 pub use script::ScriptRecord;
 pub use set::{CheckAtLook, Look, RunEntry, SetRecord, Stopping};
+pub use sweep::{SweepAxis, SweepPoint, SweepRecord};
 pub use tcp::{DoorRecord, Goodput, Requests, TcpMeasures, TcpRecord, Transfer};
 pub use underlay::{Loss, Underlay};
 pub use wiretrial_network::{Counters, DropCause, Family, QueueSample, Role, Side, udp};

@@ -10,7 +10,7 @@ use wiretrial_format::{Plan, Scenario};
 use wiretrial_record::{Backend, Event};
 use wiretrial_stats::{Metrics, Statistic};
 
-use crate::set::SetPlan;
+use crate::set::{Sampler, SetPlan};
 use crate::staging::Staging;
 use crate::trial::{Bench, ChosenSeed};
 use crate::{Control, Destination, Error, Events, Kept, Keyring, Record, backend, codes, progress};
@@ -19,6 +19,8 @@ use crate::{Control, Destination, Error, Events, Kept, Keyring, Record, backend,
 #[derive(Clone, Debug, Default)]
 pub struct Options {
     pub seed: Option<Seed>,
+    /// Stands for every seed that would be drawn, so that the points of a matrix share one.
+    pub drawn_seed: Option<Seed>,
     /// `Some(None)` is `auto`, whatever the scenario says.
     pub backend: Option<Option<Backend>>,
     /// A fixed wait after the measured phase.
@@ -39,6 +41,21 @@ pub struct Options {
     /// healthy, or one if there are programs or doors. An experiment's runs go one at a time.
     pub jobs: Option<NonZeroUsize>,
     pub keep: Keep,
+}
+
+impl Options {
+    pub(crate) fn draw_once(&mut self) -> Result<(), Error> {
+        self.drawn_seed = Some(ChosenSeed::or_drawn(self.drawn_seed)?.value);
+        Ok(())
+    }
+
+    /// The caller's seed, else the one `written` in the file, else a drawn one.
+    pub(crate) fn chosen_seed(&self, written: Option<Seed>) -> Result<ChosenSeed, Error> {
+        match (self.seed.or(written), self.drawn_seed) {
+            (None, Some(value)) => Ok(ChosenSeed { value, drawn: true }),
+            (given, _) => ChosenSeed::or_drawn(given),
+        }
+    }
 }
 
 /// Which runs of a set keep a folder or a report.
@@ -81,7 +98,7 @@ impl Job {
         if set.is_none() && (options.statistic.is_some() || options.confidence.is_some()) {
             return Err(codes::option_needs_set("a statistic or a confidence level").into());
         }
-        let seed = ChosenSeed::or_drawn(options.seed.or(plan.seed))?;
+        let seed = options.chosen_seed(plan.seed)?;
         Ok(Self {
             directory: options.working_dir.as_deref().unwrap_or(scenario.folder()).to_owned(),
             scenario,
@@ -123,6 +140,18 @@ impl Job {
         self.set.is_some()
     }
 
+    /// Of a set. Its runs keep no files.
+    pub(crate) fn sampler(&self) -> Option<Sampler<'_>> {
+        Some(self.set.as_ref()?.sampler(self.bench().into(), self.seed, None))
+    }
+
+    fn bench(&self) -> Bench<'_> {
+        let mut bench = Bench::new(&self.scenario, self.scenario.plan(), self.backend, self.settle);
+        bench.directory = &self.directory;
+        bench.secrets = self.secrets.clone();
+        bench
+    }
+
     /// Runs it and keeps the result. A job that is stopped keeps what it has.
     pub fn run(
         &self,
@@ -140,19 +169,18 @@ impl Job {
         control: &Control,
         events: Events,
     ) -> Result<Kept, Error> {
-        let mut bench = Bench::new(&self.scenario, self.scenario.plan(), self.backend, self.settle);
-        bench.directory = &self.directory;
-        bench.secrets = self.secrets.clone();
+        let mut bench = self.bench();
         bench.obey(control)?;
         if bench.helm.is_some() && self.is_set() {
             let problem = Diagnostic::new("option.live", "a set of runs cannot have live links");
             return Err(problem.with_help("start one run, without `repetitions`").into());
         }
+        let bench = Arc::new(bench);
         let staging = Staging::begin(destination)?;
         let (record, trouble) = match &self.set {
             Some(set) => {
                 let (record, trouble) =
-                    set.run_scenario(&bench, self.seed, &staging.path(), control, events)?;
+                    set.run_scenario(bench.clone(), self.seed, &staging.path(), control, events)?;
                 (Record::Set(Box::new(record)), trouble)
             }
             None => {

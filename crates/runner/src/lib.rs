@@ -41,7 +41,7 @@ mod trial;
 pub use backend::runs_feature;
 pub use batch::{
     Audience, Batch, Combination, Conduct, Content, Contents, Entry, Matrix, Request, Sequel,
-    Source, Tally, Turn, Unsaved, Work, manifests_among,
+    Source, Tally, Turn, Unsaved, Varied, Work, manifests_among,
 };
 pub use control::{Control, Events};
 pub use error::Error;

@@ -1,6 +1,8 @@
 //! Builds the record of one run.
 
 use std::mem::take;
+use std::sync::LazyLock;
+use std::thread::available_parallelism;
 
 use wiretrial_base::{Diagnostic, Time};
 use wiretrial_format::Plan;
@@ -20,12 +22,14 @@ use crate::trial::{Bench, ChosenSeed, Trial, has_outsiders};
 use crate::{layout, notes, workload_paths};
 
 pub(crate) fn provenance(backend: Backend) -> Provenance {
+    // Asking reads several files, and a sweep would do so for each point.
+    static CPUS: LazyLock<usize> = LazyLock::new(|| available_parallelism().map_or(1, usize::from));
     Provenance {
         wiretrial: env!("CARGO_PKG_VERSION").to_owned(),
         started_at: format!("{:.3}", jiff::Timestamp::now()),
         backend,
         platform: format!("{} {}", std::env::consts::OS, std::env::consts::ARCH),
-        cpus: std::thread::available_parallelism().map_or(1, usize::from),
+        cpus: *CPUS,
     }
 }
 

@@ -7,13 +7,14 @@ mod named;
 mod retries;
 mod source;
 mod turns;
+mod varied;
 
 use std::collections::{BTreeSet, VecDeque};
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use wiretrial_base::{did_you_mean, quoted};
-use wiretrial_format::experiment::Choices;
+use wiretrial_format::experiment::{Choices, Experiment};
 use wiretrial_format::files::File;
 use wiretrial_format::retry::RetrySettings;
 use wiretrial_format::{LoadOptions, MeasureOverrides, Scenario};
@@ -26,6 +27,7 @@ use self::named::{Named, named};
 pub use self::retries::Sequel;
 pub use self::source::{Content, Source, Unsaved};
 pub use self::turns::{Audience, Conduct, Tally, Turn};
+pub use self::varied::Varied;
 use crate::experiment::Submission;
 use crate::script::Coverage;
 use crate::secrets::masked;
@@ -101,7 +103,10 @@ impl Batch {
     /// Reads and checks everything, and sends nothing. An error is one of the call as a whole;
     /// those of single files come with their entries.
     pub fn new(mut request: Request) -> Result<Self, Error> {
-        let members = members(&request)?;
+        let members = members(&request, &request.matrix.names())?;
+        if !request.matrix.names().is_empty() {
+            request.options.draw_once()?;
+        }
         let (mut contents, mut runs) = (Contents { is_valid: true, ..Contents::default() }, 0);
         for Member { source, matrix, .. } in &members {
             let is_experiment = matches!(source.content, Content::Experiment(..));
@@ -151,10 +156,6 @@ impl Batch {
         each_entry(members).zip(1..).map(move |((member, combination), number)| {
             let work =
                 held.pop_front().unwrap_or_else(|| member.prepare(&combination, request, keyring));
-            let experiment = match &member.source.content {
-                Content::Experiment(_, Ok(experiment)) => Some(experiment.clone()),
-                _ => None,
-            };
             let shown =
                 |values: &Combination| masked(values.iter().map(|it| (&it.0, &it.1)), &secrets);
             let entry = Entry {
@@ -162,7 +163,7 @@ impl Batch {
                 file: member.source.path.clone(),
                 params: shown(&member.params),
                 matrix: shown(&combination),
-                experiment,
+                experiment: member.experiment().cloned(),
                 choices: member.choices(&combination, request),
                 secrets: secrets.clone(),
             };
@@ -173,8 +174,8 @@ impl Batch {
 }
 
 /// Deals the caller's values out to the files.
-fn members(request: &Request) -> Result<Vec<Member>, Error> {
-    let (params, varied) = (&request.loading.params, request.matrix.names());
+fn members(request: &Request, varied: &BTreeSet<&str>) -> Result<Vec<Member>, Error> {
+    let params = &request.loading.params;
     if let Some((name, _)) = params.iter().find(|(name, _)| varied.contains(name.as_str())) {
         return Err(codes::matrix_conflict(quoted(name)).into());
     }
@@ -212,6 +213,13 @@ fn each_entry(members: &[Member]) -> impl Iterator<Item = (&Member, Combination)
 }
 
 impl Member {
+    fn experiment(&self) -> Option<&Arc<Experiment>> {
+        match &self.source.content {
+            Content::Experiment(_, Ok(experiment)) => Some(experiment),
+            _ => None,
+        }
+    }
+
     fn choices(&self, combination: &Combination, request: &Request) -> Choices {
         let overrides = self.params.iter().chain(combination).cloned().collect();
         Choices { profile: request.profile.clone(), overrides }

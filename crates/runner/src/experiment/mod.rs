@@ -94,7 +94,7 @@ impl ExperimentJob {
         if options.seed > Some(largest_seed) {
             return Err(seed_range(largest_seed).into());
         }
-        let seed = ChosenSeed::or_drawn(options.seed.or(plan.seed))?;
+        let seed = options.chosen_seed(plan.seed)?;
         Ok(Self { plan, file, seed, time_limit, link: None, submission: None })
     }
 

@@ -2,24 +2,24 @@
 
 use std::collections::BTreeSet;
 use std::fs::{self, File};
-use std::mem::take;
 use std::path::Path;
-use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use wiretrial_base::{Seed, Time};
+use wiretrial_expr::Secrets;
 use wiretrial_format::experiment::plan::{Binding, Node};
 use wiretrial_format::plan::Expect;
+use wiretrial_protocol::Inspector;
 use wiretrial_record::experiment::RunOutcome;
-use wiretrial_record::{Backend, DirectionRecord, Event, Provenance, RunSeed, ScenarioFacts};
-use wiretrial_stats::Metrics;
+use wiretrial_record::{Backend, Event, Provenance, RunSeed, ScenarioFacts};
+use wiretrial_stats::{Check, Metrics};
 
 use super::{Ended, ExperimentJob, Surroundings};
 use crate::metrics::values_of;
 use crate::secrets::masked;
-use crate::set::{FAILING_KEPT, Gathered, Sample, SetPlan, Subject};
+use crate::set::{FAILING_KEPT, Gathered, Runs, Sample, Sampler, SetPlan, Subject};
 use crate::staging::Staging;
-use crate::{Error, Events, Kept, Options, Record, codes, record};
+use crate::{Control, Destination, Error, Events, Kept, Options, Record, codes, record};
 
 /// It passes if every run does.
 pub struct ExperimentSet {
@@ -29,17 +29,17 @@ pub struct ExperimentSet {
     hash: String,
 }
 
-/// A set while it runs.
-struct Progress<'a> {
+struct ExperimentRuns<'a> {
     set: &'a ExperimentSet,
-    around: Surroundings<'a>,
-    folder: &'a Path,
+    /// Of the first.
+    job_id: u64,
+    secrets: &'a Arc<Secrets>,
+    inspector: Option<&'a Inspector>,
+    provenance: Provenance,
+    /// Where reports are kept, if any are.
+    folder: Option<&'a Path>,
     /// The first runs to fail, of those that have finished.
     failing: Mutex<BTreeSet<u64>>,
-    /// The nodes that have measured a latency.
-    timed: Mutex<BTreeSet<usize>>,
-    elapsed_ns: AtomicU64,
-    carried: Mutex<Vec<DirectionRecord>>,
 }
 
 impl ExperimentSet {
@@ -69,28 +69,27 @@ impl ExperimentSet {
         self.set.runs
     }
 
+    /// Its runs count on from `job_id`, and keep their reports in `folder`.
+    pub(crate) fn sampler<'a>(
+        &'a self,
+        job_id: u64,
+        secrets: &'a Arc<Secrets>,
+        inspector: Option<&'a Inspector>,
+        folder: Option<&'a Path>,
+    ) -> Sampler<'a> {
+        let (provenance, failing) = (record::provenance(self.job.backend()), Mutex::default());
+        let runs =
+            ExperimentRuns { set: self, job_id, secrets, inspector, provenance, folder, failing };
+        Sampler { plan: &self.set, seed: self.job.seed.value, runs: Box::new(runs) }
+    }
+
     /// Runs it and keeps the result. A set that is stopped, or that this machine lets down, keeps
     /// the runs that were finished.
     pub fn run(&self, around: Surroundings, events: Events) -> Result<Kept, Error> {
         let staging = Staging::begin(around.destination)?;
-        let (folder, provenance) = (staging.path(), record::provenance(self.job.backend()));
-        let progress = Progress {
-            set: self,
-            around,
-            folder: &folder,
-            failing: Mutex::default(),
-            timed: Mutex::default(),
-            elapsed_ns: AtomicU64::new(0),
-            carried: Mutex::default(),
-        };
-        // Simulated runs share nothing, unless their frames go to one file.
-        let are_apart = self.job.backend() == Backend::Sim && around.inspector.is_none();
-        let jobs = self.set.jobs.unwrap_or(if are_apart { provenance.cpus } else { 1 });
-        let seed = self.job.seed.value;
-        let (mut gathered, trouble) =
-            self.set.gather(seed, jobs, around.control, events, |index, seed, metrics| {
-                progress.run(index, seed, metrics)
-            });
+        let folder = staging.path();
+        let sampler = self.sampler(around.job_id, around.secrets, around.inspector, Some(&folder));
+        let (mut gathered, trouble) = sampler.gather_all(around.control, events);
         let trouble = match trouble {
             Some(error) if gathered.runs.is_empty() => return Err(error),
             trouble => trouble,
@@ -98,20 +97,26 @@ impl ExperimentSet {
         for run in &mut gathered.runs {
             run.directory.take_if(|name| !folder.join(name).exists());
         }
-        gathered.carried =
-            take(&mut progress.carried.lock().unwrap_or_else(PoisonError::into_inner));
-        let subject = progress.into_subject(provenance, &gathered);
-        let record = self.set.conclude(subject, gathered, &folder)?;
+        let record = sampler.conclude(gathered, &folder)?;
         let folder = staging.commit(&self.job.plan.name, &record.provenance)?;
         events(Event::Finished { passed: record.passed });
         Ok(Kept { folder, record: Record::Set(Box::new(record)), trouble })
     }
 }
 
-impl Progress<'_> {
-    fn run(&self, index: u64, seed: Seed, metrics: &mut Metrics) -> Result<Option<Sample>, Error> {
-        let around = Surroundings { job_id: self.around.job_id + index, ..self.around };
-        let ran = self.set.job.run_once(seed, around, self.folder, None)?;
+impl Runs for ExperimentRuns<'_> {
+    fn make(
+        &self,
+        index: u64,
+        seed: Seed,
+        metrics: &mut Metrics,
+        control: &Control,
+    ) -> Result<Option<Sample>, Error> {
+        let Self { secrets, inspector, .. } = *self;
+        let scratch = self.folder.map_or_else(std::env::temp_dir, Path::to_owned);
+        let (job_id, destination) = (self.job_id + index, &Destination::Folder(scratch.clone()));
+        let around = Surroundings { job_id, secrets, inspector, destination, control };
+        let ran = self.set.job.run_once(seed, around, &scratch, None)?;
         let ran = ran.filter(|(ended, _)| ended.record.outcome != RunOutcome::Stopped);
         let Some((mut ended, finished)) = ran else { return Ok(None) };
         ended.fault().map_or(Ok(()), Err)?;
@@ -119,65 +124,40 @@ impl Progress<'_> {
         *metrics = finished.metrics("");
         let kept_as = self.keep(index, passed, &mut ended, metrics)?;
         let record = &ended.record;
-        self.elapsed_ns.fetch_add(record.elapsed_ns.0, Ordering::Relaxed);
         let timed = (0..record.nodes.len()).filter(|&at| record.nodes[at].latency_ns.is_some());
-        self.timed.lock().unwrap_or_else(PoisonError::into_inner).extend(timed);
-        let failures = record.error.iter().cloned().collect();
-        record.link.iter().for_each(|link| self.count_carried(&link.directions));
-        let lab = record.link.as_ref().and_then(|link| link.lab.clone());
-        let used_seed = finished.used_seed;
-        Ok(Some(Sample { passed, kept_as, failures, lab, used_seed, ..Sample::default() }))
+        Ok(Some(Sample {
+            passed,
+            kept_as,
+            failures: record.error.iter().cloned().collect(),
+            lab: record.link.as_ref().and_then(|link| link.lab.clone()),
+            used_seed: finished.used_seed,
+            elapsed: record.elapsed_ns,
+            timed: timed.collect(),
+            carried: record.link.as_ref().map_or(Vec::new(), |link| link.directions.clone()),
+            ..Sample::default()
+        }))
     }
 
-    fn count_carried(&self, directions: &[DirectionRecord]) {
-        let mut carried = self.carried.lock().unwrap_or_else(PoisonError::into_inner);
-        carried.iter_mut().zip(directions).for_each(|(all, one)| all.counters += one.counters);
-        if carried.is_empty() {
-            *carried = directions.to_vec();
-        }
+    fn jobs(&self) -> usize {
+        // Simulated runs share nothing, unless their frames go to one file.
+        let are_apart = self.provenance.backend == Backend::Sim && self.inspector.is_none();
+        self.set.set.jobs.unwrap_or(if are_apart { self.provenance.cpus } else { 1 })
     }
 
-    /// A run cannot be made again, so it is written if it may be among the first to fail, and
-    /// removed if enough earlier ones fail after all.
-    fn keep(
-        &self,
-        index: u64,
-        passed: bool,
-        ended: &mut Ended,
-        metrics: &Metrics,
-    ) -> Result<Option<String>, Error> {
-        let set = &self.set.set;
-        let name = |index| set.run_name(index) + ".json";
-        let mut failing = self.failing.lock().unwrap_or_else(PoisonError::into_inner);
-        failing.extend((!passed).then_some(index));
-        if failing.len() > FAILING_KEPT
-            && let Some(last) = failing.pop_last()
-            && last != index
-            && !set.always_keeps(last)
-        {
-            let path = self.folder.join(name(last));
-            fs::remove_file(&path).map_err(Error::writing(&path))?;
-        }
-        if !set.always_keeps(index) && !failing.contains(&index) {
-            return Ok(None);
-        }
-        ended.record.metrics = values_of(metrics).collect();
-        let path = self.folder.join(name(index));
-        let written = File::create_new(&path).and_then(|file| ended.write_report(&file));
-        written.inspect_err(|_| drop(fs::remove_file(&path))).map_err(Error::writing(&path))?;
-        Ok(Some(name(index)))
+    fn checks(&self) -> &[Check] {
+        &[]
     }
 
-    fn into_subject(self, provenance: Provenance, gathered: &Gathered) -> Subject<'static> {
+    fn subject(&self, gathered: &Gathered) -> Subject {
         let ExperimentJob { plan, seed, .. } = &self.set.job;
-        let timed = self.timed.into_inner().unwrap_or_else(PoisonError::into_inner);
+        let provenance = self.provenance.clone();
         let is_exact = provenance.backend == Backend::Sim;
         let because = (!is_exact).then(|| "Peers answer in real time.".to_owned());
         Subject {
             facts: ScenarioFacts {
                 name: plan.name.clone(),
                 hash: self.set.hash.clone(),
-                params: masked(&plan.params, self.around.secrets),
+                params: masked(&plan.params, self.secrets),
                 profiles: Default::default(),
                 files: Default::default(),
                 live_links: Vec::new(),
@@ -190,10 +170,43 @@ impl Progress<'_> {
                 loss_reproducible: is_exact,
                 not_reproducible_because: Vec::from_iter(because),
             },
-            duration: Time(self.elapsed_ns.into_inner() / gathered.runs.len().max(1) as u64),
+            duration: Time(gathered.elapsed.0 / gathered.runs.len().max(1) as u64),
             settle: None,
-            workloads: timed.into_iter().map(|at| plan.nodes[at].id.clone()).collect(),
-            checks: &[],
+            workloads: gathered.timed.iter().map(|&at| plan.nodes[at].id.clone()).collect(),
         }
+    }
+}
+
+impl ExperimentRuns<'_> {
+    /// A run cannot be made again, so it is written if it may be among the first to fail, and
+    /// removed if enough earlier ones fail after all.
+    fn keep(
+        &self,
+        index: u64,
+        passed: bool,
+        ended: &mut Ended,
+        metrics: &Metrics,
+    ) -> Result<Option<String>, Error> {
+        let Some(folder) = self.folder else { return Ok(None) };
+        let set = &self.set.set;
+        let name = |index| set.run_name(index) + ".json";
+        let mut failing = self.failing.lock().unwrap_or_else(PoisonError::into_inner);
+        failing.extend((!passed).then_some(index));
+        if failing.len() > FAILING_KEPT
+            && let Some(last) = failing.pop_last()
+            && last != index
+            && !set.always_keeps(last)
+        {
+            let path = folder.join(name(last));
+            fs::remove_file(&path).map_err(Error::writing(&path))?;
+        }
+        if !set.always_keeps(index) && !failing.contains(&index) {
+            return Ok(None);
+        }
+        ended.record.metrics = values_of(metrics).collect();
+        let path = folder.join(name(index));
+        let written = File::create_new(&path).and_then(|file| ended.write_report(&file));
+        written.inspect_err(|_| drop(fs::remove_file(&path))).map_err(Error::writing(&path))?;
+        Ok(Some(name(index)))
     }
 }

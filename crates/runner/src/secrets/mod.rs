@@ -27,7 +27,7 @@ const LONGEST_NAME: usize = 128;
 const LARGEST_VALUE: usize = 16 << 10;
 
 /// The secrets of one command or request. Each is read once, when it is first needed.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Keyring {
     /// Unlike the default one, a folder that was named must exist.
     folder: Option<PathBuf>,

@@ -1,35 +1,35 @@
 //! A set of runs: each with a seed that follows from the set's and its own index, so that the
 //! result does not depend on how many run at once.
 
+mod sampler;
 mod scenario;
 
+use std::collections::BTreeSet;
 use std::path::Path;
-use std::sync::{Mutex, PoisonError};
 
 use wiretrial_base::{Diagnostic, Seed, Time};
 use wiretrial_format::plan::Expect;
 use wiretrial_record::{
-    DirectionRecord, Event, LabHealth, Provenance, RunEntry, RunSeed, ScenarioFacts, SetRecord,
+    DirectionRecord, LabHealth, Provenance, RunEntry, RunSeed, ScenarioFacts, SetRecord,
 };
 use wiretrial_stats::{
-    Aspect, Check, Confidence, MAX_RUNS, Metric, Metrics, Nature, Outcome, SetTable, Unit,
-    allow_for_lateness, judge_set,
+    Aspect, Confidence, MAX_RUNS, Metric, Metrics, Nature, Outcome, SetTable, Unit,
 };
 
+pub(crate) use self::sampler::{Judged, Keeping, Runs, Sampler};
 use crate::staging::write_json;
 use crate::store::SET_FILE;
-use crate::threads::in_parallel;
-use crate::{Control, Error, Events, Keep, Options, notes, record};
+use crate::{Error, Keep, Options, notes};
 
 const MIN_RUNS: u64 = 5;
 /// How many failing runs keep their files, unless all do.
 pub(crate) const FAILING_KEPT: usize = 20;
 /// A set is the one point of its table.
-const POINT: u32 = 0;
+pub(crate) const POINT: u32 = 0;
 
 pub(crate) struct SetPlan {
     pub runs: u64,
-    confidence: Confidence,
+    pub confidence: Confidence,
     pub jobs: Option<usize>,
     keep: Keep,
 }
@@ -48,12 +48,17 @@ pub(crate) struct Sample {
     pub lab: Option<LabHealth>,
     /// Why it is no sample, and ends the set.
     pub invalidity: Option<Error>,
+    /// Of an experiment: how long it took, the nodes that measured a latency, and what its link
+    /// carried.
+    pub elapsed: Time,
+    pub timed: Vec<usize>,
+    pub carried: Vec<DirectionRecord>,
 }
 
 /// What the finished runs have given.
 #[derive(Default)]
 pub(crate) struct Gathered {
-    table: SetTable,
+    pub table: SetTable,
     /// By index.
     pub runs: Vec<RunEntry>,
     /// Each kind once, from the first run that has it.
@@ -61,19 +66,20 @@ pub(crate) struct Gathered {
     pub used_seed: bool,
     notes: Vec<String>,
     pub lab: Option<LabHealth>,
-    /// By the link of an experiment.
+    /// Of an experiment's runs together, as in [`Sample`].
+    pub elapsed: Time,
+    pub timed: BTreeSet<usize>,
     pub carried: Vec<DirectionRecord>,
 }
 
 /// What a set was made of.
-pub(crate) struct Subject<'a> {
+pub(crate) struct Subject {
     pub facts: ScenarioFacts,
     pub provenance: Provenance,
     pub seed: RunSeed,
     pub duration: Time,
     pub settle: Option<Time>,
     pub workloads: Vec<String>,
-    pub checks: &'a [Check],
 }
 
 impl SetPlan {
@@ -133,100 +139,72 @@ impl SetPlan {
         let digits = (self.runs.ilog10() as usize + 1).max(3);
         format!("run-{:0digits$}", index + 1)
     }
+}
 
-    /// Makes the runs, `jobs` at once. `run` fills the metrics of the run with that index and seed,
-    /// and gives `None` if it was stopped. An error ends the set, and comes beside what it has.
-    pub(crate) fn gather(
-        &self,
-        seed: Seed,
-        jobs: usize,
-        control: &Control,
-        events: Events,
-        run: impl Fn(u64, Seed, &mut Metrics) -> Result<Option<Sample>, Error> + Sync,
-    ) -> (Gathered, Option<Error>) {
-        let total = self.runs;
-        events(Event::SetStarted { seed, total });
-        let gathered = Mutex::new(Gathered::default());
-        let outcome = in_parallel(total, jobs, control, |index, metrics| {
-            events(Event::RepetitionStarted { index, total });
-            let seed = seed.for_run(index);
-            let Some(sample) = run(index, seed, metrics)? else { return Ok(()) };
-            let passed = sample.passed;
-            gathered
-                .lock()
-                .unwrap_or_else(PoisonError::into_inner)
-                .add(index, seed, sample, metrics)?;
-            events(Event::RepetitionFinished { index, total, seed, passed });
-            Ok(())
-        });
-        let mut gathered = gathered.into_inner().unwrap_or_else(PoisonError::into_inner);
-        gathered.runs.sort_unstable_by_key(|run| run.index);
-        gathered.failures.sort_by_key(|(index, _)| *index);
-        (gathered, outcome.err())
+impl Sampler<'_> {
+    /// Judges the runs, and writes the record into the set's `folder`.
+    pub(crate) fn conclude(&self, gathered: Gathered, folder: &Path) -> Result<SetRecord, Error> {
+        let record = self.record(gathered);
+        write_json(&folder.join(SET_FILE), &record, false)?;
+        Ok(record)
     }
 
-    /// Judges the runs, and writes the record into the set's `folder`.
-    pub(crate) fn conclude(
-        &self,
-        subject: Subject,
-        gathered: Gathered,
-        folder: &Path,
-    ) -> Result<SetRecord, Error> {
-        let Gathered { table, runs, failures, notes, lab, carried, .. } = gathered;
-        let interrupted = (runs.len() as u64) < self.runs;
-        let expect = (!subject.checks.is_empty() && !interrupted).then(|| {
-            allow_for_lateness(record::lateness(lab.as_ref()), subject.checks, |checks| {
-                judge_set(&table, POINT, checks, self.confidence)
-            })
-        });
-        let outcome = match &expect {
-            _ if !failures.is_empty() => Outcome::Failed,
-            _ if interrupted => Outcome::Undecided,
-            Some(verdict) => verdict.outcome,
-            None => Outcome::Passed,
+    /// A set that lacks runs is not judged.
+    pub(crate) fn record(&self, mut gathered: Gathered) -> SetRecord {
+        gathered.sort();
+        let (subject, confidence) = (self.runs.subject(&gathered), self.plan.confidence);
+        let interrupted = (gathered.runs.len() as u64) < self.plan.runs;
+        let Judged { outcome, verdict: expect, failures } = match interrupted {
+            true => Judged::new(Outcome::Undecided, None, &gathered),
+            false => self.judge(&gathered),
         };
+        let Gathered { table, runs, notes, lab, carried, .. } = gathered;
         let runs_differ = subject.seed.used || !subject.seed.loss_reproducible;
-        let on_set = notes::on_set(runs.len() as u64, runs_differ, self.confidence.level);
-        let record = SetRecord {
+        let on_set = notes::on_set(runs.len() as u64, runs_differ, confidence.level);
+        SetRecord {
             format: SetRecord::FORMAT.to_owned(),
             version: SetRecord::VERSION,
             scenario: subject.facts,
             backend: subject.provenance.backend,
             passed: outcome == Outcome::Passed,
             outcome,
-            failures: failures.into_iter().map(|(_, failure)| failure).collect(),
+            failures,
             expect,
             notes: on_set.into_iter().chain(notes).collect(),
             provenance: subject.provenance,
             seed: subject.seed,
-            repetitions: self.runs,
+            repetitions: self.plan.runs,
             interrupted,
             stopping: None,
             duration_ns: subject.duration,
             settle_ns: subject.settle,
             lab,
             carried,
-            confidence: self.confidence,
+            confidence,
             workloads: subject.workloads,
             failing_seeds: runs.iter().filter(|run| !run.passed).map(|run| run.seed).collect(),
             runs,
-            metrics: table.summaries(POINT, self.confidence).collect(),
-            partial: table.partial(POINT, self.confidence),
-        };
-        write_json(&folder.join(SET_FILE), &record, false)?;
-        Ok(record)
+            metrics: table.summaries(POINT, confidence).collect(),
+            partial: table.partial(POINT, confidence),
+        }
     }
 }
 
 impl Gathered {
-    fn add(
+    /// Puts it in the order of the indices, whatever that of arrival was.
+    fn sort(&mut self) {
+        self.runs.sort_unstable_by_key(|run| run.index);
+        self.failures.sort_by_key(|(index, _)| *index);
+    }
+
+    pub(crate) fn add(
         &mut self,
         index: u64,
         seed: Seed,
         sample: Sample,
         metrics: &mut Metrics,
     ) -> Result<(), Error> {
-        let Sample { passed, kept_as, digest, failures, used_seed, notes, lab, invalidity } =
+        let Sample { passed, kept_as, digest, failures, used_seed, notes, lab, invalidity, .. } =
             sample;
         if let Some(lab) = lab {
             self.lab =
@@ -251,6 +229,13 @@ impl Gathered {
             }
         }
         self.notes.extend(notes);
+        self.elapsed = Time(self.elapsed.0.saturating_add(sample.elapsed.0));
+        self.timed.extend(sample.timed);
+        let both = self.carried.iter_mut().zip(&sample.carried);
+        both.for_each(|(all, one)| all.counters += one.counters);
+        if self.carried.is_empty() {
+            self.carried = sample.carried;
+        }
         self.runs.push(RunEntry { index, seed, passed, directory: kept_as, digest });
         Ok(())
     }

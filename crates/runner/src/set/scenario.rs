@@ -1,24 +1,46 @@
 //! The runs of a scenario's set, and their folders.
 
-use std::fs;
 use std::path::Path;
+use std::sync::Arc;
 use std::time::Duration;
+use std::{env, fs};
 
+use wiretrial_base::Seed;
 use wiretrial_record::{Backend, Event, SetRecord};
-use wiretrial_stats::Metrics;
+use wiretrial_stats::{Check, Metrics};
 
-use super::{FAILING_KEPT, Sample, SetPlan, Subject};
+use super::{FAILING_KEPT, Gathered, Keeping, Runs, Sample, Sampler, SetPlan, Subject};
 use crate::gate::{Gate, MOST_LABS};
 use crate::store::SCENARIO_FILE;
 use crate::threads::in_parallel;
 use crate::trial::{Bench, ChosenSeed, Trial, has_outsiders};
 use crate::{Control, Error, Events, notes, record};
 
+struct ScenarioRuns<'a> {
+    set: &'a SetPlan,
+    bench: Arc<Bench<'a>>,
+    seed: ChosenSeed,
+    jobs: usize,
+    gate: Option<Gate>,
+    keeping: Option<Keeping<'a>>,
+}
+
 impl SetPlan {
+    pub(crate) fn sampler<'a>(
+        &'a self,
+        bench: Arc<Bench<'a>>,
+        seed: ChosenSeed,
+        keeping: Option<Keeping<'a>>,
+    ) -> Sampler<'a> {
+        let (jobs, gate) = self.parallelism(&bench);
+        let runs = ScenarioRuns { set: self, bench, seed, jobs, gate, keeping };
+        Sampler { plan: self, seed: seed.value, runs: Box::new(runs) }
+    }
+
     /// An error that comes after some runs have finished is given beside the set of those.
     pub(crate) fn run_scenario(
         &self,
-        bench: &Bench,
+        bench: Arc<Bench>,
         seed: ChosenSeed,
         folder: &Path,
         control: &Control,
@@ -28,37 +50,8 @@ impl SetPlan {
         fs::write(&path, bench.scenario.with_seed(seed.value).canonical_json())
             .map_err(Error::writing(&path))?;
 
-        let (jobs, gate) = self.parallelism(bench);
-        let doors_only = |event| {
-            if matches!(event, Event::DoorOpened { .. }) {
-                events(event);
-            }
-        };
-        let run_in_folder = |index, metrics: &mut Metrics| {
-            let path = folder.join(self.run_name(index));
-            let seed = ChosenSeed { value: seed.value.for_run(index), ..seed };
-            let made = bench.record(seed, &path, gate.as_ref(), metrics, control, &doors_only);
-            let finished = made
-                .map(|made| made.map(|(trial, _)| trial).filter(|trial| !trial.is_interrupted()));
-            if !matches!(finished, Ok(Some(_))) && path.exists() {
-                fs::remove_dir_all(&path).map_err(Error::writing(&path))?;
-            }
-            finished
-        };
-
-        let (mut gathered, trouble) =
-            self.gather(seed.value, jobs, control, events, |index, seed, metrics| {
-                // Only a simulated run comes back from its seed.
-                let keeps_folder = self.always_keeps(index) || bench.backend != Backend::Sim;
-                let trial = if keeps_folder {
-                    run_in_folder(index, metrics)?
-                } else {
-                    Some(bench.measure(seed, metrics, control)?)
-                };
-                let kept_as = keeps_folder.then(|| self.run_name(index));
-                let finished = trial.filter(|trial| !trial.is_interrupted());
-                Ok(finished.map(|trial| sample(bench, index, trial, kept_as)))
-            });
+        let sampler = self.sampler(bench.clone(), seed, Some(Keeping { folder, events }));
+        let (mut gathered, trouble) = sampler.gather_all(control, events);
         // Simulated runs cost nothing to make again, so a full disk leaves none of them behind.
         let trouble = match trouble {
             Some(error) if gathered.lab.is_none() => return Err(error),
@@ -69,16 +62,18 @@ impl SetPlan {
         let failing = gathered.runs.iter().filter(|run| !run.passed).take(FAILING_KEPT);
         let wanted: Vec<_> =
             failing.filter(|run| run.directory.is_none()).map(|run| run.index).collect();
-        in_parallel(wanted.len() as u64, jobs, control, |nth, metrics| {
-            run_in_folder(wanted[nth as usize], metrics).map(drop)
+        in_parallel(wanted.len() as u64, sampler.jobs(), control, |nth, metrics| {
+            let index = wanted[nth as usize];
+            let seed = ChosenSeed { value: seed.value.for_run(index), ..seed };
+            let keeping = Keeping { folder: &folder.join(self.run_name(index)), events };
+            run_in_folder(&bench, seed, keeping, None, metrics, control).map(drop)
         })?;
         for run in gathered.runs.iter_mut().filter(|run| wanted.contains(&run.index)) {
             run.directory =
                 Some(self.run_name(run.index)).filter(|name| folder.join(name).exists());
         }
 
-        let subject = subject(bench, seed, gathered.used_seed);
-        Ok((self.conclude(subject, gathered, folder)?, trouble))
+        Ok((sampler.conclude(gathered, folder)?, trouble))
     }
 
     /// How many threads make runs, and what holds labs back.
@@ -93,6 +88,71 @@ impl SetPlan {
         let last_start = starts.max().unwrap_or_default();
         (most.unwrap_or(MOST_LABS), Some(Gate::new(most, Duration::from(last_start))))
     }
+}
+
+impl Runs for ScenarioRuns<'_> {
+    fn make(
+        &self,
+        index: u64,
+        seed: Seed,
+        metrics: &mut Metrics,
+        control: &Control,
+    ) -> Result<Option<Sample>, Error> {
+        let Self { set, bench, gate, .. } = self;
+        // Only a simulated run comes back from its seed.
+        let is_simulated = bench.backend == Backend::Sim;
+        let keeping = self.keeping.filter(|_| set.always_keeps(index) || !is_simulated);
+        let mut run_in = |folder: &Path, events: Events| {
+            let seed = ChosenSeed { value: seed, ..self.seed };
+            let keeping = Keeping { folder: &folder.join(set.run_name(index)), events };
+            run_in_folder(bench, seed, keeping, gate.as_ref(), metrics, control)
+        };
+        let trial = match keeping {
+            Some(Keeping { folder, events }) => run_in(folder, events)?,
+            None if is_simulated => Some(bench.measure(seed, metrics, control)?),
+            None => {
+                let scratch = tempfile::tempdir().map_err(Error::writing(&env::temp_dir()))?;
+                run_in(scratch.path(), &|_| {})?
+            }
+        };
+        let finished = trial.filter(|trial| !trial.is_interrupted());
+        Ok(finished.map(|trial| sample(bench, index, trial, keeping.map(|_| set.run_name(index)))))
+    }
+
+    fn jobs(&self) -> usize {
+        self.jobs
+    }
+
+    fn checks(&self) -> &[Check] {
+        &self.bench.plan.expect.checks
+    }
+
+    fn subject(&self, gathered: &Gathered) -> Subject {
+        subject(&self.bench, self.seed, gathered.used_seed)
+    }
+}
+
+/// A run that does not finish leaves no folder.
+fn run_in_folder(
+    bench: &Bench,
+    seed: ChosenSeed,
+    Keeping { folder, events }: Keeping,
+    gate: Option<&Gate>,
+    metrics: &mut Metrics,
+    control: &Control,
+) -> Result<Option<Trial>, Error> {
+    let doors_only = |event| {
+        if matches!(event, Event::DoorOpened { .. }) {
+            events(event);
+        }
+    };
+    let made = bench.record(seed, folder, gate, metrics, control, &doors_only);
+    let finished =
+        made.map(|made| made.map(|(trial, _)| trial).filter(|trial| !trial.is_interrupted()));
+    if !matches!(finished, Ok(Some(_))) && folder.exists() {
+        fs::remove_dir_all(folder).map_err(Error::writing(folder))?;
+    }
+    finished
 }
 
 fn sample(bench: &Bench, index: u64, trial: Trial, kept_as: Option<String>) -> Sample {
@@ -110,10 +170,11 @@ fn sample(bench: &Bench, index: u64, trial: Trial, kept_as: Option<String>) -> S
         notes: notes.collect(),
         lab: ran.live.lab,
         invalidity,
+        ..Sample::default()
     }
 }
 
-fn subject<'a>(bench: &Bench<'a>, seed: ChosenSeed, used_seed: bool) -> Subject<'a> {
+fn subject(bench: &Bench, seed: ChosenSeed, used_seed: bool) -> Subject {
     let plan = bench.plan;
     let traffic = plan.flows.iter().map(|it| &it.id).chain(plan.tcp.iter().map(|it| &it.id));
     let hosted = plan.experiments.iter().map(|it| &it.id);
@@ -126,6 +187,5 @@ fn subject<'a>(bench: &Bench<'a>, seed: ChosenSeed, used_seed: bool) -> Subject<
         duration: plan.duration,
         settle: bench.settle,
         workloads: traffic.chain(hosted).chain(outsiders).cloned().collect(),
-        checks: &plan.expect.checks,
     }
 }

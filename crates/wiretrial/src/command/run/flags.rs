@@ -121,6 +121,7 @@ enum BasisChoice {
 pub(super) fn options(run: &RunFlags, set: &SetFlags) -> Options {
     Options {
         seed: run.seed.map(Seed),
+        drawn_seed: None,
         backend: run.backend.map(|backend| match backend {
             BackendChoice::Auto => None,
             BackendChoice::Sim => Some(Backend::Sim),

@@ -1,0 +1,131 @@
+//! A file at one point, which can make any run of its set.
+
+use std::path::Path;
+use std::sync::{Mutex, PoisonError};
+
+use wiretrial_base::{Diagnostic, Seed};
+use wiretrial_record::Event;
+use wiretrial_stats::{Check, Metrics, Outcome, Verdict, allow_for_lateness, judge_set};
+
+use super::{Gathered, POINT, Sample, SetPlan, Subject};
+use crate::threads::in_parallel;
+use crate::{Control, Error, Events, record};
+
+/// What differs between the runs of a scenario and those of an experiment.
+pub(crate) trait Runs: Send + Sync {
+    /// Fills `metrics`, and gives `None` if it was stopped.
+    fn make(
+        &self,
+        index: u64,
+        seed: Seed,
+        metrics: &mut Metrics,
+        control: &Control,
+    ) -> Result<Option<Sample>, Error>;
+    /// How many threads may make them.
+    fn jobs(&self) -> usize;
+    fn checks(&self) -> &[Check];
+    fn subject(&self, gathered: &Gathered) -> Subject;
+}
+
+pub(crate) struct Sampler<'a> {
+    pub plan: &'a SetPlan,
+    /// Of the set.
+    pub seed: Seed,
+    pub runs: Box<dyn Runs + 'a>,
+}
+
+/// Where the runs that keep their files do so, and who hears of their doors.
+#[derive(Clone, Copy)]
+pub(crate) struct Keeping<'a> {
+    pub folder: &'a Path,
+    pub events: Events<'a>,
+}
+
+/// What some runs amount to.
+pub(crate) struct Judged {
+    pub outcome: Outcome,
+    /// Absent without checks.
+    pub verdict: Option<Verdict>,
+    /// What failed runs apart from their checks, each kind once.
+    pub failures: Vec<Diagnostic>,
+}
+
+impl Sampler<'_> {
+    /// The run at `index`, whose metrics replace those in `metrics`. `None` if it was stopped.
+    pub(crate) fn sample(
+        &self,
+        index: u64,
+        metrics: &mut Metrics,
+        control: &Control,
+    ) -> Result<Option<Sample>, Error> {
+        self.runs.make(index, self.seed.for_run(index), metrics, control)
+    }
+
+    /// How many threads may sample at once.
+    pub(crate) fn jobs(&self) -> usize {
+        self.runs.jobs()
+    }
+
+    pub(crate) fn checks(&self) -> &[Check] {
+        self.runs.checks()
+    }
+
+    /// Makes these runs, which `gathered` must lack, and adds them. After an error or a Stop it has
+    /// those that were finished.
+    pub(crate) fn gather(
+        &self,
+        indices: impl IntoIterator<Item = u64>,
+        gathered: &mut Gathered,
+        control: &Control,
+        events: Events,
+    ) -> Result<(), Error> {
+        let (indices, total) = (Vec::from_iter(indices), self.plan.runs);
+        let shared = Mutex::new(&mut *gathered);
+        let outcome = in_parallel(indices.len() as u64, self.jobs(), control, |nth, metrics| {
+            let index = indices[nth as usize];
+            events(Event::RepetitionStarted { index, total });
+            let Some(sample) = self.sample(index, metrics, control)? else { return Ok(()) };
+            let (seed, passed) = (self.seed.for_run(index), sample.passed);
+            shared
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner)
+                .add(index, seed, sample, metrics)?;
+            events(Event::RepetitionFinished { index, total, seed, passed });
+            Ok(())
+        });
+        gathered.sort();
+        outcome
+    }
+
+    /// Makes all the runs of the set. An error ends it, and comes beside what it has.
+    pub(crate) fn gather_all(
+        &self,
+        control: &Control,
+        events: Events,
+    ) -> (Gathered, Option<Error>) {
+        events(Event::SetStarted { seed: self.seed, total: self.plan.runs });
+        let mut gathered = Gathered::default();
+        let trouble = self.gather(0..self.plan.runs, &mut gathered, control, events).err();
+        (gathered, trouble)
+    }
+
+    /// Of the runs so far, as if they were all.
+    pub(crate) fn judge(&self, gathered: &Gathered) -> Judged {
+        let verdict = (!self.checks().is_empty()).then(|| {
+            allow_for_lateness(record::lateness(gathered.lab.as_ref()), self.checks(), |checks| {
+                judge_set(&gathered.table, POINT, checks, self.plan.confidence)
+            })
+        });
+        let outcome = verdict.as_ref().map_or(Outcome::Passed, |verdict| verdict.outcome);
+        Judged::new(outcome, verdict, gathered)
+    }
+}
+
+impl Judged {
+    /// A failure of a run outweighs `outcome`.
+    pub(super) fn new(outcome: Outcome, verdict: Option<Verdict>, gathered: &Gathered) -> Self {
+        let failures: Vec<_> = gathered.failures.iter().map(|it| it.1.clone()).collect();
+        let outcome = if failures.is_empty() { outcome } else { Outcome::Failed };
+        Self { outcome, verdict, failures }
+    }
+}
