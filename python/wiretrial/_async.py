@@ -9,7 +9,7 @@ from concurrent.futures import Future
 from typing import TYPE_CHECKING, Any, Self, TypeVar, Unpack, overload
 
 from ._errors import Cancelled
-from ._options import File, MatrixOptions, RunOptions, check_names
+from ._options import File, MatrixOptions, Repetitions, RunOptions, check_names
 from ._start import OnResult, Run
 
 if TYPE_CHECKING:
@@ -96,14 +96,14 @@ def _on_a_thread(block: Callable[[], T]) -> asyncio.Future[T]:
 
 @overload
 async def run_async(
-    scenario: Scenario | File, *, repetitions: int, **options: Unpack[RunOptions]
+    scenario: Scenario | File, *, repetitions: Repetitions, **options: Unpack[RunOptions]
 ) -> RunSet: ...
 @overload
 async def run_async(
-    scenario: Scenario | File, *, repetitions: int | None = None, **options: Unpack[MatrixOptions]
+    scenario: Scenario | File, *, repetitions: Repetitions | None = None, **options: Unpack[MatrixOptions]
 ) -> Any: ...
 async def run_async(
-    scenario: Scenario | File, *, repetitions: int | None = None, **options: Unpack[MatrixOptions]
+    scenario: Scenario | File, *, repetitions: Repetitions | None = None, **options: Unpack[MatrixOptions]
 ) -> Any:
     """As `run`. The observer is called on another thread."""
     check_names("run_async", options, MatrixOptions.__annotations__)

@@ -19,6 +19,8 @@ Duration = float | str | timedelta
 """A number counts seconds; text has a unit, such as `"40ms"`."""
 Share = float | str
 """A number is from 0 to 1; text is as on the command line, such as `"2%"`."""
+Repetitions = int | Literal["auto"]
+"""`"auto"` runs until every bound on an interval or a share is decided."""
 Observer = Callable[["Event"], object]
 
 
@@ -41,6 +43,7 @@ class RunOptions(TypedDict, total=False):
     loss: Share | None
     rate: str | None
 
+    max_repetitions: int | None
     statistic: Literal["mean", "median"] | None
     confidence: Share | None
     jobs: int | None

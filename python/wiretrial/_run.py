@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Unpack, overload
 from ._engine import Line
 from ._errors import OptionError
 from ._job import Job
-from ._options import File, MatrixOptions, Observer, RunOptions, check_names, text
+from ._options import File, MatrixOptions, Observer, Repetitions, RunOptions, check_names, text
 from ._results import (
     BaseResult,
     ExperimentResult,
@@ -37,14 +37,14 @@ _KINDS: Mapping[str, type[AnyResult]] = {
 
 @overload
 def run(
-    scenario: Scenario | File, *, repetitions: int, **options: Unpack[RunOptions]
+    scenario: Scenario | File, *, repetitions: Repetitions, **options: Unpack[RunOptions]
 ) -> RunSet: ...
 @overload
 def run(
-    scenario: Scenario | File, *, repetitions: int | None = None, **options: Unpack[MatrixOptions]
+    scenario: Scenario | File, *, repetitions: Repetitions | None = None, **options: Unpack[MatrixOptions]
 ) -> Any: ...
 def run(
-    scenario: Scenario | File, *, repetitions: int | None = None, **options: Unpack[MatrixOptions]
+    scenario: Scenario | File, *, repetitions: Repetitions | None = None, **options: Unpack[MatrixOptions]
 ) -> AnyResult | MatrixResults:
     """Runs a scenario, an experiment or a bundled template. Failed checks do not raise.
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar, Unpack, overload
 
 from ._errors import Cancelled, OptionError
-from ._options import File, MatrixOptions, RunOptions, check_names
+from ._options import File, MatrixOptions, Repetitions, RunOptions, check_names
 from ._results import MatrixResults
 from ._run import AnyResult, run
 from ._scenario import Params, Scenario
@@ -57,21 +57,21 @@ class Runner:
 
     @overload
     def run(
-        self, scenario: Scenario | File, *, repetitions: int, **options: Unpack[RunOptions]
+        self, scenario: Scenario | File, *, repetitions: Repetitions, **options: Unpack[RunOptions]
     ) -> RunSet: ...
     @overload
     def run(
         self,
         scenario: Scenario | File,
         *,
-        repetitions: int | None = None,
+        repetitions: Repetitions | None = None,
         **options: Unpack[MatrixOptions],
     ) -> Any: ...
     def run(
         self,
         scenario: Scenario | File,
         *,
-        repetitions: int | None = None,
+        repetitions: Repetitions | None = None,
         **options: Unpack[MatrixOptions],
     ) -> Any:
         """As `wiretrial.run`."""
@@ -98,7 +98,7 @@ class Runner:
         self,
         scenario: Scenario | File,
         *,
-        repetitions: int | None = None,
+        repetitions: Repetitions | None = None,
         **options: Unpack[MatrixOptions],
     ) -> Any:
         """As `wiretrial.run_async`."""

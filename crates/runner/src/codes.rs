@@ -55,6 +55,15 @@ wiretrial_base::codes! {
     option_needs_set(option) = "option.needs_set",
         "{option} is for a set of runs",
         "add `--repetitions N`";
+    option_needs_auto() = "option.needs_auto",
+        "`--max-repetitions` is for a set that chooses its own size",
+        "add `--repetitions auto`, or give the size with `--repetitions N` alone";
+    option_nothing_to_decide() = "option.nothing_to_decide",
+        "`--repetitions auto` runs until the bounds on intervals and shares are decided, and this scenario has none",
+        "add a check with `ci95-low`, `ci95-high`, `ci-low`, `ci-high` or `share`, or give a number of runs";
+    option_auto_experiment(file) = "option.auto_experiment",
+        "`--repetitions auto` needs a bound on an interval or a share, and {file} is an experiment, which has none",
+        "give a number of runs, or make it a workload of a scenario and bound its `passed` with `ci95-low`";
     runs_not_found(name) = "runs.not_found",
         "the history has no run {name}",
         "`wiretrial runs` lists the kept ones";

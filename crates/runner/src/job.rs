@@ -94,7 +94,10 @@ impl Job {
         let backend = backend::choose(plan, options.backend.unwrap_or(plan.backend))
             .map_err(|refusals| Error::from(refusals).map(|it| secrets.mask_problem(it)))?;
         let runs = options.repetitions.or(plan.expect.repetitions);
-        let set = runs.map(|runs| SetPlan::new(runs, &plan.expect, options)).transpose()?;
+        let set = match options.until_decided {
+            true => Some(SetPlan::until_decided(&plan.expect, options)?),
+            false => runs.map(|runs| SetPlan::new(runs, &plan.expect, options)).transpose()?,
+        };
         if set.is_none() && (options.statistic.is_some() || options.confidence.is_some()) {
             return Err(codes::option_needs_set("a statistic or a confidence level").into());
         }

@@ -2,7 +2,8 @@
 
 use wiretrial_format::Plan;
 use wiretrial_network::{Counters, DirectionId, Extremes};
-use wiretrial_stats::could_have_missed;
+use wiretrial_record::Stopping;
+use wiretrial_stats::{Stop, could_have_missed};
 
 /// Below this many runs, a set says what it could have missed.
 const FEW_RUNS: u64 = 30;
@@ -41,6 +42,21 @@ pub(crate) fn on_links(plan: &Plan, counters: &[Counters]) -> Vec<String> {
         unsettled.map(|frames| format!("{frames} had not arrived when the run ended, which counts as loss. `--settle` sets how long a run waits.")),
     ];
     notes.into_iter().flatten().collect()
+}
+
+/// Why a set that chose its own size stopped.
+pub(crate) fn on_stopping(stopping: &Stopping) -> Option<String> {
+    let why = match stopping.reason? {
+        Stop::Decided => "every bound on an interval or a share was decided",
+        Stop::NoChance => "more would be the same, so the estimates are exact",
+        Stop::Undecidable => "no further run can give the mean of runs that were cut short",
+        Stop::MaxRepetitions => "`--max-repetitions` allows no more",
+    };
+    let widened = match stopping.reason? {
+        Stop::NoChance => "",
+        _ => " Intervals are widened to allow for looking at them as the set grew.",
+    };
+    Some(format!("Stopped at {} runs: {why}.{widened}", stopping.looks.last()?.runs))
 }
 
 pub(crate) fn on_set(runs: u64, runs_differ: bool, level: f64) -> Option<String> {

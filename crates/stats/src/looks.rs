@@ -21,6 +21,7 @@ pub struct Looks {
     first: u64,
     most: u64,
     confidence: Confidence,
+    has_mean: bool,
 }
 
 /// Why no more runs were made.
@@ -43,8 +44,9 @@ impl Looks {
             let is_share = matches!(check.aspect, Aspect::Share { .. });
             check.aspect.has_interval() && !is_share && confidence.statistic == Statistic::Mean
         };
-        let floor = if checks.iter().any(is_on_mean) { FIRST_LOOK_AT_A_MEAN } else { FIRST_LOOK };
-        Self { first: least.max(floor).min(most), most, confidence }
+        let has_mean = checks.iter().any(is_on_mean);
+        let floor = if has_mean { FIRST_LOOK_AT_A_MEAN } else { FIRST_LOOK };
+        Self { first: least.max(floor).min(most), most, confidence, has_mean }
     }
 
     /// How many runs each look has, in all. The last has `most`.
@@ -59,7 +61,9 @@ impl Looks {
 
     /// How the intervals of a single look are built.
     pub fn each(&self) -> Confidence {
-        let level = 1.0 - (1.0 - self.confidence.level) / self.sizes().count() as f64;
+        // A mean's interval is approximate, and errs more than it says on skewed values.
+        let parts = self.sizes().count() * if self.has_mean { 2 } else { 1 };
+        let level = 1.0 - (1.0 - self.confidence.level) / parts as f64;
         Confidence { level: level.min(1.0_f64.next_down()), ..self.confidence }
     }
 

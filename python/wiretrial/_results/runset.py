@@ -81,6 +81,31 @@ class RunEntry(Record):
     digest = text()
 
 
+class CheckAtLook(Record):
+    name = text()
+    outcome = text()
+    interval = one(Interval).or_none()
+
+
+class Look(Record):
+    """The bounds on intervals and shares, as they stood after so many runs."""
+
+    runs = count()
+    checks = many(CheckAtLook)
+
+
+class Stopping(Record):
+    """How a set chose its own size."""
+
+    _shown = ("reason", "max_repetitions")
+    reason = text().or_none()
+    """`decided`, `no-chance`, `undecidable` or `max-repetitions`; `None` if it was interrupted."""
+    max_repetitions = count()
+    look_level = plain(float)
+    """Each interval is built at this level, so that all the looks together keep the set's."""
+    looks = many(Look)
+
+
 class RunSet(Judged):
     """Runs of one scenario or experiment, with seeds derived from the set's."""
 
@@ -90,6 +115,8 @@ class RunSet(Judged):
     """`passed`, `failed` or `undecided`."""
     repetitions = count()
     interrupted = plain(bool)
+    stopping = one(Stopping).or_none()
+    """With `repetitions="auto"`."""
     duration = seconds()
     confidence = one(Confidence)
     failing_seeds = values(int)

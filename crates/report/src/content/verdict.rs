@@ -3,7 +3,7 @@
 use wiretrial_base::Diagnostic;
 use wiretrial_record::experiment::RunOutcome;
 use wiretrial_record::{LabHealth, RunRecord, RunSeed, SetRecord};
-use wiretrial_stats::{CheckResult, Outcome, Verdict};
+use wiretrial_stats::{CheckResult, Outcome, Stop, Verdict};
 
 use super::{checks, lab, worst_first};
 use crate::problem::Problem;
@@ -64,7 +64,15 @@ impl Conclusion {
             return Self { detail, ..Self::judged(set.outcome, &[], &[], "") };
         }
         let checks = checks::all(&set.expect);
-        let conclusion = Self::judged(set.outcome, &set.failures, checks, &format!(" in {asked}"));
+        let why = match set.stopping.as_ref().and_then(|stopping| stopping.reason) {
+            None => "",
+            Some(Stop::Decided) => ", which were enough to decide",
+            Some(Stop::NoChance) => ", which were all the same",
+            Some(Stop::Undecidable) => ", and more would not help",
+            Some(Stop::MaxRepetitions) => ", the most allowed",
+        };
+        let scope = format!(" in {asked}{why}");
+        let conclusion = Self::judged(set.outcome, &set.failures, checks, &scope);
         if set.passed
             && checks.is_empty()
             && super::set::pass_rates(set).any(|(_, it)| it.min == 1.0)

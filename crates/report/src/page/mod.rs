@@ -4,6 +4,7 @@ mod charts;
 mod experiment;
 mod hosted;
 mod load;
+mod looks;
 mod run;
 mod set;
 

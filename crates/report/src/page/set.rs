@@ -2,7 +2,7 @@
 
 use wiretrial_record::SetRecord;
 
-use super::{Block, Page, REPLAY, ROWS, ROWS_UNFOLDED, charts};
+use super::{Block, Page, REPLAY, ROWS, ROWS_UNFOLDED, charts, looks};
 use crate::content::verdict::{self, Conclusion};
 use crate::content::{checks, lab, set};
 use crate::number::{count, counted, percent};
@@ -17,6 +17,9 @@ impl Page {
         page.warn_if_invalid(&set.lab);
         let judged = verdict::if_valid(&set.expect, &set.lab);
         page.judgement(judged, &verdict::set_problems(set, REPLAY), &set.notes);
+        if let (Some(stopping), Some(verdict)) = (&set.stopping, judged) {
+            page.section("Closing in", looks::blocks(set, stopping, &verdict.checks));
+        }
 
         let limit = set::parts_shown(set, HEADLINED);
         let headlines = set::headlines(set, limit);

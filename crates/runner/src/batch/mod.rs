@@ -107,6 +107,9 @@ impl Batch {
         if !request.matrix.names().is_empty() {
             request.options.draw_once()?;
         }
+        if request.options.max_repetitions.is_some() && !request.options.until_decided {
+            return Err(codes::option_needs_auto().into());
+        }
         let (mut contents, mut runs) = (Contents { is_valid: true, ..Contents::default() }, 0);
         for Member { source, matrix, .. } in &members {
             let is_experiment = matches!(source.content, Content::Experiment(..));
@@ -287,6 +290,9 @@ impl Member {
 }
 
 fn as_asked(job: ExperimentJob, file: &File, options: &Options) -> Result<Work, Error> {
+    if options.until_decided {
+        return Err(codes::option_auto_experiment(&file.shown_as).into());
+    }
     let Some(runs) = options.repetitions else { return Ok(Work::Experiment(job)) };
     let hash = format!("sha256:{}", file.sha256());
     ExperimentSet::new(job, runs, hash, options).map(Work::ExperimentSet)

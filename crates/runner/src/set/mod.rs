@@ -1,6 +1,7 @@
 //! A set of runs: each with a seed that follows from the set's and its own index, so that the
 //! result does not depend on how many run at once.
 
+mod auto;
 mod sampler;
 mod scenario;
 
@@ -10,10 +11,10 @@ use std::path::Path;
 use wiretrial_base::{Diagnostic, Seed, Time};
 use wiretrial_format::plan::Expect;
 use wiretrial_record::{
-    DirectionRecord, LabHealth, Provenance, RunEntry, RunSeed, ScenarioFacts, SetRecord,
+    DirectionRecord, LabHealth, Look, Provenance, RunEntry, RunSeed, ScenarioFacts, SetRecord,
 };
 use wiretrial_stats::{
-    Aspect, Confidence, MAX_RUNS, Metric, Metrics, Nature, Outcome, SetTable, Unit,
+    Aspect, Confidence, Looks, MAX_RUNS, Metric, Metrics, Nature, Outcome, SetTable, Stop, Unit,
 };
 
 pub(crate) use self::sampler::{Judged, Keeping, Runs, Sampler};
@@ -32,6 +33,8 @@ pub(crate) struct SetPlan {
     pub confidence: Confidence,
     pub jobs: Option<usize>,
     keep: Keep,
+    /// If it runs until its bounds are decided.
+    pub looks: Option<Looks>,
 }
 
 /// What one run gives its set, apart from its metrics.
@@ -70,6 +73,9 @@ pub(crate) struct Gathered {
     pub elapsed: Time,
     pub timed: BTreeSet<usize>,
     pub carried: Vec<DirectionRecord>,
+    /// Of a set that runs until its bounds are decided.
+    looks: Vec<Look>,
+    stop: Option<Stop>,
 }
 
 /// What a set was made of.
@@ -126,6 +132,7 @@ impl SetPlan {
             confidence: Confidence { statistic, level },
             jobs: options.jobs.map(usize::from),
             keep: options.keep,
+            looks: None,
         })
     }
 
@@ -153,14 +160,17 @@ impl Sampler<'_> {
     pub(crate) fn record(&self, mut gathered: Gathered) -> SetRecord {
         gathered.sort();
         let (subject, confidence) = (self.runs.subject(&gathered), self.plan.confidence);
-        let interrupted = (gathered.runs.len() as u64) < self.plan.runs;
+        let repetitions = self.wanted(&gathered);
+        let interrupted = (gathered.runs.len() as u64) < repetitions;
         let Judged { outcome, verdict: expect, failures } = match interrupted {
             true => Judged::new(Outcome::Undecided, None, &gathered),
             false => self.judge(&gathered),
         };
-        let Gathered { table, runs, notes, lab, carried, .. } = gathered;
+        let (stopping, (metrics, partial)) = (self.stopping(&gathered), self.summaries(&gathered));
+        let Gathered { runs, notes, lab, carried, .. } = gathered;
         let runs_differ = subject.seed.used || !subject.seed.loss_reproducible;
         let on_set = notes::on_set(runs.len() as u64, runs_differ, confidence.level);
+        let on_stopping = stopping.as_ref().and_then(notes::on_stopping);
         SetRecord {
             format: SetRecord::FORMAT.to_owned(),
             version: SetRecord::VERSION,
@@ -170,12 +180,12 @@ impl Sampler<'_> {
             outcome,
             failures,
             expect,
-            notes: on_set.into_iter().chain(notes).collect(),
+            notes: on_set.into_iter().chain(on_stopping).chain(notes).collect(),
             provenance: subject.provenance,
             seed: subject.seed,
-            repetitions: self.plan.runs,
+            repetitions,
             interrupted,
-            stopping: None,
+            stopping,
             duration_ns: subject.duration,
             settle_ns: subject.settle,
             lab,
@@ -184,8 +194,8 @@ impl Sampler<'_> {
             workloads: subject.workloads,
             failing_seeds: runs.iter().filter(|run| !run.passed).map(|run| run.seed).collect(),
             runs,
-            metrics: table.summaries(POINT, confidence).collect(),
-            partial: table.partial(POINT, confidence),
+            metrics,
+            partial,
         }
     }
 }

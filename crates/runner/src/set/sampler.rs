@@ -105,15 +105,29 @@ impl Sampler<'_> {
     ) -> (Gathered, Option<Error>) {
         events(Event::SetStarted { seed: self.seed, total: self.plan.runs });
         let mut gathered = Gathered::default();
-        let trouble = self.gather(0..self.plan.runs, &mut gathered, control, events).err();
-        (gathered, trouble)
+        let mut asked = 0;
+        // A Stop leaves the set wanting what it wanted before.
+        while asked < self.wanted(&gathered) {
+            let indices = asked..self.wanted(&gathered);
+            asked = indices.end;
+            if let Err(trouble) = self.gather(indices, &mut gathered, control, events) {
+                return (gathered, Some(trouble));
+            }
+            self.look(&mut gathered);
+        }
+        (gathered, None)
     }
 
     /// Of the runs so far, as if they were all.
     pub(crate) fn judge(&self, gathered: &Gathered) -> Judged {
         let verdict = (!self.checks().is_empty()).then(|| {
             allow_for_lateness(record::lateness(gathered.lab.as_ref()), self.checks(), |checks| {
-                judge_set(&gathered.table, POINT, checks, self.plan.confidence)
+                match self.plan.looks {
+                    Some(looks) => {
+                        looks.judge(&gathered.table, POINT, checks, self.runs_differ(gathered))
+                    }
+                    None => judge_set(&gathered.table, POINT, checks, self.plan.confidence),
+                }
             })
         });
         let outcome = verdict.as_ref().map_or(Outcome::Passed, |verdict| verdict.outcome);

@@ -1,5 +1,6 @@
 //! Tests of the real executable.
 
+mod auto;
 mod captures;
 mod cases;
 mod commands;

@@ -1,7 +1,9 @@
 //! The flags that say how to run.
 
+use std::fmt;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
+use std::str::FromStr;
 
 use clap::{Args, ValueEnum};
 use wiretrial_base::{Probability, Seed, Time};
@@ -40,9 +42,14 @@ pub(super) struct RunFlags {
 
 #[derive(Args)]
 pub(super) struct SetFlags {
-    /// Make a set of this many runs, from 5 to 100000
+    /// Make a set of this many runs, from 5 to 100000, or `auto`: until every bound on an interval
+    /// or a share is decided
     #[arg(long, value_name = "N")]
-    repetitions: Option<u64>,
+    repetitions: Option<Repetitions>,
+
+    /// Where `--repetitions auto` gives up [default: 1000, or 10 times the file's `repetitions`]
+    #[arg(long, value_name = "N")]
+    max_repetitions: Option<u64>,
 
     /// What the intervals surround [default: mean]
     #[arg(long)]
@@ -93,6 +100,32 @@ pub(super) struct MeasureFlags {
     packets: bool,
 }
 
+#[derive(Clone, Copy)]
+enum Repetitions {
+    Count(u64),
+    Auto,
+}
+
+impl FromStr for Repetitions {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        match text {
+            "auto" => Ok(Self::Auto),
+            _ => text.parse().map(Self::Count).or(Err("expected a number of runs, or `auto`")),
+        }
+    }
+}
+
+impl fmt::Display for Repetitions {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Count(runs) => runs.fmt(formatter),
+            Self::Auto => formatter.write_str("auto"),
+        }
+    }
+}
+
 #[derive(Clone, Copy, ValueEnum)]
 enum BackendChoice {
     Auto,
@@ -130,9 +163,12 @@ pub(super) fn options(run: &RunFlags, set: &SetFlags) -> Options {
         settle: run.settle,
         working_dir: run.working_dir.clone(),
         time_limit: run.timeout,
-        repetitions: set.repetitions,
-        until_decided: false,
-        max_repetitions: None,
+        repetitions: match set.repetitions {
+            Some(Repetitions::Count(runs)) => Some(runs),
+            Some(Repetitions::Auto) | None => None,
+        },
+        until_decided: matches!(set.repetitions, Some(Repetitions::Auto)),
+        max_repetitions: set.max_repetitions,
         statistic: set.statistic.map(|statistic| match statistic {
             StatisticChoice::Mean => Statistic::Mean,
             StatisticChoice::Median => Statistic::Median,
@@ -173,6 +209,7 @@ impl SetFlags {
     pub(super) fn of_the_result(&self) -> impl Iterator<Item = Given> {
         let flags = [
             Given::valued("--repetitions", self.repetitions, Sets),
+            Given::valued("--max-repetitions", self.max_repetitions, Sets),
             Given::valued("--statistic", self.statistic.map(name_of), Sets),
             Given::valued("--confidence", self.confidence, Sets),
         ];
