@@ -2,14 +2,15 @@
 
 pub use askama::Error;
 use askama::Template;
+use wiretrial_base::Diagnostic;
 use wiretrial_record::experiment::{ExperimentRecord, Timeline};
 use wiretrial_record::tree::Node;
-use wiretrial_record::{RunRecord, SetRecord};
+use wiretrial_record::{RunRecord, SetRecord, SweepRecord};
 
 use crate::overview::Overview;
 use crate::page::{Block, Page};
 use crate::text::spans;
-use crate::{Pages, Tone};
+use crate::{Pages, Plot, Tone};
 
 pub fn run(run: &RunRecord) -> Result<String, Error> {
     Document { page: Page::of_run(run) }.render()
@@ -17,6 +18,15 @@ pub fn run(run: &RunRecord) -> Result<String, Error> {
 
 pub fn set(set: &SetRecord) -> Result<String, Error> {
     Document { page: Page::of_set(set) }.render()
+}
+
+pub fn sweep(sweep: &SweepRecord) -> Result<String, Error> {
+    Document { page: Page::of_sweep(sweep) }.render()
+}
+
+/// One plot of a sweep, and its figures. The outer error says what is wrong with `plot`.
+pub fn plot(sweep: &SweepRecord, plot: &Plot) -> Result<Result<String, Error>, Diagnostic> {
+    Ok(Document { page: Page::of_plot(sweep, plot)? }.render())
 }
 
 pub fn experiment(record: &ExperimentRecord, timeline: &Timeline) -> Result<String, Error> {
@@ -55,6 +65,10 @@ impl Part {
 
     pub fn of_set(set: &SetRecord) -> Self {
         Self { page: Page::of_set(set) }
+    }
+
+    pub fn of_sweep(sweep: &SweepRecord) -> Self {
+        Self { page: Page::of_sweep(sweep) }
     }
 
     pub fn of_experiment(record: &ExperimentRecord, timeline: &Timeline) -> Self {

@@ -1,4 +1,4 @@
-//! Shows results: on a terminal, and as Markdown, HTML and JUnit XML.
+//! Shows results: on a terminal, and as Markdown, HTML, JUnit XML and CSV.
 //!
 //! A report computes no metric and reads no file and no clock, so the same record always gives
 //! the same bytes.
@@ -9,6 +9,7 @@
 
 mod account;
 mod content;
+pub mod csv;
 pub mod github;
 pub mod html;
 pub mod junit;
@@ -23,6 +24,8 @@ mod table;
 pub mod terminal;
 mod text;
 
+pub use content::sweep::grid::Arrangement;
 pub use overview::Pages;
+pub use page::Plot;
 pub use table::{Cell, Table, Tone};
 pub use text::{command_line, printable};

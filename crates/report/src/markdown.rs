@@ -2,7 +2,7 @@
 
 use wiretrial_record::experiment::{ExperimentRecord, Timeline};
 use wiretrial_record::tree::Node;
-use wiretrial_record::{RunRecord, SetRecord};
+use wiretrial_record::{RunRecord, SetRecord, SweepRecord};
 
 use crate::html::Part;
 use crate::overview::{Entry, Overview};
@@ -17,6 +17,10 @@ pub fn run(run: &RunRecord) -> String {
 
 pub fn set(set: &SetRecord) -> String {
     document(&Page::of_set(set))
+}
+
+pub fn sweep(sweep: &SweepRecord) -> String {
+    document(&Page::of_sweep(sweep))
 }
 
 pub fn experiment(record: &ExperimentRecord, timeline: &Timeline) -> String {
@@ -89,7 +93,9 @@ fn block(block: &Block) -> Option<String> {
             format!("<details><summary>{summary}</summary>\n\n{}\n\n</details>", table(rows))
         }
         Block::Listing(text, _) => fenced(text),
-        Block::Charts(_) | Block::Estimates(_) | Block::Waterfall(_) => return None,
+        Block::Charts(_) | Block::Estimates(_) | Block::Maps(_) | Block::Waterfall(_) => {
+            return None;
+        }
     })
 }
 

@@ -30,16 +30,30 @@ pub(crate) const SEED_HINT: &str =
 
 pub(crate) const CUT_SHORT_RULE: &str = "failed runs lack these, and rank slowest";
 
-/// The headline metrics of at most `limit` workloads, then a few others that checks name.
+/// What a set and a point of a sweep both have.
+pub(crate) struct Measured<'a> {
+    pub(crate) metrics: &'a [MetricSummary],
+    pub(crate) workloads: &'a [String],
+    pub(crate) checks: &'a [CheckResult],
+    pub(crate) is_of_experiment: bool,
+}
+
 pub(crate) fn headlines(set: &SetRecord, limit: usize) -> Vec<&MetricSummary> {
+    let (metrics, workloads, checks) = (&set.metrics, &set.workloads, checks::all(&set.expect));
+    let is_of_experiment = set.is_of_experiment();
+    headlines_of(&Measured { metrics, workloads, checks, is_of_experiment }, limit)
+}
+
+/// The headline metrics of at most `limit` workloads, then a few others that checks name.
+pub(crate) fn headlines_of<'a>(set: &Measured<'a>, limit: usize) -> Vec<&'a MetricSummary> {
     let by_name: BTreeMap<_, _> = set.metrics.iter().map(|it| (it.name.as_str(), it)).collect();
     let of = |id: &str, metric: &str| by_name.get(format!("{id}.{metric}").as_str()).copied();
-    if set.is_of_experiment() {
-        return experiment_headlines(&[], "", &set.workloads, limit, &by_name);
+    if set.is_of_experiment {
+        return experiment_headlines(&[], "", set.workloads, limit, &by_name);
     }
-    let checks = checks::all(&set.expect);
+    let checks = set.checks;
     let suspects = checks::suspects(checks);
-    let workloads = worst(&set.workloads, limit, |id| {
+    let workloads = worst(set.workloads, limit, |id| {
         let mean = |metric| of(id, metric).map(|it| it.mean);
         let failing = mean("passed").map(|rate| -rate);
         (suspects.contains(id.as_str()), failing, mean("loss_ratio"), mean("delay.p99"))
@@ -64,7 +78,7 @@ pub(crate) fn headlines(set: &SetRecord, limit: usize) -> Vec<&MetricSummary> {
 
 /// Those of the experiment `id` in a scenario. A load has a `rps`, and any other step a latency.
 fn hosted_headlines<'a>(
-    set: &SetRecord,
+    set: &Measured,
     id: &str,
     limit: usize,
     by_name: &BTreeMap<&str, &'a MetricSummary>,
@@ -78,8 +92,7 @@ fn hosted_headlines<'a>(
         LOAD_HEADLINES.map(|metric| by_name.get(format!("{prefix}{load}.{metric}").as_str()))
     });
     let steps = steps_with(".latency.max");
-    let mut headlines =
-        experiment_headlines(checks::all(&set.expect), &prefix, &steps, 2 * limit, by_name);
+    let mut headlines = experiment_headlines(set.checks, &prefix, &steps, 2 * limit, by_name);
     headlines.extend(loads.flatten());
     headlines
 }
@@ -204,7 +217,7 @@ pub(crate) fn partial<'a>(
     table.out_of(metrics.count(), "metric")
 }
 
-fn presence(metric: &PartialMetric) -> String {
+pub(super) fn presence(metric: &PartialMetric) -> String {
     format!("{} of {}", count(metric.present_in), count(metric.of))
 }
 

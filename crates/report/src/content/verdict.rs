@@ -92,7 +92,7 @@ impl Conclusion {
         Self { word: "INVALID", tone: Tone::Doubtful, detail }
     }
 
-    fn judged(
+    pub(super) fn judged(
         outcome: Outcome,
         failures: &[Diagnostic],
         checks: &[CheckResult],

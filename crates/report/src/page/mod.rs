@@ -7,13 +7,16 @@ mod load;
 mod looks;
 mod run;
 mod set;
+mod sweep;
+pub(crate) mod sweep_plots;
 
 use wiretrial_record::{LabHealth, Provenance, ScenarioFacts};
 use wiretrial_stats::Verdict;
 
+pub use self::sweep::Plot;
 use crate::content::verdict::Conclusion;
 use crate::content::{checks, lab};
-use crate::plot::{Chart, EstimatePlot, Waterfall};
+use crate::plot::{Chart, EstimatePlot, HeatMap, Waterfall};
 use crate::problem::Problem;
 use crate::table::more;
 use crate::{Table, Tone, printable};
@@ -48,8 +51,8 @@ pub(crate) enum Block {
     /// Lines whose spacing matters.
     Listing(String, Tone),
     Charts(Vec<Chart>),
-    #[allow(dead_code)]
     Estimates(Vec<EstimatePlot>),
+    Maps(Vec<HeatMap>),
     Waterfall(Waterfall),
 }
 
@@ -153,6 +156,7 @@ impl Block {
             Self::Table(table, _) => table.is_empty(),
             Self::Charts(charts) => charts.is_empty(),
             Self::Estimates(plots) => plots.is_empty(),
+            Self::Maps(maps) => maps.is_empty(),
             Self::Waterfall(_) => false,
         }
     }

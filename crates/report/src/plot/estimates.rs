@@ -48,7 +48,7 @@ struct Dot {
 }
 
 #[derive(Template)]
-#[template(path = "estimates.html")]
+#[template(path = "estimates.html", blocks = ["plot"])]
 pub(crate) struct EstimatePlot {
     pub(super) title: String,
     /// Stands beside the title, such as `mean and 95% interval`.
@@ -109,6 +109,10 @@ impl EstimatePlot {
     /// Renames the crossed and the hollow estimates in the key.
     pub(crate) fn meaning(self, bad: &'static str, doubtful: &'static str) -> Self {
         Self { meanings: [bad, doubtful], ..self }
+    }
+
+    pub(super) fn label_width(&self) -> usize {
+        self.y.label_width()
     }
 
     fn down(&self, y: f64) -> f64 {

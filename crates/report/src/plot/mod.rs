@@ -6,7 +6,9 @@
 mod axis;
 #[allow(dead_code)]
 mod estimates;
+mod heat;
 mod links;
+mod sheet;
 mod waterfall;
 
 use std::ops::Range;
@@ -14,8 +16,9 @@ use std::ops::Range;
 use askama::Template;
 
 pub(crate) use self::axis::Axis;
-#[allow(unused_imports)]
-pub(crate) use self::estimates::{Estimate, EstimatePlot};
+pub(crate) use self::estimates::{Estimate, EstimatePlot, SERIES_TOLD_APART};
+pub(crate) use self::heat::{HeatMap, Tile};
+pub(crate) use self::sheet::Sheet;
 pub(crate) use self::waterfall::{Picture, Waterfall};
 use crate::printable;
 
