@@ -100,10 +100,16 @@ async def run_async(
 ) -> RunSet: ...
 @overload
 async def run_async(
-    scenario: Scenario | File, *, repetitions: Repetitions | None = None, **options: Unpack[MatrixOptions]
+    scenario: Scenario | File,
+    *,
+    repetitions: Repetitions | None = None,
+    **options: Unpack[MatrixOptions],
 ) -> Any: ...
 async def run_async(
-    scenario: Scenario | File, *, repetitions: Repetitions | None = None, **options: Unpack[MatrixOptions]
+    scenario: Scenario | File,
+    *,
+    repetitions: Repetitions | None = None,
+    **options: Unpack[MatrixOptions],
 ) -> Any:
     """As `run`. The observer is called on another thread."""
     check_names("run_async", options, MatrixOptions.__annotations__)

@@ -41,10 +41,16 @@ def run(
 ) -> RunSet: ...
 @overload
 def run(
-    scenario: Scenario | File, *, repetitions: Repetitions | None = None, **options: Unpack[MatrixOptions]
+    scenario: Scenario | File,
+    *,
+    repetitions: Repetitions | None = None,
+    **options: Unpack[MatrixOptions],
 ) -> Any: ...
 def run(
-    scenario: Scenario | File, *, repetitions: Repetitions | None = None, **options: Unpack[MatrixOptions]
+    scenario: Scenario | File,
+    *,
+    repetitions: Repetitions | None = None,
+    **options: Unpack[MatrixOptions],
 ) -> AnyResult | MatrixResults:
     """Runs a scenario, an experiment or a bundled template. Failed checks do not raise.
 
