@@ -92,8 +92,8 @@ fn a_mean_that_no_further_run_can_give_ends_the_set() {
     assert_eq!((stop, verdict.outcome, verdict.runs), (Stop::Undecidable, Undecided, 30));
 }
 
-/// How often, in percent, sets on a claim pass and fail. The claims sit on the truth, where both
-/// answers are as wrong as they can be by the smallest margin.
+/// Holds how often sets pass and fail against the level. Each bound sits on the truth, so a pass
+/// is that of a claim that is just false, and a failure that of one that is just true.
 fn rates(
     name: &str,
     checks: [Check; 1],

@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use crate::docs::in_project;
 use crate::rig::{Rig, assert_contains};
 
 /// Each run sends 100 packets, and loses the share `loss` of them on average.
@@ -81,6 +82,22 @@ fn a_set_without_chance_stops_at_once() {
     let rig = rig_with(r#"value: "< 1%", share: ">= 99.9%""#);
     let set = set(&rig, "a", "-p loss=0%", 0);
     assert_eq!(ending(&set), json!(["passed", "no-chance", 10]));
+}
+
+#[test]
+fn the_documented_example_takes_the_documented_runs() {
+    let page = std::fs::read_to_string(in_project("docs/statistics.md")).unwrap();
+    let (_, section) = page.split_once("## As many runs as it takes").unwrap();
+    let rig = Rig::new();
+    rig.write("ping.yaml", section.split("```").nth(1).unwrap().trim_start_matches("yaml"));
+    let rows = Vec::from_iter(section.lines().filter(|line| line.starts_with("| `-p")));
+    assert!(!rows.is_empty());
+    for (out, row) in rows.iter().enumerate() {
+        let cells = Vec::from_iter(row.split('|').map(|cell| cell.trim().replace([',', '`'], "")));
+        let set = set(&rig, &out.to_string(), &cells[1], i32::from(cells[3] != "passed"));
+        assert_eq!(set["repetitions"].to_string(), cells[2], "{row}");
+        assert_eq!(set["outcome"], cells[3], "{row}");
+    }
 }
 
 #[test]
