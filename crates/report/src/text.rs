@@ -53,15 +53,12 @@ pub(crate) fn spans(sentence: &str) -> Vec<(&str, bool)> {
 
 /// A command that can be pasted into a shell.
 pub fn command_line(words: &[impl AsRef<str>]) -> String {
-    let is_plain = |word: &str| {
-        !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "-_./=%,:+@".contains(c))
-    };
-    let quote = |word| {
-        if is_plain(word) { Cow::from(word) } else { shlex::try_quote(word).unwrap_or_default() }
-    };
-    words
-        .iter()
-        .map(AsRef::as_ref)
-        .map(quote)
-        .fold("wiretrial".to_owned(), |line, word| line + " " + &word)
+    let words = words.iter().map(|word| shell_word(word.as_ref()));
+    words.fold("wiretrial".to_owned(), |line, word| line + " " + &word)
+}
+
+pub(crate) fn shell_word(word: &str) -> Cow<'_, str> {
+    let is_plain =
+        !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "-_./=%,:+@".contains(c));
+    if is_plain { Cow::from(word) } else { shlex::try_quote(word).unwrap_or_default() }
 }

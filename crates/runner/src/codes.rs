@@ -82,6 +82,12 @@ wiretrial_base::codes! {
     matrix_conflict(name) = "matrix.conflict",
         "{name} is given values in more than one way",
         "set it in only one of `--param`, `--matrix` and `--matrix-file`";
+    matrix_too_large(points, max) = "matrix.too_large",
+        "this sweep has {points} points, and the most is {max}",
+        "use fewer values, or find a breaking point with `wiretrial limit`";
+    matrix_changed(name) = "matrix.changed",
+        "a file of {name} was changed during its sweep",
+        "leave the files as they are until it has ended";
     matrix_unknown(name) = "matrix.unknown",
         "no file has a parameter {name}",
         "declare it under `params`, or take it out of the matrix";

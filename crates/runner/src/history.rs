@@ -124,7 +124,7 @@ impl FolderEntry {
     }
 
     fn read(path: &Path) -> Result<Self, Error> {
-        /// The few fields that are needed, of a run's record or a set's.
+        /// The few fields that are needed, of the record of a run, a set or a sweep.
         #[derive(Deserialize)]
         struct Head {
             scenario: ScenarioFacts,
@@ -135,6 +135,11 @@ impl FolderEntry {
             repetitions: Option<u64>,
             interrupted: Option<bool>,
             timing: Option<Timing>,
+            points: Option<Vec<PointHead>>,
+        }
+        #[derive(Deserialize)]
+        struct PointHead {
+            repetitions: u64,
         }
         let head: Head = read_record(path)?;
         Ok(Self {
@@ -143,7 +148,10 @@ impl FolderEntry {
             started_at: head.provenance.started_at,
             backend: head.provenance.backend,
             seed: Some(head.seed.value),
-            runs: head.repetitions.unwrap_or(1),
+            runs: match head.points {
+                Some(points) => points.iter().fold(0, |sum, it| it.repetitions.saturating_add(sum)),
+                None => head.repetitions.unwrap_or(1),
+            },
             outcome: head.outcome.unwrap_or(verdict(head.passed)),
             interrupted: head
                 .interrupted

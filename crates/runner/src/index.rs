@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
-use crate::store::{RUN_FILE, SCRIPT_FILE, SET_FILE, record_of};
+use crate::store::{RUN_FILE, SCRIPT_FILE, SET_FILE, SWEEP_FILE, record_of};
 use crate::{HistoryEntry, Store};
 
 #[derive(Default)]
@@ -115,7 +115,7 @@ impl Listed {
             let record = record_of(self.path.clone())?;
             let kind = match record.file_name()?.to_str()? {
                 RUN_FILE => RecordKind::Run,
-                SET_FILE => RecordKind::Set,
+                SET_FILE | SWEEP_FILE => RecordKind::Set,
                 SCRIPT_FILE => RecordKind::Script,
                 _ => RecordKind::Report,
             };

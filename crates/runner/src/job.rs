@@ -10,7 +10,7 @@ use wiretrial_format::{Plan, Scenario};
 use wiretrial_record::{Backend, Event};
 use wiretrial_stats::{Metrics, Statistic};
 
-use crate::set::{Sampler, SetPlan};
+use crate::set::{Keeping, Sampler, SetPlan};
 use crate::staging::Staging;
 use crate::trial::{Bench, ChosenSeed};
 use crate::{Control, Destination, Error, Events, Kept, Keyring, Record, backend, codes, progress};
@@ -68,13 +68,13 @@ pub enum Keep {
 }
 
 pub struct Job {
-    scenario: Scenario,
-    backend: Backend,
+    pub(crate) scenario: Scenario,
+    pub(crate) backend: Backend,
     /// The programs' working directory.
     directory: PathBuf,
     seed: ChosenSeed,
     settle: Option<Time>,
-    set: Option<SetPlan>,
+    pub(crate) set: Option<SetPlan>,
     secrets: Arc<Secrets>,
 }
 
@@ -143,9 +143,9 @@ impl Job {
         self.set.is_some()
     }
 
-    /// Of a set. Its runs keep no files.
-    pub(crate) fn sampler(&self) -> Option<Sampler<'_>> {
-        Some(self.set.as_ref()?.sampler(self.bench().into(), self.seed, None))
+    /// Of a set.
+    pub(crate) fn sampler<'a>(&'a self, keeping: Option<Keeping<'a>>) -> Option<Sampler<'a>> {
+        Some(self.set.as_ref()?.sampler(self.bench().into(), self.seed, keeping))
     }
 
     fn bench(&self) -> Bench<'_> {

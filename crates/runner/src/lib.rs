@@ -34,6 +34,7 @@ mod simulated;
 mod staging;
 mod steering;
 mod store;
+mod sweep;
 mod tcp;
 mod threads;
 mod trial;
@@ -66,6 +67,7 @@ pub use session::Session;
 pub use staging::{Destination, check_writable, write_atomically, write_durably};
 pub use steering::{Answer, LinkRequest};
 pub use store::{Kept, Record, Store, Stored};
+pub use sweep::{Forecast, Guess, Sweep};
 pub use trial::{ChosenSeed, fell_behind};
 
 /// The error codes of experiments that this crate raises.

@@ -22,15 +22,19 @@ use crate::trial::{Bench, ChosenSeed, Trial, has_outsiders};
 use crate::{layout, notes, workload_paths};
 
 pub(crate) fn provenance(backend: Backend) -> Provenance {
-    // Asking reads several files, and a sweep would do so for each point.
-    static CPUS: LazyLock<usize> = LazyLock::new(|| available_parallelism().map_or(1, usize::from));
     Provenance {
         wiretrial: env!("CARGO_PKG_VERSION").to_owned(),
         started_at: format!("{:.3}", jiff::Timestamp::now()),
         backend,
         platform: format!("{} {}", std::env::consts::OS, std::env::consts::ARCH),
-        cpus: *CPUS,
+        cpus: cpus(),
     }
+}
+
+pub(crate) fn cpus() -> usize {
+    // Asking reads several files, and a sweep would do so for each point.
+    static CPUS: LazyLock<usize> = LazyLock::new(|| available_parallelism().map_or(1, usize::from));
+    *CPUS
 }
 
 pub(crate) fn scenario_facts(bench: &Bench, hash: &str) -> ScenarioFacts {

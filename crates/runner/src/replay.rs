@@ -45,6 +45,7 @@ pub fn replay(
     let original = match (&kept.record, run) {
         (Record::Run(record), None) => Original::of_run(record),
         (Record::Set(set), Some(run)) => Original::in_set(set, &kept.folder, run)?,
+        (Record::Sweep(_), _) => return Err(of_a_sweep()),
         (Record::Run(_), Some(_)) => {
             return Err(Diagnostic::new(
                 "replay.run",
@@ -79,11 +80,18 @@ pub fn replay(
     Ok(Replayed { comparison, run: again })
 }
 
+fn of_a_sweep() -> Error {
+    let problem = Diagnostic::new("replay.run", "this is a sweep, and not a run or a set");
+    let help = "run a point again with its `-p NAME=VALUE` and the sweep's `--seed`, or name one of its `point-` folders";
+    problem.with_help(help).into()
+}
+
 fn stored_scenario(kept: &Kept, expected: Option<&Scenario>) -> Result<Scenario, Error> {
     let path = kept.scenario_file();
     let scenario = Scenario::load(&path, &LoadOptions::default())?;
     let (recorded, found, seed) = match &kept.record {
         Record::Run(run) => (&run.scenario.hash, &scenario.plan().hash, run.seed.value),
+        Record::Sweep(_) => return Err(of_a_sweep()),
         Record::Set(set) => {
             (&set.scenario.hash, &scenario.plan().hash_without_seed, set.seed.value)
         }

@@ -10,7 +10,7 @@ use wiretrial_base::Seed;
 use wiretrial_base::codes::{store_not_found, store_not_scenario, store_unreadable};
 use wiretrial_record::experiment::Timeline;
 use wiretrial_record::tree::Node;
-use wiretrial_record::{RunRecord, ScriptRecord, SetRecord};
+use wiretrial_record::{RunRecord, ScriptRecord, SetRecord, SweepRecord};
 use wiretrial_stats::Verdict;
 
 use crate::report::is_report_name;
@@ -18,6 +18,7 @@ use crate::{Error, HistoryEntry, StoredReport, codes, write_atomically};
 
 pub(crate) const RUN_FILE: &str = "result.json";
 pub(crate) const SET_FILE: &str = "runset.json";
+pub(crate) const SWEEP_FILE: &str = "sweep.json";
 pub(crate) const SCRIPT_FILE: &str = "script.json";
 pub(crate) const SCENARIO_FILE: &str = "scenario.json";
 
@@ -31,6 +32,7 @@ pub struct Store {
 pub enum Record {
     Run(Box<RunRecord>),
     Set(Box<SetRecord>),
+    Sweep(Box<SweepRecord>),
 }
 
 /// A result and its folder.
@@ -71,6 +73,9 @@ impl Stored {
             Self::Folder(kept) => match &kept.record {
                 Record::Run(run) => {
                     (Node::from(&**run), Some(run.seed.value), ("folder", kept.folder))
+                }
+                Record::Sweep(sweep) => {
+                    (Node::from(&**sweep), Some(sweep.seed.value), ("folder", kept.folder))
                 }
                 Record::Set(set) => {
                     (Node::from(&**set), Some(set.seed.value), ("folder", kept.folder))
@@ -193,11 +198,11 @@ pub(crate) fn record_of(entry: PathBuf) -> Option<PathBuf> {
 }
 
 fn is_record(path: &Path) -> bool {
-    path.ends_with(RUN_FILE) || path.ends_with(SET_FILE)
+    [RUN_FILE, SET_FILE, SWEEP_FILE].iter().any(|name| path.ends_with(name))
 }
 
 fn record_in(folder: &Path) -> Option<PathBuf> {
-    [SET_FILE, RUN_FILE, SCRIPT_FILE]
+    [SET_FILE, SWEEP_FILE, RUN_FILE, SCRIPT_FILE]
         .into_iter()
         .map(|name| folder.join(name))
         .find(|path| path.is_file())
@@ -212,6 +217,8 @@ impl Kept {
     pub(crate) fn read(path: &Path) -> Result<Self, Error> {
         let record = if path.ends_with(SET_FILE) {
             Record::Set(read_record(path)?)
+        } else if path.ends_with(SWEEP_FILE) {
+            Record::Sweep(read_record(path)?)
         } else {
             Record::Run(read_record(path)?)
         };
@@ -224,6 +231,7 @@ impl Record {
         match self {
             Self::Run(run) => run.expect.as_ref(),
             Self::Set(set) => set.expect.as_ref(),
+            Self::Sweep(_) => None,
         }
     }
 
@@ -231,6 +239,7 @@ impl Record {
         match self {
             Self::Run(run) => run.passed,
             Self::Set(set) => set.passed,
+            Self::Sweep(sweep) => sweep.passed,
         }
     }
 }
@@ -255,6 +264,8 @@ pub(crate) fn read_record<T: DeserializeOwned>(path: &Path) -> Result<T, Error> 
     let stamp: Stamp = serde_json::from_str(&text).map_err(|error| unreadable(path, error))?;
     let (format, version) = if path.ends_with(SET_FILE) {
         (SetRecord::FORMAT, SetRecord::VERSION)
+    } else if path.ends_with(SWEEP_FILE) {
+        (SweepRecord::FORMAT, SweepRecord::VERSION)
     } else if path.ends_with(SCRIPT_FILE) {
         (ScriptRecord::FORMAT, ScriptRecord::VERSION)
     } else {

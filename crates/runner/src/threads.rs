@@ -31,15 +31,25 @@ pub(crate) fn in_parallel(
     control: &Control,
     work: impl Fn(u64, &mut Metrics) -> Result<(), Error> + Sync,
 ) -> Result<(), Error> {
+    in_parallel_with(count, jobs, control, work)
+}
+
+/// The same, where each thread has a `State` of its own.
+pub(crate) fn in_parallel_with<State: Default>(
+    count: u64,
+    jobs: usize,
+    control: &Control,
+    work: impl Fn(u64, &mut State) -> Result<(), Error> + Sync,
+) -> Result<(), Error> {
     let next = AtomicU64::new(0);
     let worker = || {
-        let mut metrics = Metrics::new();
+        let mut state = State::default();
         loop {
             let number = next.fetch_add(1, Ordering::Relaxed);
             if number >= count || control.is_stopped() {
                 return Ok(());
             }
-            work(number, &mut metrics).inspect_err(|_| next.store(count, Ordering::Relaxed))?;
+            work(number, &mut state).inspect_err(|_| next.store(count, Ordering::Relaxed))?;
         }
     };
     thread::scope(|scope| {

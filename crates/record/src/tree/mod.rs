@@ -3,6 +3,7 @@
 mod attempts;
 mod experiment;
 mod line;
+mod sweep;
 mod workloads;
 
 use std::fmt;

@@ -99,7 +99,7 @@ impl Page {
         page.section("Plots", blocks);
         page.points(sweep, &sweep::shown(sweep, ROWS), &measures, sweep.points.len());
         page.section("Checks", [Block::table(sweep::check_table(sweep, ROWS), "checks")]);
-        page.judgement(None, &sweep::problems(sweep), &sweep::notes(sweep));
+        page.judgement(None, &sweep::problems(sweep, None), &sweep::notes(sweep));
         page.sweep_facts(sweep);
         page
     }

@@ -62,12 +62,7 @@ pub fn sweep_verdict(sweep: &SweepRecord, context: &Context) -> String {
 
 fn conclude(mut screen: Screen, sweep: &SweepRecord, context: &Context) -> String {
     screen.table("Checks", "", &sweep::check_table(sweep, CHECKS_SHOWN));
-    let mut problems = sweep::problems(sweep);
-    if context.repeat.is_some() {
-        let command = ("repeat this sweep".to_owned(), context.repeat_with(sweep.seed.value));
-        problems.iter_mut().for_each(|problem| problem.command = Some(command.clone()));
-    }
-    screen.problems(&problems);
+    screen.problems(&sweep::problems(sweep, context.repeat.as_deref()));
     let label = context.label(&sweep.scenario.name);
     screen.finish(context.folder.as_deref(), &label, &sweep::conclusion(sweep))
 }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use wiretrial_expr::Secrets;
 use wiretrial_format::experiment::{Choices, Experiment, ProfileIssue};
 
-use super::Combination;
+use super::{Combination, label};
 use crate::secrets::problem_masker;
 use crate::{Error, Kept};
 
@@ -28,8 +28,7 @@ pub struct Entry {
 impl Entry {
     /// `[room=B2, speed=3]`, in a matrix.
     pub fn variant(&self) -> Option<String> {
-        let values = self.matrix.iter().map(|(name, value)| format!("{name}={value}"));
-        (!self.matrix.is_empty()).then(|| format!("[{}]", values.collect::<Vec<_>>().join(", ")))
+        (!self.matrix.is_empty()).then(|| format!("[{}]", label(&self.matrix)))
     }
 
     /// The same scenario as the file that was kept with its result, which holds its values.

@@ -53,11 +53,11 @@ impl Matrix {
     }
 
     /// How many combinations there are, or `u64::MAX` if more.
-    pub(super) fn size(&self) -> u64 {
+    pub(crate) fn size(&self) -> u64 {
         self.axes.iter().fold(1, |size, axis| size.saturating_mul(axis.len() as u64))
     }
 
-    pub(super) fn combination(&self, mut index: u64) -> Combination {
+    pub(crate) fn combination(&self, mut index: u64) -> Combination {
         let mut rows = Vec::new();
         for axis in self.axes.iter().rev() {
             rows.push(&axis[(index % axis.len() as u64) as usize]);
@@ -65,6 +65,12 @@ impl Matrix {
         }
         rows.into_iter().rev().flatten().cloned().collect()
     }
+}
+
+/// `room=B2, speed=3`.
+pub(crate) fn label(combination: &Combination) -> String {
+    let values = combination.iter().map(|(name, value)| format!("{name}={value}"));
+    values.collect::<Vec<_>>().join(", ")
 }
 
 fn distinct<T: Ord + Clone>(items: impl Iterator<Item = T>) -> Vec<T> {

@@ -21,6 +21,7 @@ use wiretrial_format::{LoadOptions, MeasureOverrides, Scenario};
 use wiretrial_stats::MAX_RUNS;
 
 pub use self::entry::Entry;
+pub(crate) use self::matrix::label;
 pub use self::matrix::{Combination, Matrix};
 pub use self::named::manifests_among;
 use self::named::{Named, named};
@@ -28,12 +29,13 @@ pub use self::retries::Sequel;
 pub use self::source::{Content, Source, Unsaved};
 pub use self::turns::{Audience, Conduct, Tally, Turn};
 pub use self::varied::Varied;
+pub(crate) use self::varied::{Point, SetJob};
 use crate::experiment::Submission;
 use crate::script::Coverage;
 use crate::secrets::masked;
 use crate::{
     Error, ExperimentJob, ExperimentSet, Job, Keyring, LinkChoice, Options, Remote, Script,
-    ScriptOptions, codes,
+    ScriptOptions, Sweep, codes,
 };
 
 /// So many jobs are kept from their check. Later ones are made again when their turn comes.
@@ -49,6 +51,8 @@ pub struct Request {
     /// A param applies to the files that declare it, of which there must be one.
     pub loading: LoadOptions,
     pub matrix: Matrix,
+    /// A file whose runs are sets makes one sweep of its matrix, and not an entry of each combination.
+    pub sweeps: bool,
     /// Every experiment must have it. Empty means the defaults.
     pub profile: Option<String>,
     pub secrets_folder: Option<PathBuf>,
@@ -74,7 +78,7 @@ pub struct Batch {
 /// What a batch holds.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Contents {
-    /// One for each file and combination.
+    /// One for each sweep, and for each other file and combination.
     pub entries: u64,
     pub has_scenarios: bool,
     pub has_experiments: bool,
@@ -85,10 +89,12 @@ pub struct Contents {
 }
 
 /// A file, and those of the caller's values that it takes.
+#[derive(Clone)]
 struct Member {
     source: Source,
     params: Combination,
     matrix: Matrix,
+    is_sweep: bool,
 }
 
 /// An entry that is ready to run.
@@ -96,6 +102,7 @@ pub enum Work {
     Scenario(Box<Job>),
     Experiment(ExperimentJob),
     ExperimentSet(ExperimentSet),
+    Sweep(Box<Sweep>),
     Script(Box<Script>),
 }
 
@@ -103,35 +110,40 @@ impl Batch {
     /// Reads and checks everything, and sends nothing. An error is one of the call as a whole;
     /// those of single files come with their entries.
     pub fn new(mut request: Request) -> Result<Self, Error> {
-        let members = members(&request, &request.matrix.names())?;
+        let mut members = members(&request, &request.matrix.names())?;
         if !request.matrix.names().is_empty() {
             request.options.draw_once()?;
         }
         if request.options.max_repetitions.is_some() && !request.options.until_decided {
             return Err(codes::option_needs_auto().into());
         }
+        let mut keyring = Keyring::new(request.secrets_folder.take());
+        for member in members.iter_mut().filter(|_| request.sweeps) {
+            member.is_sweep = member.makes_sets(&request, &mut keyring);
+        }
         let (mut contents, mut runs) = (Contents { is_valid: true, ..Contents::default() }, 0);
-        for Member { source, matrix, .. } in &members {
+        for member @ Member { source, is_sweep, .. } in &members {
             let is_experiment = matches!(source.content, Content::Experiment(..));
             contents.has_experiments |= is_experiment;
             contents.has_scenarios |= matches!(source.content, Content::Scenario(_));
             contents.has_scripts |= matches!(source.content, Content::Script(..));
-            contents.entries = contents.entries.saturating_add(matrix.size());
-            // A set that is too large by itself is refused in its own words.
-            let each =
-                request.options.repetitions.filter(|&runs| is_experiment && runs <= MAX_RUNS);
-            runs = matrix.size().saturating_mul(each.unwrap_or(1).max(1)).saturating_add(runs);
+            contents.entries = contents.entries.saturating_add(member.entries());
+            // A sweep, and a set that is too large by itself, are refused in their own words.
+            let each = request
+                .options
+                .repetitions
+                .filter(|&runs| is_experiment && !is_sweep && runs <= MAX_RUNS);
+            runs = member.entries().saturating_mul(each.unwrap_or(1).max(1)).saturating_add(runs);
         }
         contents.has_manifest = manifests_among(&request.files).next().is_some();
         if runs > MAX_RUNS {
             return Err(codes::run_too_many(MAX_RUNS).into());
         }
 
-        let (mut keyring, mut held) =
-            (Keyring::new(request.secrets_folder.take()), VecDeque::new());
+        let mut held = VecDeque::new();
         let mut coverage = Coverage::default();
         for (member, combination) in each_entry(&members) {
-            let work = member.prepare(&combination, &request, &mut keyring);
+            let work = member.work(&combination, &request, &mut keyring);
             contents.is_valid &= work.is_ok();
             contents.has_sets |= work.as_ref().is_ok_and(Work::is_set);
             match &work {
@@ -158,7 +170,7 @@ impl Batch {
         let secrets = keyring.secrets().clone();
         each_entry(members).zip(1..).map(move |((member, combination), number)| {
             let work =
-                held.pop_front().unwrap_or_else(|| member.prepare(&combination, request, keyring));
+                held.pop_front().unwrap_or_else(|| member.work(&combination, request, keyring));
             let shown =
                 |values: &Combination| masked(values.iter().map(|it| (&it.0, &it.1)), &secrets);
             let entry = Entry {
@@ -204,14 +216,22 @@ fn members(request: &Request, varied: &BTreeSet<&str>) -> Result<Vec<Member>, Er
             |name: &str| is_script || declared.as_ref().is_some_and(|names| names.contains(name));
         // A name that no file has goes to all, and each refuses it in the terms of its format.
         let params = params.iter().filter(|(name, _)| has(name) || unknown.contains(name));
-        Member { source, params: params.cloned().collect(), matrix: request.matrix.limited_to(has) }
+        Member {
+            source,
+            params: params.cloned().collect(),
+            matrix: request.matrix.limited_to(has),
+            is_sweep: false,
+        }
     };
     Ok(sources.into_iter().zip(&declared).map(member).collect())
 }
 
 fn each_entry(members: &[Member]) -> impl Iterator<Item = (&Member, Combination)> {
     members.iter().flat_map(|member| {
-        (0..member.matrix.size()).map(move |index| (member, member.matrix.combination(index)))
+        (0..member.entries()).map(move |index| match member.is_sweep {
+            true => (member, Combination::new()),
+            false => (member, member.matrix.combination(index)),
+        })
     })
 }
 
@@ -226,6 +246,36 @@ impl Member {
     fn choices(&self, combination: &Combination, request: &Request) -> Choices {
         let overrides = self.params.iter().chain(combination).cloned().collect();
         Choices { profile: request.profile.clone(), overrides }
+    }
+
+    fn entries(&self) -> u64 {
+        if self.is_sweep { 1 } else { self.matrix.size() }
+    }
+
+    /// Whether it has a matrix, whose first valid combination is a set.
+    fn makes_sets(&self, request: &Request, keyring: &mut Keyring) -> bool {
+        let size = self.matrix.size();
+        if self.matrix.names().is_empty() || matches!(self.source.content, Content::Script(..)) {
+            return false;
+        }
+        let tried = 0..if size > MAX_RUNS { 1 } else { size };
+        let mut valid = tried
+            .filter_map(|nth| self.prepare(&self.matrix.combination(nth), request, keyring).ok());
+        valid.next().map_or(request.options.repetitions.is_some(), |work| work.is_set())
+    }
+
+    /// Of one of its entries.
+    fn work(
+        &self,
+        combination: &Combination,
+        request: &Request,
+        keyring: &mut Keyring,
+    ) -> Result<Work, Error> {
+        if !self.is_sweep {
+            return self.prepare(combination, request, keyring);
+        }
+        let varied = Varied::of_member(self, request, keyring);
+        Ok(Work::Sweep(Box::new(Sweep::new(varied, self.matrix.clone())?)))
     }
 
     fn prepare(
@@ -304,6 +354,7 @@ impl Work {
             Self::Scenario(job) => job.name(),
             Self::Experiment(job) => &job.plan().name,
             Self::ExperimentSet(set) => &set.job().plan().name,
+            Self::Sweep(sweep) => sweep.name(),
             Self::Script(script) => script.name(),
         }
     }
@@ -312,7 +363,7 @@ impl Work {
         match self {
             Self::Scenario(job) => job.is_set(),
             Self::Experiment(_) | Self::Script(_) => false,
-            Self::ExperimentSet(_) => true,
+            Self::ExperimentSet(_) | Self::Sweep(_) => true,
         }
     }
 }

@@ -59,7 +59,11 @@ impl Work {
                 destination => destination.clone(),
             };
             let attempt = Surroundings { job_id: *next_job_id, destination, ..around };
-            *next_job_id += if let Self::ExperimentSet(set) = self { set.runs() } else { 1 };
+            *next_job_id += match self {
+                Self::ExperimentSet(set) => set.runs(),
+                Self::Sweep(sweep) => sweep.runs(),
+                _ => 1,
+            };
             let turn = match self.run(entry, attempt, audience).unwrap_or_else(Turn::Refused) {
                 Turn::NotStarted(why) if number > 0 => Turn::CalledOff(why),
                 turn => turn,
@@ -93,6 +97,7 @@ impl Turn {
             Self::Kept(kept) => match &kept.record {
                 Record::Run(run) => Node::from(run.as_ref()).result,
                 Record::Set(set) => Node::from(set.as_ref()).result,
+                Record::Sweep(sweep) => Node::from(sweep.as_ref()).result,
             },
             Self::Ended(ended) => match ended.record.outcome {
                 RunOutcome::Passed => Status::Passed,
@@ -110,6 +115,10 @@ impl Turn {
                 {
                     return Some(Sequel::OF_A_SET);
                 }
+                Record::Sweep(_) if self.result() == Status::Failed => {
+                    return Some(Sequel::OF_A_SET);
+                }
+                Record::Sweep(sweep) => sweep.backend,
                 Record::Set(set) => set.backend,
                 Record::Run(run) => run.backend,
             },

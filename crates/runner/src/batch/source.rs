@@ -17,11 +17,13 @@ use wiretrial_format::{LoadOptions, Scenario, yaml};
 use super::named::{Named, python_kind};
 use crate::ScriptKind;
 
+#[derive(Clone)]
 pub struct Source {
     pub path: PathBuf,
     pub content: Content,
 }
 
+#[derive(Clone)]
 pub enum Content {
     Unusable(Vec<Diagnostic>),
     /// It is loaded for each run, since its params shape all of it.

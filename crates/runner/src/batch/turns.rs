@@ -11,7 +11,8 @@ use wiretrial_record::experiment::RunOutcome;
 use super::{Batch, Entry, Sequel, Work};
 use crate::staging::portable_name;
 use crate::{
-    Control, Destination, Ended, Error, Events, Kept, ScriptEvent, Scripted, Surroundings, Watcher,
+    Control, Destination, Ended, Error, Events, Forecast, Kept, ScriptEvent, Scripted,
+    Surroundings, Watcher,
 };
 
 /// How a batch is run.
@@ -28,6 +29,8 @@ pub struct Conduct<'a> {
 pub trait Audience {
     /// One run of an experiment is next.
     fn watcher(&mut self, entry: &Entry, plan: &ExperimentPlan) -> Rc<dyn Watcher>;
+    /// A sweep is next, and will be followed.
+    fn announce(&mut self, name: &str, forecast: Forecast);
     /// A scenario or a set is next. It must call `job`, which runs it.
     fn follow<T>(&mut self, name: &str, job: impl FnOnce(Events) -> T) -> T;
     /// A script is running.
@@ -46,7 +49,7 @@ pub enum Turn {
     NotStarted(&'static str),
     /// Why the retry that was due never began.
     CalledOff(&'static str),
-    /// A scenario's run, or any set.
+    /// A scenario's run, or any set or sweep.
     Kept(Kept),
     /// One run of an experiment.
     Ended(Box<Ended>),
@@ -148,6 +151,10 @@ impl Work {
             }
             Self::ExperimentSet(set) => {
                 audience.follow(self.name(), |events| set.run(around, events))
+            }
+            Self::Sweep(sweep) => {
+                audience.announce(self.name(), sweep.forecast());
+                audience.follow(self.name(), |events| sweep.run(around, events))
             }
             Self::Script(_) => unreachable!("a script retries its own sections, and runs once"),
             Self::Experiment(job) => {

@@ -3,13 +3,15 @@
 use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use wiretrial_base::Diagnostic;
+use wiretrial_base::{Diagnostic, Seed};
 use wiretrial_expr::Secrets;
+use wiretrial_protocol::Inspector;
+use wiretrial_record::Backend;
 
 use super::{Combination, Content, Member, Request, Work, members};
 use crate::secrets::{masked, problem_masker};
-use crate::set::Sampler;
-use crate::{Error, ExperimentSet, Job, Keyring};
+use crate::set::{Keeping, Sampler};
+use crate::{Error, ExperimentSet, Job, Keyring, Options};
 
 /// A drawn seed is drawn once, for all its points.
 pub struct Varied {
@@ -41,6 +43,31 @@ impl Varied {
         };
         let keyring = Keyring::new(request.secrets_folder.take());
         Ok(Self { member, request, keyring: keyring.into() })
+    }
+
+    /// One of the files of a batch.
+    pub(super) fn of_member(member: &Member, request: &Request, keyring: &Keyring) -> Self {
+        let request = Request {
+            unsaved: request.unsaved.clone(),
+            loading: request.loading.clone(),
+            profile: request.profile.clone(),
+            measure: request.measure.clone(),
+            link: request.link.clone(),
+            server: request.server.clone(),
+            options: request.options.clone(),
+            ..Request::default()
+        };
+        Self { member: member.clone(), request, keyring: keyring.clone().into() }
+    }
+
+    pub(crate) fn options(&self) -> &Options {
+        &self.request.options
+    }
+
+    /// With the secrets that its points have used so far masked.
+    pub(crate) fn shown(&self, combination: &Combination) -> Combination {
+        let keyring = self.keyring.lock().unwrap_or_else(PoisonError::into_inner);
+        masked(combination.iter().map(|it| (&it.0, &it.1)), keyring.secrets())
     }
 
     /// Loads and checks it with these values. Several threads may do so at once.
@@ -77,9 +104,71 @@ impl Varied {
 impl Point {
     /// Its runs keep no files.
     pub(crate) fn sampler(&self) -> Sampler<'_> {
+        self.sampler_for(1, None, None)
+    }
+
+    /// An experiment's runs count on from `job_id`.
+    pub(crate) fn sampler_for<'a>(
+        &'a self,
+        job_id: u64,
+        inspector: Option<&'a Inspector>,
+        keeping: Option<Keeping<'a>>,
+    ) -> Sampler<'a> {
         match &self.job {
-            SetJob::Scenario(job) => job.sampler().expect("a point is a set"),
-            SetJob::Experiment(set) => set.sampler(1, &self.secrets, None, None),
+            SetJob::Scenario(job) => job.sampler(keeping).expect("a point is a set"),
+            SetJob::Experiment(set) => {
+                set.sampler(job_id, &self.secrets, inspector, keeping.map(|it| it.folder))
+            }
         }
+    }
+
+    pub(crate) fn name(&self) -> &str {
+        match &self.job {
+            SetJob::Scenario(job) => job.name(),
+            SetJob::Experiment(set) => &set.job().plan().name,
+        }
+    }
+
+    pub(crate) fn seed(&self) -> Seed {
+        match &self.job {
+            SetJob::Scenario(job) => job.seed(),
+            SetJob::Experiment(set) => set.job().seed(),
+        }
+    }
+
+    pub(crate) fn runs(&self) -> u64 {
+        match &self.job {
+            SetJob::Scenario(job) => job.set.as_ref().map_or(1, |set| set.runs),
+            SetJob::Experiment(set) => set.runs(),
+        }
+    }
+
+    pub(crate) fn backend(&self) -> Backend {
+        match &self.job {
+            SetJob::Scenario(job) => job.backend,
+            SetJob::Experiment(set) => set.job().backend(),
+        }
+    }
+
+    /// As its set's record has it.
+    pub(crate) fn hash(&self) -> &str {
+        match &self.job {
+            SetJob::Scenario(job) => &job.plan().hash_without_seed,
+            SetJob::Experiment(set) => &set.hash,
+        }
+    }
+
+    /// Roughly the bytes of memory that it takes.
+    pub(crate) fn weight(&self) -> usize {
+        const LEAST: usize = 64 << 10;
+        const FOR_EACH_BYTE_READ: usize = 20;
+        const FOR_EACH_STEP: usize = 2 << 10;
+        LEAST
+            + match &self.job {
+                SetJob::Scenario(job) => {
+                    job.scenario.files().map(|file| file.bytes.len() * FOR_EACH_BYTE_READ).sum()
+                }
+                SetJob::Experiment(set) => set.job().plan().nodes.len() * FOR_EACH_STEP,
+            }
     }
 }

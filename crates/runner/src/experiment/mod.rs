@@ -109,7 +109,15 @@ impl ExperimentJob {
         Self { submission: Some(submission), ..self }
     }
 
-    fn backend(&self) -> Backend {
+    pub(crate) fn seed(&self) -> Seed {
+        self.seed.value
+    }
+
+    pub(crate) fn time_limit(&self) -> Time {
+        self.time_limit
+    }
+
+    pub(crate) fn backend(&self) -> Backend {
         self.link.as_ref().map_or(Backend::Host, |link| link.backend)
     }
 

@@ -26,7 +26,7 @@ pub struct ExperimentSet {
     job: ExperimentJob,
     set: SetPlan,
     /// `sha256:<hex>` of the document.
-    hash: String,
+    pub(crate) hash: String,
 }
 
 struct ExperimentRuns<'a> {

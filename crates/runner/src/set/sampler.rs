@@ -1,5 +1,6 @@
 //! A file at one point, which can make any run of its set.
 
+use std::mem::take;
 use std::path::Path;
 use std::sync::{Mutex, PoisonError};
 
@@ -25,6 +26,10 @@ pub(crate) trait Runs: Send + Sync {
     fn jobs(&self) -> usize;
     fn checks(&self) -> &[Check];
     fn subject(&self, gathered: &Gathered) -> Subject;
+    /// Writes what a replay needs into the set's folder.
+    fn keep_source(&self, _folder: &Path) -> Result<(), Error> {
+        Ok(())
+    }
 }
 
 pub(crate) struct Sampler<'a> {
@@ -79,22 +84,35 @@ impl Sampler<'_> {
         control: &Control,
         events: Events,
     ) -> Result<(), Error> {
-        let (indices, total) = (Vec::from_iter(indices), self.plan.runs);
-        let shared = Mutex::new(&mut *gathered);
+        let indices = Vec::from_iter(indices);
+        let shared = Mutex::new(take(gathered));
         let outcome = in_parallel(indices.len() as u64, self.jobs(), control, |nth, metrics| {
-            let index = indices[nth as usize];
-            events(Event::RepetitionStarted { index, total });
-            let Some(sample) = self.sample(index, metrics, control)? else { return Ok(()) };
-            let (seed, passed) = (self.seed.for_run(index), sample.passed);
-            shared
-                .lock()
-                .unwrap_or_else(PoisonError::into_inner)
-                .add(index, seed, sample, metrics)?;
-            events(Event::RepetitionFinished { index, total, seed, passed });
-            Ok(())
+            self.gather_one(indices[nth as usize], &shared, metrics, control, events)
         });
+        *gathered = shared.into_inner().unwrap_or_else(PoisonError::into_inner);
         gathered.sort();
         outcome
+    }
+
+    /// Makes one run and adds it, unless it is stopped.
+    pub(crate) fn gather_one(
+        &self,
+        index: u64,
+        gathered: &Mutex<Gathered>,
+        metrics: &mut Metrics,
+        control: &Control,
+        events: Events,
+    ) -> Result<(), Error> {
+        let total = self.plan.runs;
+        events(Event::RepetitionStarted { index, total });
+        let Some(sample) = self.sample(index, metrics, control)? else { return Ok(()) };
+        let (seed, passed) = (self.seed.for_run(index), sample.passed);
+        gathered
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .add(index, seed, sample, metrics)?;
+        events(Event::RepetitionFinished { index, total, seed, passed });
+        Ok(())
     }
 
     /// Makes all the runs of the set. An error ends it, and comes beside what it has.

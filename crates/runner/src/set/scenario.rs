@@ -46,11 +46,8 @@ impl SetPlan {
         control: &Control,
         events: Events,
     ) -> Result<(SetRecord, Option<Error>), Error> {
-        let path = folder.join(SCENARIO_FILE);
-        fs::write(&path, bench.scenario.with_seed(seed.value).canonical_json())
-            .map_err(Error::writing(&path))?;
-
         let sampler = self.sampler(bench.clone(), seed, Some(Keeping { folder, events }));
+        sampler.runs.keep_source(folder)?;
         let (mut gathered, trouble) = sampler.gather_all(control, events);
         // Simulated runs cost nothing to make again, so a full disk leaves none of them behind.
         let trouble = match trouble {
@@ -129,6 +126,12 @@ impl Runs for ScenarioRuns<'_> {
 
     fn subject(&self, gathered: &Gathered) -> Subject {
         subject(&self.bench, self.seed, gathered.used_seed)
+    }
+
+    fn keep_source(&self, folder: &Path) -> Result<(), Error> {
+        let path = folder.join(SCENARIO_FILE);
+        let as_run = self.bench.scenario.with_seed(self.seed.value);
+        fs::write(&path, as_run.canonical_json()).map_err(Error::writing(&path))
     }
 }
 

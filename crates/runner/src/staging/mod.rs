@@ -13,7 +13,9 @@ use wiretrial_record::Provenance;
 
 pub(crate) use self::file::{StagedFile, write_json};
 pub use self::file::{check_writable, write_atomically, write_durably};
-use crate::store::{RUN_FILE, SCENARIO_FILE, SCRIPT_FILE, SET_FILE, entries, folder_of};
+use crate::store::{
+    RUN_FILE, SCENARIO_FILE, SCRIPT_FILE, SET_FILE, SWEEP_FILE, entries, folder_of,
+};
 use crate::{Error, Store};
 
 const PREFIX: &str = ".wiretrial-partial-";
@@ -34,8 +36,8 @@ impl Destination {
     pub fn check(&self) -> Result<(), Error> {
         let Self::Folder(folder) = self else { return Ok(()) };
         let is_taken = |name: &str| {
-            [RUN_FILE, SET_FILE, SCRIPT_FILE, SCENARIO_FILE].contains(&name)
-                || ["series-", "packets-", "capture-", "run-"]
+            [RUN_FILE, SET_FILE, SWEEP_FILE, SCRIPT_FILE, SCENARIO_FILE].contains(&name)
+                || ["series-", "packets-", "capture-", "run-", "point-"]
                     .iter()
                     .any(|prefix| name.starts_with(prefix))
         };
@@ -152,10 +154,15 @@ fn move_entries(from: &Path, to: &Path) -> io::Result<()> {
     let mut names =
         fs::read_dir(from)?.map(|entry| Ok(entry?.file_name())).collect::<io::Result<Vec<_>>>()?;
     names.sort_by_key(|name| {
-        (name == RUN_FILE || name == SET_FILE, name != SCENARIO_FILE, name.clone())
+        (
+            [RUN_FILE, SET_FILE, SWEEP_FILE].iter().any(|it| name == it),
+            name != SCENARIO_FILE,
+            name.clone(),
+        )
     });
     // Of two runs that were sent to one folder, only the first can claim it.
-    names.first().map(|first| File::create_new(to.join(first))).transpose()?;
+    let claim = names.iter().find(|name| from.join(name).is_file());
+    claim.map(|first| File::create_new(to.join(first))).transpose()?;
     names.iter().try_for_each(|name| fs::rename(from.join(name), to.join(name)))
 }
 

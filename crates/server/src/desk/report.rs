@@ -16,6 +16,7 @@ impl Workbench {
             Stored::Folder(kept) => match &kept.record {
                 Record::Run(run) => html::run(run),
                 Record::Set(set) => html::set(set),
+                Record::Sweep(sweep) => html::sweep(sweep),
             },
             Stored::Script(record, _) => html::overview(&[record.tree], &mut |path| {
                 report_part(path, &self.store)?.html().ok()
@@ -39,6 +40,7 @@ pub fn report_part(path: &str, store: &Store) -> Option<Part> {
         Stored::Folder(kept) => match &kept.record {
             Record::Run(run) => Part::of_run(run),
             Record::Set(set) => Part::of_set(set),
+            Record::Sweep(sweep) => Part::of_sweep(sweep),
         },
         Stored::Script(..) => return None,
         Stored::Report(report) => {

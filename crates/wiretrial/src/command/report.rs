@@ -92,10 +92,12 @@ impl Format {
         match (self, record) {
             (Self::Md, Record::Run(run)) => Ok(markdown::run(run)),
             (Self::Md, Record::Set(set)) => Ok(markdown::set(set)),
+            (Self::Md, Record::Sweep(sweep)) => Ok(markdown::sweep(sweep)),
+            (Self::Html, Record::Sweep(sweep)) => html::sweep(sweep).map_err(not_rendered),
             (Self::Html, Record::Run(run)) => html::run(run).map_err(not_rendered),
             (Self::Html, Record::Set(set)) => html::set(set).map_err(not_rendered),
             (Self::Svg, Record::Run(run)) => picture(svg::run(run)),
-            (Self::Svg, Record::Set(_)) => Err(no_time_axis()),
+            (Self::Svg, Record::Set(_) | Record::Sweep(_)) => Err(no_time_axis()),
             (Self::Junit, _) => junit(&[tree(record)]),
             (Self::Json, _) => {
                 serde_json::to_string(record).map(|json| json + "\n").map_err(not_rendered)
@@ -173,6 +175,7 @@ pub(super) fn tree(record: &Record) -> Node {
     match record {
         Record::Run(run) => run.as_ref().into(),
         Record::Set(set) => set.as_ref().into(),
+        Record::Sweep(sweep) => sweep.as_ref().into(),
     }
 }
 

@@ -31,6 +31,7 @@ impl Validate {
                 Ok(Work::Scenario(job)) => scenario(&entry, job.plan(), console),
                 Ok(Work::Experiment(job)) => experiment(&entry, job.plan(), console),
                 Ok(Work::ExperimentSet(set)) => experiment(&entry, set.job().plan(), console),
+                Ok(Work::Sweep(_)) => unreachable!("each combination is an entry of its own here"),
                 Ok(Work::Script(loaded)) => script(&entry, &loaded, console),
                 Err(error) => {
                     refusals.show(&entry, &error, console);

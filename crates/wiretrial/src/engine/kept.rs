@@ -24,6 +24,7 @@ pub(crate) struct Whereabouts {
 enum Kind {
     Run,
     Set,
+    Sweep,
     Experiment,
 }
 
@@ -32,6 +33,7 @@ impl Whereabouts {
         let kind = match kept.record {
             Record::Run(_) => Kind::Run,
             Record::Set(_) => Kind::Set,
+            Record::Sweep(_) => Kind::Sweep,
         };
         let passed = Some(kept.record.passed());
         Self { entry, kind, path: absolute(&kept.folder), passed, repeat }

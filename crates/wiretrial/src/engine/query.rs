@@ -78,6 +78,10 @@ fn describe(stored: &Stored, repeat: Option<String>, width: usize) -> Result<Val
             Record::Run(run) => {
                 (terminal::run(run, context), terminal::run_verdict(run, context), (&**run).into())
             }
+            Record::Sweep(sweep) => {
+                let verdict = terminal::sweep_verdict(sweep, context);
+                (terminal::sweep(sweep, context), verdict, (&**sweep).into())
+            }
             Record::Set(set) => {
                 (terminal::set(set, context), terminal::set_verdict(set, context), (&**set).into())
             }

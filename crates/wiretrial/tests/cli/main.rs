@@ -24,4 +24,5 @@ mod send;
 mod serving;
 #[cfg(unix)]
 mod stopping;
+mod sweeping;
 mod time_axis;

@@ -12,6 +12,7 @@ use super::verdict::{self, Conclusion};
 use super::{ABSENT, checks, lab, worst, worst_first};
 use crate::number::{count, counted, percent};
 use crate::problem::Problem;
+use crate::text::shell_word;
 use crate::{Cell, Table, Tone};
 
 /// `12 points × 30 runs on sim`.
@@ -134,9 +135,16 @@ pub(crate) fn check_table(sweep: &SweepRecord, limit: usize) -> Table {
 }
 
 /// Each kind of failure at its first point, and each missed check at its worst.
-pub(crate) fn problems(sweep: &SweepRecord) -> Vec<Problem> {
+/// `run` is the command that made it, without its matrix.
+pub(crate) fn problems(sweep: &SweepRecord, run: Option<&str>) -> Vec<Problem> {
     let placed = |mut problem: Problem, point: &SweepPoint, points: usize| {
         problem.diagnostic.message += &format!(" at {}", point.label());
+        problem.command = run.map(|run| {
+            let values = point.params.iter().map(|(name, value)| format!("{name}={value}"));
+            let words = values.map(|value| format!(" -p {}", shell_word(&value)));
+            let command = format!("{run}{} --seed {}", String::from_iter(words), point.seed);
+            ("repeat this point".to_owned(), command)
+        });
         let others = (points > 1).then(|| counted(points as u64 - 1, "other point"));
         problem.notes.extend(others.map(|others| format!("also at {others}")));
         problem

@@ -132,6 +132,7 @@ impl Run {
             .chain(self.inputs.secrets_flag().into_iter().chain(frames_flag()));
         let batch = Batch::new(Request {
             server: self.server.remote(local_flags)?.map(Arc::new),
+            sweeps: true,
             measure: self.measure.overrides(),
             link: self.link.for_experiments()?.map(Arc::new),
             scripts: self.scripts.options(store, self.run.backend_name())?,

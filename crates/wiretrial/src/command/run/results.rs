@@ -12,8 +12,8 @@ use wiretrial_record::tree::ResultLine;
 use wiretrial_report::terminal::{self, Context};
 use wiretrial_report::{Tone, number, printable};
 use wiretrial_runner::{
-    Audience, Contents, Ended, Entry, Error, Events, Kept, Record, ScriptEvent, Scripted, Sequel,
-    Tally, Turn, Watcher,
+    Audience, Contents, Ended, Entry, Error, Events, Forecast, Guess, Kept, Record, ScriptEvent,
+    Scripted, Sequel, Tally, Turn, Watcher,
 };
 
 use super::Run;
@@ -165,7 +165,7 @@ impl<'a> Results<'a> {
     fn show_kept(&mut self, entry: &Entry, kept: &Kept) {
         let is_unsaved = self.console.unsaved().is_some_and(|it| !it.is_saved_as(&entry.file));
         let stored = is_unsaved.then(|| entry.as_stored_in(kept));
-        let is_set = matches!(kept.record, Record::Set(_));
+        let is_set = !matches!(kept.record, Record::Run(_));
         let repeat = self.run.command_for(stored.as_ref().unwrap_or(entry), is_set);
         if self.console.caller.is_some() {
             self.console.emit_json(&Whereabouts::of_kept(entry.number, kept, repeat));
@@ -214,6 +214,29 @@ impl Audience for Results<'_> {
         self.live.insert(Rc::new(live)).clone()
     }
 
+    fn announce(&mut self, name: &str, forecast: Forecast) {
+        #[derive(Serialize)]
+        #[serde(tag = "event", rename = "sweep-planned")]
+        struct Planned {
+            #[serde(flatten)]
+            forecast: Forecast,
+        }
+        if self.run.output.events {
+            self.console.emit_json(&Planned { forecast });
+        } else if !self.console.json {
+            let Forecast { points, runs, time_ns, time_is } = forecast;
+            let (points, runs) = (number::counted(points, "point"), number::counted(runs, "run"));
+            let time = match time_is {
+                Guess::About if time_ns < Time::from_millis(1000) => "under a second".to_owned(),
+                Guess::About => format!("about {}", roughly(time_ns)),
+                Guess::UpTo => format!("up to about {}", roughly(time_ns)),
+                Guess::AtLeast => format!("at least {}", roughly(time_ns)),
+            };
+            self.console
+                .tell(&format!("{}: a sweep of {points}, {runs}, {time}\n", printable(name)));
+        }
+    }
+
     fn follow<T>(&mut self, name: &str, job: impl FnOnce(Events) -> T) -> T {
         self.begin();
         with_progress(&printable(name), self.console, self.run.output.events, job)
@@ -259,6 +282,15 @@ impl Audience for Results<'_> {
     }
 }
 
+/// In the largest unit of which it has at least two.
+fn roughly(time: Time) -> String {
+    let units = [(86_400.0, "day"), (3600.0, "hour"), (60.0, "minute")];
+    let seconds = time.as_secs_f64();
+    let (size, unit) =
+        units.into_iter().find(|it| seconds >= 2.0 * it.0).unwrap_or((1.0, "second"));
+    number::counted((seconds / size).round().max(1.0) as u64, unit)
+}
+
 /// `repeat` is the command that made it; without one, it is repeated by a replay.
 pub(crate) fn print_kept(
     kept: &Kept,
@@ -272,5 +304,6 @@ pub(crate) fn print_kept(
     console.show(&match &kept.record {
         Record::Run(run) => terminal::run(run, &context),
         Record::Set(set) => terminal::set(set, &context),
+        Record::Sweep(sweep) => terminal::sweep(sweep, &context),
     });
 }
