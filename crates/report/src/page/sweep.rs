@@ -135,7 +135,7 @@ impl Page {
 
     fn sweep_facts(&mut self, sweep: &SweepRecord) {
         let facts =
-            [("seed", verdict::seed(&sweep.seed)), ("repetitions", count(sweep.repetitions))];
+            [("seed", verdict::seed(&sweep.seed)), ("repetitions", sweep::repetitions(sweep))];
         self.facts(&facts, &None, ("sweep", &sweep.scenario), &sweep.provenance);
     }
 }

@@ -8,7 +8,6 @@ use crate::content::checks;
 use crate::content::sweep::grid::{Grid, Side};
 use crate::content::sweep::measure::Measure;
 use crate::content::sweep::{self, checks_of};
-use crate::number::counted;
 use crate::plot::{Axis, Estimate, EstimatePlot, HeatMap, Tile};
 use crate::text::shortened;
 
@@ -64,7 +63,10 @@ pub(crate) fn maps(sweep: &SweepRecord, grid: &Grid, measure: &Measure) -> Vec<H
     let values = || grid.points.values().filter_map(|point| value(point));
     let [low, high] = [f64::min, f64::max].map(|end| values().reduce(end).unwrap_or(0.0));
     let statistic = checks::statistic_name(sweep.confidence.statistic);
-    let figure = format!("{statistic} of {}", counted(sweep.repetitions, "run"));
+    let figure = match sweep::repetitions(sweep).as_str() {
+        "1" => "one run".to_owned(),
+        runs => format!("{statistic} of {runs} runs"),
+    };
     let map = |facet| {
         let (columns, rows) = (grid.x.values.len(), grid.rows.values.len());
         let tile = |at| match grid.points.get(&[facet, at / columns, at % columns]) {

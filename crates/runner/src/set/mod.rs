@@ -167,8 +167,8 @@ impl Sampler<'_> {
             false => self.judge(&gathered),
         };
         let (stopping, (metrics, partial)) = (self.stopping(&gathered), self.summaries(&gathered));
+        let runs_differ = self.runs_differ(&gathered);
         let Gathered { runs, notes, lab, carried, .. } = gathered;
-        let runs_differ = subject.seed.used || !subject.seed.loss_reproducible;
         let on_set = notes::on_set(runs.len() as u64, runs_differ, confidence.level);
         let on_stopping = stopping.as_ref().and_then(notes::on_stopping);
         SetRecord {

@@ -104,7 +104,7 @@ impl<'a> Findings<'a> {
             notes: notes.collect(),
             provenance,
             seed,
-            repetitions: outlines[0].runs,
+            repetitions: points[0].repetitions,
             interrupted: points.iter().any(|point| point.runs < point.repetitions),
             confidence: self.confidence,
             workloads: workloads.into_iter().collect(),

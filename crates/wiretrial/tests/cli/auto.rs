@@ -85,6 +85,20 @@ fn a_set_without_chance_stops_at_once() {
 }
 
 #[test]
+fn each_point_of_a_sweep_stops_as_its_own_set_would() {
+    let rig = rig_with(r#"ci95-high: "< 10.7%""#);
+    rig.call("run ping.yaml --repetitions auto --matrix loss=0%,10%,40% --out all", 1);
+    let sweep = rig.read_json("all/sweep.json");
+    assert_eq!(sweep["interrupted"], false);
+    for (at, (loss, code)) in [("0%", 0), ("10%", 0), ("40%", 1)].into_iter().enumerate() {
+        let alone = set(&rig, &at.to_string(), &format!("-p loss={loss}"), code);
+        for field in ["repetitions", "expect", "metrics"] {
+            assert_eq!(sweep["points"][at][field], alone[field], "{field} at {loss}");
+        }
+    }
+}
+
+#[test]
 fn the_documented_example_takes_the_documented_runs() {
     let page = std::fs::read_to_string(in_project("docs/statistics.md")).unwrap();
     let (_, section) = page.split_once("## As many runs as it takes").unwrap();

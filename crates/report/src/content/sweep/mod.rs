@@ -25,6 +25,15 @@ pub(crate) fn extent(sweep: &SweepRecord) -> String {
     format!("{points}{runs} on {}", sweep.backend.name())
 }
 
+/// The runs that each point asked for: `30`, or `30 to 480`.
+pub(crate) fn repetitions(sweep: &SweepRecord) -> String {
+    let sizes = || sweep.points.iter().map(|it| it.repetitions);
+    match [sizes().min(), sizes().max()].map(|it| it.unwrap_or(0)) {
+        [least, most] if least == most => count(most),
+        [least, most] => format!("{} to {}", count(least), count(most)),
+    }
+}
+
 /// `mean and 95% interval`.
 pub(crate) fn figure(sweep: &SweepRecord) -> String {
     if !has_intervals(sweep) {
