@@ -12,6 +12,9 @@ if TYPE_CHECKING:
     from ._async import start_async as start_async
     from ._builder import Builder as Builder
     from ._cancel import CancelToken as CancelToken
+    from ._compare import Comparison as Comparison
+    from ._compare import Difference as Difference
+    from ._compare import compare as compare
     from ._doctor import DoctorCheck as DoctorCheck
     from ._doctor import DoctorReport as DoctorReport
     from ._doctor import doctor as doctor
@@ -68,6 +71,8 @@ _MODULES = {
     "CancelToken": "_cancel",
     "Cancelled": "_errors",
     "CapabilityError": "_errors",
+    "Comparison": "_compare",
+    "Difference": "_compare",
     "DoctorCheck": "_doctor",
     "DoctorReport": "_doctor",
     "Emulator": "_emulator",
@@ -101,6 +106,7 @@ _MODULES = {
     "Table": "_results",
     "Verdict": "_results",
     "WiretrialError": "_errors",
+    "compare": "_compare",
     "doctor": "_doctor",
     "emulate": "_emulator",
     "junit_properties": "_run",

@@ -27,3 +27,15 @@ test("the command line's runs are listed, paged, filtered and opened", async ({ 
   await names.click();
   await expect(page.frameLocator("iframe").locator("h1")).toContainText("<script>Doomed");
 });
+
+test("a set is compared with an earlier one", async ({ page, server }) => {
+  server.write("good.json", chain([]));
+  for (const seed of ["1", "2"]) {
+    const words = ["run", "good.json", "--repetitions", "5", "--seed", seed];
+    expect(spawnSync(server.binary, words, { cwd: server.folder, env: server.env }).status).toBe(0);
+  }
+  await page.goto("/#/runs");
+  await page.getByRole("table").getByRole("link").first().click();
+  await page.getByLabel("Compare with").selectOption({ index: 1 });
+  await expect(page.frameLocator("iframe").locator("h1")).toHaveText("Trial: B against A");
+});

@@ -12,10 +12,12 @@ use crate::{DoorRecord, Requests, TcpMeasures};
 
 mod experiment;
 mod load;
+mod meaning;
 mod program;
 
 pub use experiment::{StepMeasures, emulator, experiment, relay, step};
 pub use load::{LoadCounts, load};
+pub use meaning::{better, grain};
 pub use program::{checks_count_failures, printed, program};
 
 /// Something that has metrics.

@@ -4,6 +4,7 @@
 //! seconds, bits per second, bytes and ratios from 0 to 1.
 
 pub mod catalogue;
+mod comparison;
 mod event;
 pub mod experiment;
 mod lab;
@@ -19,6 +20,7 @@ mod tcp;
 pub mod tree;
 mod underlay;
 
+pub use comparison::{ComparedPoint, ComparedSet, Difference, Gate, MetricGate, SetComparison};
 pub use event::Event;
 pub use lab::{LabHealth, Lateness};
 pub use layout::{AddressRecord, Layout, NodeRecord, PathRecord, RouteRecord};

@@ -5,7 +5,7 @@ use askama::Template;
 use wiretrial_base::Diagnostic;
 use wiretrial_record::experiment::{ExperimentRecord, Timeline};
 use wiretrial_record::tree::Node;
-use wiretrial_record::{RunRecord, SetRecord, SweepRecord};
+use wiretrial_record::{RunRecord, SetComparison, SetRecord, SweepRecord};
 
 use crate::overview::Overview;
 use crate::page::{Block, Page};
@@ -31,6 +31,11 @@ pub fn plot(sweep: &SweepRecord, plot: &Plot) -> Result<Result<String, Error>, D
 
 pub fn experiment(record: &ExperimentRecord, timeline: &Timeline) -> Result<String, Error> {
     Document { page: Page::of_experiment(record, timeline) }.render()
+}
+
+pub fn differences(comparison: &SetComparison) -> Result<String, Error> {
+    const ROWS: usize = 1000;
+    Document { page: Page::of_differences(comparison, ROWS) }.render()
 }
 
 /// All that a command ran. `pages` gives each [`Part`] as HTML.
@@ -87,7 +92,7 @@ struct Document {
 }
 
 impl Tone {
-    fn class(self) -> String {
+    pub(crate) fn class(self) -> String {
         format!("{self:?}").to_lowercase()
     }
 }

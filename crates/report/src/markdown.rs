@@ -2,7 +2,7 @@
 
 use wiretrial_record::experiment::{ExperimentRecord, Timeline};
 use wiretrial_record::tree::Node;
-use wiretrial_record::{RunRecord, SetRecord, SweepRecord};
+use wiretrial_record::{RunRecord, SetComparison, SetRecord, SweepRecord};
 
 use crate::html::Part;
 use crate::overview::{Entry, Overview};
@@ -25,6 +25,17 @@ pub fn sweep(sweep: &SweepRecord) -> String {
 
 pub fn experiment(record: &ExperimentRecord, timeline: &Timeline) -> String {
     document(&Page::of_experiment(record, timeline))
+}
+
+/// Short enough for a comment on a pull request, however much was compared.
+pub fn differences(comparison: &SetComparison) -> String {
+    /// GitHub takes a comment of up to 65,536 characters.
+    const ROOM: usize = 60_000;
+    let text = |rows| {
+        let page = Page::of_differences(comparison, rows);
+        format!("### {}\n\n{}\n", escaped(&page.title), body(&page, "####"))
+    };
+    [200, 50, 10].into_iter().map(text).find(|it| it.len() <= ROOM).unwrap_or_else(|| text(1))
 }
 
 /// All that a command ran. `pages` gives each [`Part`] as Markdown.
@@ -93,7 +104,11 @@ fn block(block: &Block) -> Option<String> {
             format!("<details><summary>{summary}</summary>\n\n{}\n\n</details>", table(rows))
         }
         Block::Listing(text, _) => fenced(text),
-        Block::Charts(_) | Block::Estimates(_) | Block::Maps(_) | Block::Waterfall(_) => {
+        Block::Charts(_)
+        | Block::Estimates(_)
+        | Block::Maps(_)
+        | Block::Forest(_)
+        | Block::Waterfall(_) => {
             return None;
         }
     })

@@ -67,9 +67,30 @@ wiretrial_base::codes! {
     runs_not_found(name) = "runs.not_found",
         "the history has no run {name}",
         "`wiretrial runs` lists the kept ones";
-    compare_not_report(name) = "compare.not_report",
-        "{name} is a scenario's result, a script's or a set, not one run of an experiment",
-        "name two runs of an experiment with a `load`; `wiretrial runs` lists the kept ones";
+    compare_not_set(name) = "compare.not_set",
+        "{name} is neither a set nor a sweep",
+        "name two results made with `--repetitions`, or two runs of an experiment with a `load`; `wiretrial runs` lists the kept ones";
+    compare_needs_sets() = "compare.needs_sets",
+        "two single runs give no interval, which `--fail-on-regression`, `--metric` and `--confidence` need",
+        "run the experiment with `--repetitions 5` or more, before and after, and compare those sets";
+    compare_axes(a, b) = "compare.axes",
+        "A varies {a}, but B varies {b}",
+        "compare two sets, or two sweeps over the same parameters";
+    compare_no_runs() = "compare.no_runs",
+        "there is no point at which both A and B have runs",
+        "the points of two sweeps are matched by their values; a result that was stopped early may have no runs";
+    compare_metric_unknown(metric) = "compare.metric_unknown",
+        "no run of A or B has the metric {metric}",
+        "without `--metric`, `--json` lists all that they have";
+    compare_no_better_way(metric) = "compare.no_better_way",
+        "{metric} is neither better high nor better low, so it cannot regress",
+        "give it a check with a floor or a ceiling, but not both, and run the file again";
+    compare_tolerance_unit(metric, example) = "compare.tolerance_unit",
+        "the tolerance is not in the unit of {metric}",
+        "write a share, such as `5%`, or an amount, such as `{example}`";
+    compare_level() = "compare.level",
+        "a confidence level lies strictly between 0% and 100%",
+        "write one such as `99%`";
     compare_no_load(a, b) = "compare.no_load",
         "neither {a} nor {b} measured a load",
         "only `http` nodes with a `load` are compared";

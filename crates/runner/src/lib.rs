@@ -44,6 +44,7 @@ pub use batch::{
     Audience, Batch, Combination, Conduct, Content, Contents, Entry, Matrix, Request, Sequel,
     Source, Tally, Turn, Unsaved, Varied, Work, manifests_among,
 };
+pub use compare::{Allowance, Compared, Question};
 pub use control::{Control, Events};
 pub use error::Error;
 pub use experiment::{

@@ -7,6 +7,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use wiretrial_base::{did_you_mean, quoted};
 use wiretrial_protocol::inspector::Stats;
+use wiretrial_record::SetComparison;
 use wiretrial_record::experiment::{Comparison, Frame, Summary};
 use wiretrial_runner::Error;
 
@@ -97,6 +98,8 @@ commands! {
     experiment_runs(RunsArguments) -> Vec<Summary> = Workbench::experiment_runs;
     /// Puts the loads of two kept runs side by side.
     experiment_compare(CompareArguments) -> Comparison = Workbench::experiment_compare;
+    /// Gives each metric's difference between two kept sets or sweeps, as `wiretrial compare` does.
+    history_compare(CompareArguments) -> SetComparison = Workbench::history_compare;
     /// Gives a page of all kept results, those of the command line and of scripts too.
     history_page(HistoryQuery) -> HistoryPage = Workbench::history_page;
 

@@ -152,7 +152,7 @@ pub(crate) enum Command {
     Report(Report),
     /// List the kept results, newest first
     Runs(Runs),
-    /// Compare the loads of two kept runs
+    /// Say what changed between two sets or sweeps, or between the loads of two runs
     Compare(Compare),
     /// Store, list or remove the secrets that experiments use
     Secret(Secret),

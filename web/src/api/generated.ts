@@ -126,6 +126,33 @@ export type Seed = number;
  * One of the two runs.
  */
 export type Compared = "a" | "b";
+/**
+ * The smallest change for the worse that counts as a regression.
+ */
+export type Tolerance =
+  | {
+      relative: number;
+    }
+  | {
+      absolute: number;
+    };
+/**
+ * Ordered from best to worst.
+ */
+export type GateOutcome = "cannot-tell" | "passed" | "regressed";
+/**
+ * What a metric's number means.
+ */
+export type Unit = "seconds" | "bits-per-second" | "ratio" | "number";
+/**
+ * Which way a metric should go.
+ */
+export type Better = "lower" | "higher";
+/**
+ * What an interval shows, with what most needs a reader's eye first.
+ */
+export type Finding =
+  ("worse" | "better" | "lower") | "higher" | "not-compared" | "unclear" | "same";
 export type ResultKind = "script" | "experiment" | "scenario" | "set";
 export type ResultOutcome = "passed" | "failed" | "undecided" | "interrupted";
 export type Backend = "sim" | "kernel" | "host";
@@ -314,6 +341,10 @@ export interface Commands {
   experiment_compare: {
     args: CompareArguments;
     result: Comparison;
+  };
+  history_compare: {
+    args: CompareArguments;
+    result: SetComparison;
   };
   history_page: {
     args: HistoryQuery;
@@ -947,11 +978,11 @@ export interface LoadSummary {
 }
 export interface CompareArguments {
   /**
-   * The `name` of the run before, as `experiment_runs` gives it.
+   * The result before, by its name in the history.
    */
   a: string;
   /**
-   * That of the run after.
+   * The one after.
    */
   b: string;
 }
@@ -1017,6 +1048,142 @@ export interface ThresholdRecord {
    * Never without `actual`.
    */
   held: boolean;
+}
+/**
+ * `a` came before a change, and `b` after it.
+ */
+export interface SetComparison {
+  /**
+   * `wiretrial-comparison`.
+   */
+  format: string;
+  version: number;
+  a: ComparedSet;
+  b: ComparedSet;
+  /**
+   * At which all the intervals hold together.
+   */
+  level: number;
+  /**
+   * How many intervals share that level.
+   */
+  intervals: number;
+  level_of_each: number;
+  /**
+   * Null unless a tolerance was given.
+   */
+  gate: Gate | null;
+  /**
+   * Things that a reader might miss or misread, as sentences.
+   */
+  notes: string[];
+  /**
+   * Those of `a` in its order, then those that only `b` has. Two sets have one.
+   */
+  points: ComparedPoint[];
+}
+export interface ComparedSet {
+  /**
+   * Of the scenario or experiment.
+   */
+  name: string;
+  /**
+   * The name of the result's folder.
+   */
+  result: string;
+  /**
+   * In decimal, since it may be too large for JavaScript.
+   */
+  seed: string;
+  /**
+   * At all points together.
+   */
+  runs: number;
+  /**
+   * Those that the other side lacks or has another value for, apart from a sweep's axes.
+   */
+  params: {
+    [k: string]: string;
+  };
+}
+export interface Gate {
+  tolerance: Tolerance;
+  outcome: GateOutcome;
+}
+export interface ComparedPoint {
+  /**
+   * Of a sweep's axes.
+   */
+  params: {
+    [k: string]: string;
+  };
+  /**
+   * Whether runs with the same seed were compared with each other.
+   */
+  paired: boolean;
+  /**
+   * How many of `a` and of `b` were used.
+   *
+   * @minItems 2
+   * @maxItems 2
+   */
+  runs: [number, number];
+  metrics: Difference[];
+}
+export interface Difference {
+  metric: string;
+  /**
+   * Null if neither side has it in all runs.
+   */
+  unit: Unit | null;
+  better: Better | null;
+  finding: Finding;
+  /**
+   * The mean of the runs.
+   */
+  a: number | null;
+  b: number | null;
+  /**
+   * `b` − `a`.
+   */
+  difference: number | null;
+  /**
+   * The ends of its interval.
+   */
+  low: number | null;
+  high: number | null;
+  /**
+   * The difference as a share of `a`, unless that is 0.
+   */
+  relative: number | null;
+  /**
+   * Every run of both sides gave the same value.
+   */
+  constant: boolean;
+  /**
+   * Why it was not compared.
+   */
+  reason: string | null;
+  gate: MetricGate | null;
+}
+export interface MetricGate {
+  outcome: GateOutcome;
+  /**
+   * The tolerance, in the metric's unit.
+   */
+  allowed: number | null;
+  /**
+   * The largest change for the worse that is not ruled out, in the metric's unit.
+   */
+  at_most: number | null;
+  /**
+   * If it cannot tell, about how many runs on each side would.
+   */
+  runs_to_settle: number | null;
+  /**
+   * If it cannot tell and no number of runs is given, why.
+   */
+  reason: string | null;
 }
 export interface HistoryQuery {
   /**

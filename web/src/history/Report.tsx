@@ -7,8 +7,12 @@ function addressOf(id: string): string {
 
 /** The engine's page of a kept result, in a frame that can run nothing. */
 export function Report({ id }: { id: string }): ReactElement {
+  return <Frame title="Report" address={addressOf(id)} />;
+}
+
+export function Frame({ title, address }: { title: string; address: string }): ReactElement {
   // A frame that is given another address would add to the browser's history.
-  return <iframe key={id} className="report-frame" title="Report" sandbox="" src={addressOf(id)} />;
+  return <iframe key={address} className="report-frame" title={title} sandbox="" src={address} />;
 }
 
 export function ReportLink({ id }: { id: string }): ReactElement {

@@ -8,6 +8,8 @@ import { Button, IconButton } from "../ui/Button";
 import { EmptyState } from "../ui/EmptyState";
 import { Badge, Notice, type Tone } from "../ui/Tone";
 import { Report, ReportLink } from "./Report";
+import { SetReport } from "./SetReport";
+import { startOf } from "./startOf";
 import { useHistory } from "./useHistory";
 import "./RunsPage.css";
 
@@ -19,7 +21,6 @@ const OUTCOMES = {
   interrupted: "Interrupted",
 };
 const TONES: Record<string, Tone> = { passed: "good", failed: "bad", undecided: "doubtful" };
-const CLOCK = new Intl.DateTimeFormat("en-GB", { dateStyle: "medium", timeStyle: "medium" });
 
 export function RunsPage(): ReactElement {
   const { subject } = useRoute();
@@ -108,7 +109,11 @@ export function RunsPage(): ReactElement {
               onClick={() => location.assign(hrefOf("runs"))}
             />
           </div>
-          <Report id={subject} />
+          {opened && opened.runs > 1 ? (
+            <SetReport key={subject} row={opened} />
+          ) : (
+            <Report id={subject} />
+          )}
         </section>
       )}
     </div>
@@ -145,10 +150,4 @@ function RunsTable({ rows, opened }: { rows: HistoryRow[]; opened?: string }): R
       </tbody>
     </table>
   );
-}
-
-/** In the browser's time zone. A report that was edited may have any text here. */
-function startOf(text: string): string {
-  const time = Date.parse(text);
-  return Number.isNaN(time) ? text : CLOCK.format(time);
 }

@@ -2,6 +2,7 @@
 //! reader has room for, keeps those that matter most, and says how many it left out.
 
 pub(crate) mod checks;
+pub(crate) mod differences;
 pub(crate) mod experiment;
 pub(crate) mod lab;
 pub(crate) mod load;

@@ -1,6 +1,7 @@
 //! A whole report, laid out once for Markdown and HTML.
 
 mod charts;
+mod differences;
 mod experiment;
 mod hosted;
 mod load;
@@ -16,7 +17,7 @@ use wiretrial_stats::Verdict;
 pub use self::sweep::Plot;
 use crate::content::verdict::Conclusion;
 use crate::content::{checks, lab};
-use crate::plot::{Chart, EstimatePlot, HeatMap, Waterfall};
+use crate::plot::{Chart, EstimatePlot, Forest, HeatMap, Waterfall};
 use crate::problem::Problem;
 use crate::table::more;
 use crate::{Table, Tone, printable};
@@ -54,6 +55,7 @@ pub(crate) enum Block {
     Estimates(Vec<EstimatePlot>),
     Maps(Vec<HeatMap>),
     Waterfall(Waterfall),
+    Forest(Forest),
 }
 
 impl Page {
@@ -158,6 +160,7 @@ impl Block {
             Self::Estimates(plots) => plots.is_empty(),
             Self::Maps(maps) => maps.is_empty(),
             Self::Waterfall(_) => false,
+            Self::Forest(forest) => forest.is_empty(),
         }
     }
 }

@@ -6,6 +6,7 @@
 mod axis;
 #[allow(dead_code)]
 mod estimates;
+mod forest;
 mod heat;
 mod links;
 mod sheet;
@@ -17,6 +18,7 @@ use askama::Template;
 
 pub(crate) use self::axis::Axis;
 pub(crate) use self::estimates::{Estimate, EstimatePlot, SERIES_TOLD_APART};
+pub(crate) use self::forest::{Forest, Tree};
 pub(crate) use self::heat::{HeatMap, Tile};
 pub(crate) use self::sheet::Sheet;
 pub(crate) use self::waterfall::{Picture, Waterfall};

@@ -4,6 +4,7 @@
 //! line break. Users' own control characters never reach it.
 
 mod comparison;
+mod differences;
 mod experiment;
 mod failures;
 mod replay;
@@ -19,6 +20,7 @@ mod workloads;
 use wiretrial_base::{Diagnostic, Seed};
 
 pub use self::comparison::comparison;
+pub use self::differences::differences;
 pub use self::experiment::{EventLines, emulators, experiment, experiment_title, relay_counts};
 pub use self::failures::failures;
 pub use self::replay::replay;

@@ -3,8 +3,9 @@
 use std::path::PathBuf;
 
 use wiretrial_base::quoted;
+use wiretrial_record::SetComparison;
 use wiretrial_record::experiment::{Comparison, Summary};
-use wiretrial_runner::{Error, HistoryEntry, Listed, RecordKind, StoredReport};
+use wiretrial_runner::{Error, HistoryEntry, Listed, Question, RecordKind, StoredReport};
 use wiretrial_stats::Outcome;
 
 use super::codes;
@@ -40,6 +41,11 @@ impl Workbench {
             StoredReport { path: self.kept(name)? }.record()
         });
         Ok(Comparison::of([(&asked.a, &a?), (&asked.b, &b?)]))
+    }
+
+    pub(crate) fn history_compare(&self, asked: CompareArguments) -> Result<SetComparison, Error> {
+        let (a, b) = (self.kept(&asked.a)?, self.kept(&asked.b)?);
+        self.store.compare_sets([&a, &b], &Question::default())
     }
 
     pub(crate) fn history_page(&self, asked: HistoryQuery) -> Result<HistoryPage, Error> {

@@ -7,6 +7,7 @@ use wiretrial_record::experiment::Timeline;
 use wiretrial_report::html::{self, Part};
 use wiretrial_runner::{Error, Record, Store, Stored};
 
+use super::wire::CompareArguments;
 use crate::Workbench;
 
 impl Workbench {
@@ -26,11 +27,16 @@ impl Workbench {
                 html::experiment(&report.read(|step| timeline.push(&step))?, &timeline)
             }
         };
-        page.map_err(|error| {
-            let message = format!("cannot make the report: {error}");
-            Error::Machine(Diagnostic::new("report.render", message))
-        })
+        page.map_err(not_rendered)
     }
+
+    pub(crate) fn comparison_page(&self, a: String, b: String) -> Result<String, Error> {
+        html::differences(&self.history_compare(CompareArguments { a, b })?).map_err(not_rendered)
+    }
+}
+
+fn not_rendered(error: html::Error) -> Error {
+    Error::Machine(Diagnostic::new("report.render", format!("cannot make the report: {error}")))
 }
 
 /// What the result at `path` adds to the report of a script or a command. `None` if it is gone, as

@@ -39,6 +39,9 @@ pub fn openapi() -> Json {
     let mut report = operation("report", "Shows a kept result, by its name in the history.");
     report["parameters"] = text_parameter("id", "path");
     report["responses"]["200"] = answer("Its report.", json!({ "text/html": {} }));
+    let mut comparison = operation("comparison", "Shows two kept sets or sweeps, compared.");
+    comparison["parameters"] = ["a", "b"].map(|id| text_parameter(id, "path")[0].take()).into();
+    comparison["responses"]["200"] = answer("The report.", json!({ "text/html": {} }));
     let mut itself = operation("openapi", "Describes the API.");
     itself["responses"]["200"] = json_answer("This document.", json!({ "type": "object" }));
 
@@ -48,6 +51,7 @@ pub fn openapi() -> Json {
         "/api/events": { "get": events },
         "/api/files": { "get": files },
         "/api/reports/{id}": { "get": report },
+        "/api/comparisons/{a}/{b}": { "get": comparison },
         "/api/openapi.json": { "get": itself },
     });
     for command in COMMANDS {

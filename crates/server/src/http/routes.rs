@@ -40,6 +40,7 @@ pub(super) fn router(site: Arc<Site>) -> Router {
         .route("/api/events", get(events::listen))
         .route("/api/files", get(files::download))
         .route("/api/reports/{id}", get(report))
+        .route("/api/comparisons/{a}/{b}", get(comparison))
         .route("/api/openapi.json", get(async || Json(openapi())))
         .route_layer(DefaultBodyLimit::max(LARGEST_BODY))
         .route_layer(from_fn_with_state(site.clone(), guard::token_holders_only));
@@ -58,8 +59,20 @@ async fn report(
     id: Result<Path<String>, PathRejection>,
 ) -> Result<impl IntoResponse, Refusal> {
     let Path(id) = id.map_err(Refusal::malformed)?;
-    let page = blocking(move || site.bench.report_page(&id)).await??;
-    Ok(([(CONTENT_SECURITY_POLICY, REPORT_POLICY), (X_FRAME_OPTIONS, "SAMEORIGIN")], Html(page)))
+    Ok(framed(blocking(move || site.bench.report_page(&id)).await??))
+}
+
+async fn comparison(
+    State(site): Shared,
+    ids: Result<Path<(String, String)>, PathRejection>,
+) -> Result<impl IntoResponse, Refusal> {
+    let Path((a, b)) = ids.map_err(Refusal::malformed)?;
+    Ok(framed(blocking(move || site.bench.comparison_page(a, b)).await??))
+}
+
+/// A page that only the editor may show in a frame.
+fn framed(page: String) -> impl IntoResponse {
+    ([(CONTENT_SECURITY_POLICY, REPORT_POLICY), (X_FRAME_OPTIONS, "SAMEORIGIN")], Html(page))
 }
 
 async fn invoke(

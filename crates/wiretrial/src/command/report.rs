@@ -193,6 +193,6 @@ fn no_time_axis() -> Error {
         .into()
 }
 
-fn not_rendered(error: impl std::fmt::Display) -> Error {
+pub(super) fn not_rendered(error: impl std::fmt::Display) -> Error {
     Error::Machine(Diagnostic::new("report.render", format!("cannot make the report: {error}")))
 }

@@ -107,3 +107,23 @@ fn a_pipe_is_no_report() {
     let both = json!({ "a": "run-1-1.json", "b": "run-1-1.json" });
     assert_eq!(server.refusal("experiment_compare", both)["code"], "runs.not_found");
 }
+
+#[test]
+fn two_sets_are_compared_as_on_the_command_line() {
+    let server = Server::new();
+    put(&server, "hop.yaml", SCENARIO);
+    server.rig.call("run hop.yaml --repetitions 5 --seed 1", 0);
+    server.rig.call("run hop.yaml --repetitions 6 --seed 2", 0);
+    let [a, b] = <[String; 2]>::try_from(server.rig.list(".wiretrial/runs")).unwrap();
+    let of_command = |format| server.rig.call(&format!("compare {a} {b} --format {format}"), 0);
+    assert_eq!(
+        server.invoke("history_compare", json!({ "a": a, "b": b })),
+        of_command("json").json()
+    );
+    assert_eq!(
+        server.get(&format!("/api/comparisons/{a}/{b}")).text(200),
+        of_command("html").stdout
+    );
+    let refusal = server.refusal("history_compare", json!({ "a": a, "b": "../runs" }));
+    assert_eq!(refusal["code"], "runs.name_invalid");
+}

@@ -16,9 +16,9 @@ pub(crate) struct RunsArguments {
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct CompareArguments {
-    /// The `name` of the run before, as `experiment_runs` gives it.
+    /// The result before, by its name in the history.
     pub(crate) a: String,
-    /// That of the run after.
+    /// The one after.
     pub(crate) b: String,
 }
 
