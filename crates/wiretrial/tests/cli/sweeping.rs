@@ -93,7 +93,11 @@ fn an_experiment_is_swept_and_its_runs_are_numbered_through() {
     let rig = Rig::new();
     let experiment = json!({
         "version": 9, "name": "count", "params": [{ "name": "bad", "value": "0" }],
-        "nodes": [{ "id": "it", "type": "assert_value", "value": "{{run.id}}", "op": "ne", "expected": "{{bad}}" }],
+        "nodes": [
+            { "id": "start", "type": "start" },
+            { "id": "it", "type": "assert_value", "value": "{{run.id}}", "op": "ne", "expected": "{{bad}}" },
+            { "id": "end", "type": "end" },
+        ],
     });
     rig.write("count.json", &experiment.to_string());
     let sweep = rig.call("run --json count.json -m bad=6,7 --repetitions 5", 1).json_lines();

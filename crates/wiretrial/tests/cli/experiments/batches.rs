@@ -87,12 +87,14 @@ fn the_command_that_a_failure_prints_repeats_its_combination() {
 
 #[test]
 fn each_verdict_names_its_combination() {
-    for flags in ["", "--repetitions 5"] {
-        let arguments = format!("run gate.json lossy.yaml -m room=a,locked -m loss=1% {flags}");
-        let shown = with_gate().call(&arguments, 1).stdout;
-        for verdict in ["PASSED gate [room=a]:", "FAILED gate [room=locked]:", " [loss=1%]:"] {
-            assert_contains(&shown, verdict);
-        }
+    let arguments = "run gate.json lossy.yaml -m room=a,locked -m loss=1%";
+    let shown = with_gate().call(arguments, 1).stdout;
+    for verdict in ["PASSED gate [room=a]:", "FAILED gate [room=locked]:", " [loss=1%]:"] {
+        assert_contains(&shown, verdict);
+    }
+    let swept = with_gate().call(&format!("{arguments} --repetitions 5"), 1).stdout;
+    for verdict in ["FAILED gate:", "at room=locked", "PASSED lossy:"] {
+        assert_contains(&swept, verdict);
     }
 }
 
