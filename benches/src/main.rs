@@ -13,6 +13,7 @@ mod networks;
 mod plot;
 mod probe;
 mod python;
+mod questions;
 mod relays;
 mod server;
 mod sim;
@@ -38,6 +39,7 @@ fn main() -> Result<()> {
                 networks::run,
                 python::run,
                 api::run,
+                questions::run,
             ];
             tables.iter().try_for_each(|table| table(&bench).map(|()| println!()))
         }
@@ -50,6 +52,7 @@ fn main() -> Result<()> {
         ["networks"] => networks::run(&Bench::new()?),
         ["python"] => python::run(&Bench::new()?),
         ["server"] => api::run(&Bench::new()?),
+        ["questions"] => questions::run(&Bench::new()?),
         ["agreement"] => agreement::run(&Bench::new()?, None),
         ["agreement", folder] => agreement::run(&Bench::new()?, Some(folder)),
         ["echo"] => probe::echo(),

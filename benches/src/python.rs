@@ -78,7 +78,7 @@ pub(crate) fn run(bench: &Bench) -> Result<()> {
 }
 
 /// The Python of a virtual environment that holds `package`, and is kept for next time.
-fn environment(package: &str) -> Result<PathBuf> {
+pub(crate) fn environment(package: &str) -> Result<PathBuf> {
     let folder = root().join("target/bench-python").join(package);
     time(Command::new("python3").args(["-m", "venv"]).arg(&folder))?.succeeded()?;
     time(Command::new(folder.join("bin/pip")).args(["install", "--quiet", package]))?
@@ -87,7 +87,7 @@ fn environment(package: &str) -> Result<PathBuf> {
 }
 
 /// Finds our package in the checkout, and keeps its byte code as an installation would.
-fn command(bench: &Bench, program: impl AsRef<OsStr>) -> Command {
+pub(crate) fn command(bench: &Bench, program: impl AsRef<OsStr>) -> Command {
     let mut command = Command::new(program);
     command
         .current_dir(bench.path(""))
