@@ -19,7 +19,7 @@ pub enum Comparison {
 }
 
 /// One side of a range, such as `< 2%`.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Bound {
     pub comparison: Comparison,
     /// In the metric's unit.
@@ -29,7 +29,8 @@ pub struct Bound {
 }
 
 /// The number that a bound is held against.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 pub enum Aspect {
     /// The value of a run; in a set, of every run.
     Value,
@@ -50,7 +51,7 @@ pub enum Aspect {
 }
 
 /// One bound on one metric.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Check {
     /// Unique among the checks of a plan.
     pub label: String,
