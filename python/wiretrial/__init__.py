@@ -50,6 +50,7 @@ if TYPE_CHECKING:
     from ._results import Table as Table
     from ._results import Verdict as Verdict
     from ._run import junit_properties as junit_properties
+    from ._run import merge as merge
     from ._run import replay as replay
     from ._run import report as report
     from ._run import run as run
@@ -111,6 +112,7 @@ _MODULES = {
     "emulate": "_emulator",
     "junit_properties": "_run",
     "relay": "_relay",
+    "merge": "_run",
     "replay": "_run",
     "report": "_run",
     "run": "_run",

@@ -1,4 +1,4 @@
-"""A command that makes results: `run` or `replay`."""
+"""A command that makes results: `run`, `merge` or `replay`."""
 
 import os
 import shutil
@@ -34,6 +34,8 @@ class Job:
             raise OptionError(f"`cancel` takes a CancelToken, not {self._token!r}")
         if self._token.cancelled:
             raise Cancelled("the run was cancelled before it began")
+        if options.get("resume") is True and not _has_place(options):
+            raise OptionError("`resume` needs the `out` or the `data_dir` of the earlier call")
         self._is_cancelled = False
         words = [name, *flags({**options, "events": is_watched or self._observer is not None})]
         self._keeps_first = options.get("flaky") == "fail"

@@ -48,6 +48,9 @@ class RunOptions(TypedDict, total=False):
     confidence: Share | None
     jobs: int | None
     keep: Literal["failing", "all"] | None
+    shard: str | tuple[int, int] | None
+    """Such as `"2/8"` or `(2, 8)`."""
+    resume: bool | None
 
     bin: Duration | None
     recovery_basis: Literal["send", "arrival"] | None
@@ -172,6 +175,10 @@ def _names(names: Any) -> _Texts:
     return [names] if isinstance(names, str) else [text(name) for name in names]
 
 
+def _shard(shard: object) -> _Texts:
+    return ["/".join(map(text, shard)) if isinstance(shard, tuple) else text(shard)]
+
+
 def _capture(links: object) -> _Texts:
     return _names(["all"] * links if isinstance(links, bool) else links)
 
@@ -190,6 +197,8 @@ _WRITERS: Mapping[str, Callable[[Any], _Texts]] = {
     **dict.fromkeys(("duplicate", "corrupt", "reorder", "reset", "stall"), _single(percent)),
     **dict.fromkeys(("allow_outside_files", "packets", "fail_fast", "events", "timers"), _switch),
     "udp": _switch,
+    "resume": _switch,
+    "shard": _shard,
     "params": _params,
     "matrix": _matrix,
     "capture": _capture,

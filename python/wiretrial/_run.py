@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack, overload
 
@@ -103,6 +103,25 @@ def replay(
     return Replay(line, Path(working_dir or "").absolute())
 
 
+def merge(
+    *shards: BaseResult | File | Iterable[BaseResult | File],
+    out: File | None = None,
+    data_dir: File | None = None,
+    junit: File | None = None,
+    report: File | None = None,
+    observer: Observer | None = None,
+    cancel: CancelToken | None = None,
+) -> Any:
+    """Judges the shards of a set or a sweep as one, and gives what `run` would have given.
+
+    Each is what `run(shard=...)` gave, its folder, a folder of such folders, or a list of these.
+    """
+    named = [_kept(shard) for given in shards for shard in _each(given)]
+    places = {"out": out, "data_dir": data_dir, "junit": junit, "report": report}
+    options = {**places, "observer": observer, "cancel": cancel}
+    return outcome_of(Job("merge", ["--", *named], options).finish(), {})
+
+
 def report(directory: BaseResult | File, format: ReportFormat = "md") -> str:
     """A kept result as Markdown, HTML, JUnit XML, SVG or JSON."""
     return Kept(Path(_kept(directory)), None).report(format)
@@ -111,6 +130,11 @@ def report(directory: BaseResult | File, format: ReportFormat = "md") -> str:
 def junit_properties(result: BaseResult) -> list[tuple[str, str]]:
     """Its main figures under their names in JUnit XML, as pytest's `record_property` takes them."""
     return result.junit_properties()
+
+
+def _each(given: Any) -> Any:
+    is_one = isinstance(given, str | os.PathLike | BaseResult) or not isinstance(given, Iterable)
+    return [given] if is_one else given
 
 
 def _kept(result: BaseResult | File) -> str:

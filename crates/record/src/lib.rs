@@ -15,6 +15,7 @@ mod replay;
 mod run;
 mod script;
 mod set;
+mod shard;
 mod sweep;
 mod tcp;
 pub mod tree;
@@ -34,6 +35,7 @@ pub use replay::{
 pub use run::*;
 pub use script::ScriptRecord;
 pub use set::{CheckAtLook, Look, RunEntry, SetRecord, Stopping};
+pub use shard::Shard;
 pub use sweep::{SweepAxis, SweepPoint, SweepRecord};
 pub use tcp::{DoorRecord, Goodput, Requests, TcpMeasures, TcpRecord, Transfer};
 pub use underlay::{Loss, Underlay};

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use wiretrial_base::{Diagnostic, Seed, Time};
 use wiretrial_stats::{Confidence, Interval, MetricSummary, Outcome, PartialMetric, Stop, Verdict};
 
-use crate::{Backend, DirectionRecord, LabHealth, Provenance, RunSeed, ScenarioFacts};
+use crate::{Backend, DirectionRecord, LabHealth, Provenance, RunSeed, ScenarioFacts, Shard};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct SetRecord {
@@ -27,6 +27,12 @@ pub struct SetRecord {
     /// The runs that were asked for. An interrupted set has fewer in `runs`.
     pub repetitions: u64,
     pub interrupted: bool,
+    /// A shard has only some of the runs, and is not judged.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub shard: Option<Shard>,
+    /// How many of its runs an earlier command had finished.
+    #[serde(default)]
+    pub resumed: u64,
     /// Of a set that ran until its bounds were decided.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub stopping: Option<Stopping>,
@@ -52,6 +58,11 @@ pub struct SetRecord {
 impl SetRecord {
     pub const FORMAT: &str = "wiretrial-runset";
     pub const VERSION: u32 = 0;
+
+    /// The runs that were asked for, or a shard's share of them.
+    pub fn own_runs(&self) -> u64 {
+        self.shard.unwrap_or(Shard::WHOLE).share_of(self.repetitions)
+    }
 
     /// Then its runs cannot be replayed, but one can be made again from its seed.
     pub fn is_of_experiment(&self) -> bool {

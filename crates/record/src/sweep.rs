@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use wiretrial_base::{Diagnostic, Seed};
 use wiretrial_stats::{Confidence, MetricSummary, Outcome, PartialMetric, Unit, Verdict};
 
-use crate::{Backend, LabHealth, Provenance, RunSeed, ScenarioFacts};
+use crate::{Backend, LabHealth, Provenance, RunSeed, ScenarioFacts, Shard};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct SweepRecord {
@@ -28,6 +28,12 @@ pub struct SweepRecord {
     /// The runs that were asked for at each point. It is 1 for a matrix of single runs.
     pub repetitions: u64,
     pub interrupted: bool,
+    /// A shard has only some of the runs, and is not judged.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub shard: Option<Shard>,
+    /// How many of its runs an earlier command had finished.
+    #[serde(default)]
+    pub resumed: u64,
     pub confidence: Confidence,
     /// The ids of the workloads, or of an experiment's nodes that measure a latency.
     pub workloads: Vec<String>,

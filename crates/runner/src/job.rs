@@ -4,6 +4,7 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
 use wiretrial_base::{Diagnostic, Seed, Time};
 use wiretrial_expr::Secrets;
 use wiretrial_format::{Plan, Scenario};
@@ -13,7 +14,9 @@ use wiretrial_stats::{Metrics, Statistic};
 use crate::set::{Keeping, Sampler, SetPlan};
 use crate::staging::Staging;
 use crate::trial::{Bench, ChosenSeed};
-use crate::{Control, Destination, Error, Events, Kept, Keyring, Record, backend, codes, progress};
+use crate::{
+    Control, Destination, Error, Events, Kept, Keyring, Part, Record, backend, codes, progress,
+};
 
 /// What is absent comes from the file, or has its default.
 #[derive(Clone, Debug, Default)]
@@ -41,6 +44,7 @@ pub struct Options {
     /// healthy, or one if there are programs or doors. An experiment's runs go one at a time.
     pub jobs: Option<NonZeroUsize>,
     pub keep: Keep,
+    pub part: Part,
 }
 
 impl Options {
@@ -59,7 +63,8 @@ impl Options {
 }
 
 /// Which runs of a set keep a folder or a report.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Keep {
     /// The first, and the first twenty that fail.
     #[default]
@@ -178,28 +183,17 @@ impl Job {
             let problem = Diagnostic::new("option.live", "a set of runs cannot have live links");
             return Err(problem.with_help("start one run, without `repetitions`").into());
         }
-        let bench = Arc::new(bench);
+        if let Some(set) = &self.set {
+            return set.run_scenario(bench.into(), self.seed, destination, control, events);
+        }
         let staging = Staging::begin(destination)?;
-        let (record, trouble) = match &self.set {
-            Some(set) => {
-                let (record, trouble) =
-                    set.run_scenario(bench.clone(), self.seed, &staging.path(), control, events)?;
-                (Record::Set(Box::new(record)), trouble)
-            }
-            None => {
-                let (folder, mut metrics) = (staging.path(), Metrics::new());
-                let mut run = |events: Events| {
-                    bench.record(self.seed, &folder, None, &mut metrics, control, events)
-                };
-                let made = if bench.is_real_time() {
-                    progress::unblocked(events, run)
-                } else {
-                    run(events)
-                }?;
-                let (trial, record) = made.expect("only a gate turns a run away");
-                (Record::Run(Box::new(record)), trial.invalidity())
-            }
-        };
+        let (folder, mut metrics) = (staging.path(), Metrics::new());
+        let mut run =
+            |events: Events| bench.record(self.seed, &folder, None, &mut metrics, control, events);
+        let made =
+            if bench.is_real_time() { progress::unblocked(events, run) } else { run(events) };
+        let (trial, record) = made?.expect("only a gate turns a run away");
+        let (record, trouble) = (Record::Run(Box::new(record)), trial.invalidity());
         let folder = staging.commit(name, &bench.provenance)?;
         events(Event::Finished { passed: record.passed() });
         Ok(Kept { folder, record, trouble })

@@ -22,6 +22,7 @@ mod machine;
 mod metrics;
 mod notes;
 mod paced;
+mod parts;
 mod progress;
 mod record;
 mod replay;
@@ -57,6 +58,7 @@ pub use job::{Job, Keep, Options};
 pub use layout::{WorkloadPath, layout, workload_paths};
 pub use live::Opened;
 pub use machine::on_this_machine;
+pub use parts::{Part, merge};
 pub use replay::{Replayed, replay};
 pub use report::StoredReport;
 pub use script::{
@@ -72,4 +74,5 @@ pub use sweep::{Forecast, Guess, Sweep};
 pub use trial::{ChosenSeed, fell_behind};
 
 /// The error codes of experiments that this crate raises.
-pub const CODE_LISTS: &[&[wiretrial_base::Code]] = &[codes::CODES, script::codes::CODES];
+pub const CODE_LISTS: &[&[wiretrial_base::Code]] =
+    &[codes::CODES, script::codes::CODES, parts::codes::CODES];

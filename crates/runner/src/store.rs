@@ -235,6 +235,21 @@ impl Record {
         }
     }
 
+    /// How many of its runs an earlier command had finished, and whether some are still missing.
+    pub fn progress(&self) -> Option<(u64, bool)> {
+        match self {
+            Self::Run(_) => None,
+            Self::Set(set) => Some((set.resumed, set.interrupted)),
+            Self::Sweep(sweep) => Some((sweep.resumed, sweep.interrupted)),
+        }
+    }
+
+    /// It has done all that was asked of it, though it has no verdict.
+    pub fn is_finished_shard(&self) -> bool {
+        matches!(self, Self::Set(set) if set.shard.is_some() && !set.interrupted)
+            || matches!(self, Self::Sweep(sweep) if sweep.shard.is_some() && !sweep.interrupted)
+    }
+
     pub fn passed(&self) -> bool {
         match self {
             Self::Run(run) => run.passed,

@@ -8,6 +8,7 @@ use std::ops::Range;
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
+use serde::{Deserialize, Serialize};
 use wiretrial_base::{Diagnostic, Seed, Time};
 use wiretrial_expr::Secrets;
 use wiretrial_format::plan::SpanSubject;
@@ -62,7 +63,7 @@ pub(crate) struct Trial {
 }
 
 /// A run's seed, and whether it came from chance and not from the user.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct ChosenSeed {
     pub value: Seed,
     pub drawn: bool,

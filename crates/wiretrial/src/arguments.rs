@@ -19,6 +19,7 @@ use crate::command::exec::Exec;
 use crate::command::expand::Expand;
 use crate::command::init::Init;
 use crate::command::link::Link;
+use crate::command::merge::Merge;
 use crate::command::reference::{Capabilities, Profiles, Schema};
 use crate::command::relay::Relay;
 use crate::command::replay::Replay;
@@ -146,6 +147,8 @@ pub(crate) enum Command {
     Send(Send),
     /// Serve emulators until Ctrl-C
     Emulate(Emulate),
+    /// Judge the shards of a set or a sweep as one
+    Merge(Merge),
     /// Make a kept run again, and say whether it went alike
     Replay(Replay),
     /// Write a kept result as Markdown, HTML, SVG or JUnit XML

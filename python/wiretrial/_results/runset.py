@@ -106,6 +106,12 @@ class Stopping(Record):
     looks = many(Look)
 
 
+class Shard(Record):
+    number = count()
+    """From 1."""
+    of = count()
+
+
 class RunSet(Judged):
     """Runs of one scenario or experiment, with seeds derived from the set's."""
 
@@ -115,6 +121,10 @@ class RunSet(Judged):
     """`passed`, `failed` or `undecided`."""
     repetitions = count()
     interrupted = plain(bool)
+    shard = one(Shard).or_none()
+    """A shard has only some of the runs, and is not judged."""
+    resumed = count()
+    """How many of its runs an earlier call had finished."""
     stopping = one(Stopping).or_none()
     """With `repetitions="auto"`."""
     duration = seconds()

@@ -257,7 +257,7 @@ impl From<&SetRecord> for Node {
         }
         let root = Self {
             reason: set.interrupted.then(|| {
-                format!("interrupted after {} of {} runs", set.runs.len(), set.repetitions)
+                format!("interrupted after {} of {} runs", set.runs.len(), set.own_runs())
             }),
             diagnostics: set.failures.clone(),
             properties,
@@ -265,6 +265,10 @@ impl From<&SetRecord> for Node {
             elapsed_ns: real_time(set.backend, set.duration_ns.times(set.runs.len() as u64)),
             ..Self::new(name, Kind::Set, overall(set.passed, set.interrupted))
         };
+        if let Some(shard) = set.shard.filter(|_| !set.interrupted) {
+            let reason = Some(format!("shard {shard} is judged when all are merged"));
+            return Self { result: Status::Skipped, reason, diagnostics: Vec::new(), ..root };
+        }
         root.with_results(checks(set.expect.as_ref()).chain(runs(set)), &set.lab)
     }
 }

@@ -2,7 +2,7 @@
 
 use wiretrial_base::Diagnostic;
 use wiretrial_record::experiment::RunOutcome;
-use wiretrial_record::{LabHealth, RunRecord, RunSeed, SetRecord};
+use wiretrial_record::{LabHealth, RunRecord, RunSeed, SetRecord, Shard};
 use wiretrial_stats::{CheckResult, Outcome, Stop, Verdict};
 
 use super::{checks, lab, worst_first};
@@ -46,7 +46,7 @@ impl Conclusion {
     }
 
     pub(crate) fn of_set(set: &SetRecord) -> Self {
-        let asked = number::counted(set.repetitions, "run");
+        let asked = number::counted(set.own_runs(), "run");
         if set.interrupted {
             return Self::interrupted(&format!(
                 "{} of {asked}",
@@ -55,6 +55,9 @@ impl Conclusion {
         }
         if let Some(cause) = lab::fault(&set.lab) {
             return Self::invalid(cause);
+        }
+        if let Some(shard) = set.shard {
+            return Self::of_shard(shard, set.own_runs());
         }
         if set.is_of_experiment() {
             let detail = match set.failing_seeds.len() as u64 {
@@ -80,6 +83,13 @@ impl Conclusion {
             return Self { detail: format!("all {asked} passed"), ..conclusion };
         }
         conclusion
+    }
+
+    pub(super) fn of_shard(shard: Shard, runs: u64) -> Self {
+        let runs = number::counted(runs, "run");
+        let detail =
+            format!("{runs} of shard {shard}, which `wiretrial merge` judges with the rest");
+        Self { word: "FINISHED", tone: Tone::Strong, detail }
     }
 
     pub(super) fn interrupted(progress: &str) -> Self {

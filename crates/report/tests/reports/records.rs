@@ -280,6 +280,8 @@ pub(crate) fn set(losses: impl IntoIterator<Item = u64>, checks: &[Check]) -> Se
         repetitions: runs.len() as u64,
         interrupted: false,
         stopping: None,
+        shard: None,
+        resumed: 0,
         duration_ns: Time::from_secs(10),
         settle_ns: None,
         lab: None,

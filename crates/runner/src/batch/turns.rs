@@ -170,7 +170,7 @@ impl Turn {
     pub fn passed(&self) -> bool {
         match self {
             Self::Refused(_) | Self::NotStarted(_) | Self::CalledOff(_) => false,
-            Self::Kept(kept) => kept.record.passed(),
+            Self::Kept(kept) => kept.record.passed() || kept.record.is_finished_shard(),
             Self::Ended(ended) => ended.record.outcome == RunOutcome::Passed,
             Self::Scripted(ran) => ran.record.passed,
         }

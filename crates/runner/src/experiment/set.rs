@@ -11,15 +11,15 @@ use wiretrial_format::experiment::plan::{Binding, Node};
 use wiretrial_format::plan::Expect;
 use wiretrial_protocol::Inspector;
 use wiretrial_record::experiment::RunOutcome;
-use wiretrial_record::{Backend, Event, Provenance, RunSeed, ScenarioFacts};
+use wiretrial_record::{Backend, Provenance, RunSeed, ScenarioFacts};
 use wiretrial_stats::{Check, Metrics};
 
 use super::{Ended, ExperimentJob, Surroundings};
 use crate::metrics::values_of;
+use crate::parts::Ledger;
 use crate::secrets::masked;
-use crate::set::{FAILING_KEPT, Gathered, Runs, Sample, Sampler, SetPlan, Subject};
-use crate::staging::Staging;
-use crate::{Control, Destination, Error, Events, Kept, Options, Record, codes, record};
+use crate::set::{Conditions, FAILING_KEPT, POINT, Runs, Sample, Sampler, SetPlan, Subject};
+use crate::{Control, Destination, Error, Events, Kept, Options, codes, record};
 
 /// It passes if every run does.
 pub struct ExperimentSet {
@@ -80,27 +80,33 @@ impl ExperimentSet {
         let (provenance, failing) = (record::provenance(self.job.backend()), Mutex::default());
         let runs =
             ExperimentRuns { set: self, job_id, secrets, inspector, provenance, folder, failing };
-        Sampler { plan: &self.set, seed: self.job.seed.value, runs: Box::new(runs) }
+        Sampler::new(&self.set, self.job.seed.value, Box::new(runs))
     }
 
     /// Runs it and keeps the result. A set that is stopped, or that this machine lets down, keeps
     /// the runs that were finished.
     pub fn run(&self, around: Surroundings, events: Events) -> Result<Kept, Error> {
-        let staging = Staging::begin(around.destination)?;
-        let folder = staging.path();
+        let outline = self.sampler(around.job_id, around.secrets, None, None).outline();
+        let ledger = Ledger::open(vec![outline], around.destination)?;
+        let folder = ledger.folder();
         let sampler = self.sampler(around.job_id, around.secrets, around.inspector, Some(&folder));
+        let sampler = sampler.with_ledger(&ledger, POINT);
         let (mut gathered, trouble) = sampler.gather_all(around.control, events);
         let trouble = match trouble {
             Some(error) if gathered.runs.is_empty() => return Err(error),
             trouble => trouble,
         };
+        // Each command that resumed the set has kept its own first failures.
+        let later = gathered.runs.iter().filter(|run| !run.passed).skip(FAILING_KEPT);
+        for run in later.filter(|run| !self.set.always_keeps(run.index)) {
+            run.directory.iter().for_each(|name| drop(fs::remove_file(folder.join(name))));
+        }
         for run in &mut gathered.runs {
             run.directory.take_if(|name| !folder.join(name).exists());
         }
         let record = sampler.conclude(gathered, &folder)?;
-        let folder = staging.commit(&self.job.plan.name, &record.provenance)?;
-        events(Event::Finished { passed: record.passed });
-        Ok(Kept { folder, record: Record::Set(Box::new(record)), trouble })
+        drop(sampler);
+        ledger.keep_set(record, trouble, events)
     }
 }
 
@@ -148,8 +154,8 @@ impl Runs for ExperimentRuns<'_> {
         &[]
     }
 
-    fn subject(&self, gathered: &Gathered) -> Subject {
-        let ExperimentJob { plan, seed, .. } = &self.set.job;
+    fn subject(&self) -> Subject {
+        let ExperimentJob { plan, seed, time_limit, link, .. } = &self.set.job;
         let provenance = self.provenance.clone();
         let is_exact = provenance.backend == Backend::Sim;
         let because = (!is_exact).then(|| "Peers answer in real time.".to_owned());
@@ -166,13 +172,17 @@ impl Runs for ExperimentRuns<'_> {
             seed: RunSeed {
                 value: seed.value,
                 drawn: seed.drawn,
-                used: gathered.used_seed || !is_exact,
+                used: !is_exact,
                 loss_reproducible: is_exact,
                 not_reproducible_because: Vec::from_iter(because),
             },
-            duration: Time(gathered.elapsed.0 / gathered.runs.len().max(1) as u64),
+            duration: Time::ZERO,
             settle: None,
-            workloads: gathered.timed.iter().map(|&at| plan.nodes[at].id.clone()).collect(),
+            workloads: plan.nodes.iter().map(|node| node.id.clone()).collect(),
+            experiment: Some(Conditions {
+                time_limit: *time_limit,
+                link: link.as_ref().map(|link| link.hash().to_owned()),
+            }),
         }
     }
 }

@@ -50,7 +50,7 @@ impl Sampler<'_> {
 
     /// In real time they do even if nothing is drawn.
     pub(super) fn runs_differ(&self, gathered: &Gathered) -> bool {
-        gathered.used_seed || self.runs.subject(gathered).provenance.backend != Backend::Sim
+        gathered.used_seed || self.runs.subject().provenance.backend != Backend::Sim
     }
 
     pub(crate) fn stopping(&self, gathered: &Gathered) -> Option<Stopping> {

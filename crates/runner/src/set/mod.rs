@@ -2,25 +2,27 @@
 //! result does not depend on how many run at once.
 
 mod auto;
+mod outline;
 mod sampler;
 mod scenario;
 
 use std::collections::BTreeSet;
 use std::path::Path;
 
+use serde::{Deserialize, Serialize};
 use wiretrial_base::{Diagnostic, Seed, Time};
 use wiretrial_format::plan::Expect;
-use wiretrial_record::{
-    DirectionRecord, LabHealth, Look, Provenance, RunEntry, RunSeed, ScenarioFacts, SetRecord,
-};
+use wiretrial_record::{DirectionRecord, LabHealth, Look, RunEntry, SetRecord};
 use wiretrial_stats::{
     Aspect, Confidence, Looks, MAX_RUNS, Metric, Metrics, Nature, Outcome, SetTable, Stop, Unit,
 };
 
+pub(crate) use self::outline::{Conditions, Outline, Subject};
 pub(crate) use self::sampler::{Judged, Keeping, Runs, Sampler};
+use crate::parts::Ledger;
 use crate::staging::write_json;
 use crate::store::SET_FILE;
-use crate::{Error, Keep, Options, notes};
+use crate::{Error, Keep, Options, Part, notes, parts};
 
 const MIN_RUNS: u64 = 5;
 /// How many failing runs keep their files, unless all do.
@@ -28,33 +30,45 @@ pub(crate) const FAILING_KEPT: usize = 20;
 /// A set is the one point of its table.
 pub(crate) const POINT: u32 = 0;
 
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct SetPlan {
     pub runs: u64,
     pub confidence: Confidence,
     pub jobs: Option<usize>,
-    keep: Keep,
+    pub keep: Keep,
+    #[serde(skip)]
+    pub part: Part,
     /// If it runs until its bounds are decided.
+    #[serde(skip)]
     pub looks: Option<Looks>,
 }
 
 /// What one run gives its set, apart from its metrics.
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
 pub(crate) struct Sample {
     pub passed: bool,
     /// What it left inside the set's folder.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub kept_as: Option<String>,
     pub digest: String,
     /// What fails the set, whatever its checks say.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub failures: Vec<Diagnostic>,
     pub used_seed: bool,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub notes: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub lab: Option<LabHealth>,
     /// Why it is no sample, and ends the set.
+    #[serde(skip)]
     pub invalidity: Option<Error>,
     /// Of an experiment: how long it took, the nodes that measured a latency, and what its link
     /// carried.
     pub elapsed: Time,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub timed: Vec<usize>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub carried: Vec<DirectionRecord>,
 }
 
@@ -78,16 +92,6 @@ pub(crate) struct Gathered {
     stop: Option<Stop>,
 }
 
-/// What a set was made of.
-pub(crate) struct Subject {
-    pub facts: ScenarioFacts,
-    pub provenance: Provenance,
-    pub seed: RunSeed,
-    pub duration: Time,
-    pub settle: Option<Time>,
-    pub workloads: Vec<String>,
-}
-
 impl SetPlan {
     pub(crate) fn new(runs: u64, expect: &Expect, options: &Options) -> Result<Self, Diagnostic> {
         if !(MIN_RUNS..=MAX_RUNS).contains(&runs) {
@@ -102,6 +106,10 @@ impl SetPlan {
                 format!("the scenario's checks ask for {asked} runs, so {runs} are too few"),
             );
             return Err(problem.with_help("ask for more, or lower `expect.repetitions`"));
+        }
+
+        if options.until_decided && options.part.shard.is_some() {
+            return Err(parts::codes::shard_auto());
         }
 
         let default = Confidence::default();
@@ -132,6 +140,7 @@ impl SetPlan {
             confidence: Confidence { statistic, level },
             jobs: options.jobs.map(usize::from),
             keep: options.keep,
+            part: options.part,
             looks: None,
         })
     }
@@ -159,10 +168,18 @@ impl Sampler<'_> {
     /// A set that lacks runs is not judged.
     pub(crate) fn record(&self, mut gathered: Gathered) -> SetRecord {
         gathered.sort();
-        let (subject, confidence) = (self.runs.subject(&gathered), self.plan.confidence);
+        let (mut subject, confidence) =
+            (self.runs.subject().after(&gathered), self.plan.confidence);
+        subject.seed.value = self.seed;
+        let shard = self.plan.part.shard;
         let repetitions = self.wanted(&gathered);
-        let interrupted = (gathered.runs.len() as u64) < repetitions;
+        let own = self.ledger.map_or(repetitions, |it| it.own_among(self.point, repetitions));
+        let interrupted = (gathered.runs.len() as u64) < own;
         let Judged { outcome, verdict: expect, failures } = match interrupted {
+            _ if shard.is_some() => Judged {
+                outcome: Outcome::Undecided,
+                ..Judged::new(Outcome::Undecided, None, &gathered)
+            },
             true => Judged::new(Outcome::Undecided, None, &gathered),
             false => self.judge(&gathered),
         };
@@ -180,11 +197,18 @@ impl Sampler<'_> {
             outcome,
             failures,
             expect,
-            notes: on_set.into_iter().chain(on_stopping).chain(notes).collect(),
+            notes: on_set
+                .into_iter()
+                .filter(|_| shard.is_none())
+                .chain(on_stopping)
+                .chain(notes)
+                .collect(),
             provenance: subject.provenance,
             seed: subject.seed,
             repetitions,
             interrupted,
+            shard,
+            resumed: self.ledger.map_or(0, Ledger::resumed),
             stopping,
             duration_ns: subject.duration,
             settle_ns: subject.settle,
@@ -202,7 +226,7 @@ impl Sampler<'_> {
 
 impl Gathered {
     /// Puts it in the order of the indices, whatever that of arrival was.
-    fn sort(&mut self) {
+    pub(crate) fn sort(&mut self) {
         self.runs.sort_unstable_by_key(|run| run.index);
         self.failures.sort_by_key(|(index, _)| *index);
     }
@@ -223,9 +247,10 @@ impl Gathered {
         invalidity.map_or(Ok(()), Err)?;
         let verdict = Metric { unit: Unit::Ratio, nature: Nature::YesNo, value: Ok(passed.into()) };
         metrics.insert("passed".to_owned(), verdict);
-        self.table.append(POINT, index, metrics).expect("each run of one plan is made once");
+        let appended = self.table.append(POINT, index, metrics);
         // The thread fills the same metrics again, and a scenario's run by itself has no `passed`.
         metrics.shift_remove("passed");
+        appended.map_err(parts::codes::journal_mismatch)?;
         self.used_seed |= used_seed;
         for failure in failures {
             let is_alike = |it: &Diagnostic| {

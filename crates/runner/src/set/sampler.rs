@@ -9,6 +9,7 @@ use wiretrial_record::Event;
 use wiretrial_stats::{Check, Metrics, Outcome, Verdict, allow_for_lateness, judge_set};
 
 use super::{Gathered, POINT, Sample, SetPlan, Subject};
+use crate::parts::Ledger;
 use crate::threads::in_parallel;
 use crate::{Control, Error, Events, record};
 
@@ -25,9 +26,9 @@ pub(crate) trait Runs: Send + Sync {
     /// How many threads may make them.
     fn jobs(&self) -> usize;
     fn checks(&self) -> &[Check];
-    fn subject(&self, gathered: &Gathered) -> Subject;
+    fn subject(&self) -> Subject;
     /// Writes what a replay needs into the set's folder.
-    fn keep_source(&self, _folder: &Path) -> Result<(), Error> {
+    fn keep_source(&self, _folder: &Path, _seed: Seed) -> Result<(), Error> {
         Ok(())
     }
 }
@@ -37,6 +38,9 @@ pub(crate) struct Sampler<'a> {
     /// Of the set.
     pub seed: Seed,
     pub runs: Box<dyn Runs + 'a>,
+    pub ledger: Option<&'a Ledger>,
+    /// Which of the ledger's it is.
+    pub point: u32,
 }
 
 /// Where the runs that keep their files do so, and who hears of their doors.
@@ -55,7 +59,17 @@ pub(crate) struct Judged {
     pub failures: Vec<Diagnostic>,
 }
 
-impl Sampler<'_> {
+impl<'a> Sampler<'a> {
+    pub(crate) fn new(plan: &'a SetPlan, seed: Seed, runs: Box<dyn Runs + 'a>) -> Self {
+        Self { plan, seed, runs, ledger: None, point: POINT }
+    }
+
+    /// It then gathers only the runs of its shard, takes those that are finished from `ledger`,
+    /// and enters the others there.
+    pub(crate) fn with_ledger(self, ledger: &'a Ledger, point: u32) -> Self {
+        Self { seed: ledger.seed_at(point), ledger: Some(ledger), point, ..self }
+    }
+
     /// The run at `index`, whose metrics replace those in `metrics`. `None` if it was stopped.
     pub(crate) fn sample(
         &self,
@@ -84,7 +98,17 @@ impl Sampler<'_> {
         control: &Control,
         events: Events,
     ) -> Result<(), Error> {
-        let indices = Vec::from_iter(indices);
+        let mut indices = Vec::from_iter(indices);
+        if let Some(ledger) = self.ledger {
+            indices.sort_unstable();
+            ledger.restore(
+                |(point, index)| point == self.point && indices.binary_search(&index).is_ok(),
+                |(_, index), sample, metrics| {
+                    gathered.add(index, self.seed.for_run(index), sample, metrics)
+                },
+            )?;
+            indices.retain(|&index| ledger.wants((self.point, index)));
+        }
         let shared = Mutex::new(take(gathered));
         let outcome = in_parallel(indices.len() as u64, self.jobs(), control, |nth, metrics| {
             self.gather_one(indices[nth as usize], &shared, metrics, control, events)
@@ -107,6 +131,7 @@ impl Sampler<'_> {
         events(Event::RepetitionStarted { index, total });
         let Some(sample) = self.sample(index, metrics, control)? else { return Ok(()) };
         let (seed, passed) = (self.seed.for_run(index), sample.passed);
+        self.ledger.map_or(Ok(()), |it| it.record((self.point, index), &sample, metrics))?;
         gathered
             .lock()
             .unwrap_or_else(PoisonError::into_inner)
@@ -121,7 +146,10 @@ impl Sampler<'_> {
         control: &Control,
         events: Events,
     ) -> (Gathered, Option<Error>) {
-        events(Event::SetStarted { seed: self.seed, total: self.plan.runs });
+        events(Event::SetStarted {
+            seed: self.seed,
+            total: self.ledger.map_or(self.plan.runs, Ledger::left),
+        });
         let mut gathered = Gathered::default();
         let mut asked = 0;
         // A Stop leaves the set wanting what it wanted before.

@@ -6,15 +6,16 @@ use std::time::Duration;
 use std::{env, fs};
 
 use wiretrial_base::Seed;
-use wiretrial_record::{Backend, Event, SetRecord};
+use wiretrial_record::{Backend, Event};
 use wiretrial_stats::{Check, Metrics};
 
-use super::{FAILING_KEPT, Gathered, Keeping, Runs, Sample, Sampler, SetPlan, Subject};
+use super::{FAILING_KEPT, Keeping, POINT, Runs, Sample, Sampler, SetPlan, Subject};
 use crate::gate::{Gate, MOST_LABS};
+use crate::parts::Ledger;
 use crate::store::SCENARIO_FILE;
 use crate::threads::in_parallel;
 use crate::trial::{Bench, ChosenSeed, Trial, has_outsiders};
-use crate::{Control, Error, Events, notes, record};
+use crate::{Control, Destination, Error, Events, Kept, notes, record};
 
 struct ScenarioRuns<'a> {
     set: &'a SetPlan,
@@ -34,7 +35,7 @@ impl SetPlan {
     ) -> Sampler<'a> {
         let (jobs, gate) = self.parallelism(&bench);
         let runs = ScenarioRuns { set: self, bench, seed, jobs, gate, keeping };
-        Sampler { plan: self, seed: seed.value, runs: Box::new(runs) }
+        Sampler::new(self, seed.value, Box::new(runs))
     }
 
     /// An error that comes after some runs have finished is given beside the set of those.
@@ -42,12 +43,17 @@ impl SetPlan {
         &self,
         bench: Arc<Bench>,
         seed: ChosenSeed,
-        folder: &Path,
+        destination: &Destination,
         control: &Control,
         events: Events,
-    ) -> Result<(SetRecord, Option<Error>), Error> {
+    ) -> Result<Kept, Error> {
+        let outline = self.sampler(bench.clone(), seed, None).outline();
+        let ledger = Ledger::open(vec![outline], destination)?;
+        let (folder, seed) =
+            (&ledger.folder(), ChosenSeed { value: ledger.seed_at(POINT), ..seed });
         let sampler = self.sampler(bench.clone(), seed, Some(Keeping { folder, events }));
-        sampler.runs.keep_source(folder)?;
+        let sampler = sampler.with_ledger(&ledger, POINT);
+        sampler.runs.keep_source(folder, sampler.seed)?;
         let (mut gathered, trouble) = sampler.gather_all(control, events);
         // Simulated runs cost nothing to make again, so a full disk leaves none of them behind.
         let trouble = match trouble {
@@ -70,7 +76,9 @@ impl SetPlan {
                 Some(self.run_name(run.index)).filter(|name| folder.join(name).exists());
         }
 
-        Ok((sampler.conclude(gathered, folder)?, trouble))
+        let record = sampler.conclude(gathered, folder)?;
+        drop(sampler);
+        ledger.keep_set(record, trouble, events)
     }
 
     /// How many threads make runs, and what holds labs back.
@@ -124,13 +132,13 @@ impl Runs for ScenarioRuns<'_> {
         &self.bench.plan.expect.checks
     }
 
-    fn subject(&self, gathered: &Gathered) -> Subject {
-        subject(&self.bench, self.seed, gathered.used_seed)
+    fn subject(&self) -> Subject {
+        subject(&self.bench, self.seed)
     }
 
-    fn keep_source(&self, folder: &Path) -> Result<(), Error> {
+    fn keep_source(&self, folder: &Path, seed: Seed) -> Result<(), Error> {
         let path = folder.join(SCENARIO_FILE);
-        let as_run = self.bench.scenario.with_seed(self.seed.value);
+        let as_run = self.bench.scenario.with_seed(seed);
         fs::write(&path, as_run.canonical_json()).map_err(Error::writing(&path))
     }
 }
@@ -177,7 +185,7 @@ fn sample(bench: &Bench, index: u64, trial: Trial, kept_as: Option<String>) -> S
     }
 }
 
-fn subject(bench: &Bench, seed: ChosenSeed, used_seed: bool) -> Subject {
+fn subject(bench: &Bench, seed: ChosenSeed) -> Subject {
     let plan = bench.plan;
     let traffic = plan.flows.iter().map(|it| &it.id).chain(plan.tcp.iter().map(|it| &it.id));
     let hosted = plan.experiments.iter().map(|it| &it.id);
@@ -186,9 +194,10 @@ fn subject(bench: &Bench, seed: ChosenSeed, used_seed: bool) -> Subject {
     Subject {
         facts: record::scenario_facts(bench, &plan.hash_without_seed),
         provenance: bench.provenance.clone(),
-        seed: record::seed_facts(bench, seed, used_seed),
+        seed: record::seed_facts(bench, seed, false),
         duration: plan.duration,
         settle: bench.settle,
         workloads: traffic.chain(hosted).chain(outsiders).cloned().collect(),
+        experiment: None,
     }
 }

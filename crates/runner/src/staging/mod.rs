@@ -2,6 +2,7 @@
 //! folder or file and then renamed into place.
 
 mod file;
+mod unfinished;
 
 use std::fs::{self, File};
 use std::io;
@@ -13,6 +14,8 @@ use wiretrial_record::Provenance;
 
 pub(crate) use self::file::{StagedFile, write_json};
 pub use self::file::{check_writable, write_atomically, write_durably};
+pub(crate) use self::unfinished::Unfinished;
+use crate::parts::{JOURNAL_FILE, SHARD_FILE};
 use crate::store::{
     RUN_FILE, SCENARIO_FILE, SCRIPT_FILE, SET_FILE, SWEEP_FILE, entries, folder_of,
 };
@@ -36,7 +39,8 @@ impl Destination {
     pub fn check(&self) -> Result<(), Error> {
         let Self::Folder(folder) = self else { return Ok(()) };
         let is_taken = |name: &str| {
-            [RUN_FILE, SET_FILE, SWEEP_FILE, SCRIPT_FILE, SCENARIO_FILE].contains(&name)
+            [RUN_FILE, SET_FILE, SWEEP_FILE, SCRIPT_FILE, SCENARIO_FILE, JOURNAL_FILE, SHARD_FILE]
+                .contains(&name)
                 || ["series-", "packets-", "capture-", "run-", "point-"]
                     .iter()
                     .any(|prefix| name.starts_with(prefix))
@@ -58,6 +62,10 @@ impl Destination {
     /// Makes the folder in which a result is built, and clears it of abandoned ones.
     fn workplace(&self) -> Result<PathBuf, Error> {
         self.check()?;
+        self.unchecked_workplace()
+    }
+
+    fn unchecked_workplace(&self) -> Result<PathBuf, Error> {
         // It must be on the destination's file system, and an existing folder may be a mount.
         let folder = match self {
             Self::History(store) => store.create()?.to_owned(),
@@ -70,7 +78,7 @@ impl Destination {
     }
 }
 
-/// A result that is being written. Dropping it removes all of it.
+/// A result that is being written. Dropping it removes all of it, unless it has a journal.
 pub(crate) struct Staging {
     destination: Destination,
     /// Held so that others can tell this folder from one whose process was killed.
@@ -80,7 +88,13 @@ pub(crate) struct Staging {
 
 impl Staging {
     pub(crate) fn begin(destination: &Destination) -> Result<Self, Error> {
-        let parent = &destination.workplace()?;
+        destination.check()?;
+        Self::begin_unchecked(destination)
+    }
+
+    /// For a result that replaces the one at `destination`.
+    pub(crate) fn begin_unchecked(destination: &Destination) -> Result<Self, Error> {
+        let parent = &destination.unchecked_workplace()?;
         let begin = || {
             let folder = tempfile::Builder::new().prefix(PREFIX).tempdir_in(parent)?;
             let lock = File::create(folder.path().join(LOCK))?;
@@ -116,6 +130,23 @@ impl Staging {
             }
         }
     }
+}
+
+impl Drop for Staging {
+    fn drop(&mut self) {
+        self.folder.disable_cleanup(self.path().join(JOURNAL_FILE).exists());
+    }
+}
+
+/// Whether this is one of the files and folders of which a set or a sweep is made.
+pub(crate) fn is_of_a_result(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let number = name
+        .strip_prefix("run-")
+        .or(name.strip_prefix("point-"))
+        .map(|rest| rest.trim_end_matches(".json"));
+    [SET_FILE, SWEEP_FILE, SCENARIO_FILE, SHARD_FILE].contains(&&*name)
+        || number.is_some_and(|it| it.parse::<u64>().is_ok())
 }
 
 /// As much of `name` as every file system takes.
@@ -166,14 +197,13 @@ fn move_entries(from: &Path, to: &Path) -> io::Result<()> {
     names.iter().try_for_each(|name| fs::rename(from.join(name), to.join(name)))
 }
 
-/// Removes what killed processes left. A folder gets its `CONTENT`, and a file its length, only
+/// Removes what killed processes left, unless it can be resumed. A folder gets its `CONTENT`, and a file its length, only
 /// once its lock is held.
 fn remove_abandoned(parent: &Path) {
     let is_free = |lock: &Path| File::open(lock).is_ok_and(|lock| lock.try_lock().is_ok());
-    let is_hidden =
-        |path: &PathBuf| path.file_name().unwrap_or_default().to_string_lossy().starts_with(PREFIX);
-    for path in entries(parent).filter(is_hidden) {
-        if path.join(CONTENT).is_dir() && is_free(&path.join(LOCK)) {
+    for path in entries(parent).filter(|path| Unfinished::is_at(path)) {
+        let has_journal = || path.join(CONTENT).join(JOURNAL_FILE).exists();
+        if path.join(CONTENT).is_dir() && is_free(&path.join(LOCK)) && !has_journal() {
             fs::remove_dir_all(path).ok();
         } else if path.metadata().is_ok_and(|it| it.is_file() && it.len() > 0) && is_free(&path) {
             fs::remove_file(path).ok();

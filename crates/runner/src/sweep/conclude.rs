@@ -8,16 +8,16 @@ use wiretrial_format::files::File;
 use wiretrial_record::{SetRecord, SweepPoint, SweepRecord};
 use wiretrial_stats::{Confidence, Outcome};
 
+use super::Outline;
 use super::axes::axes_of;
-use super::{Outline, Sweep};
 use crate::Error;
 use crate::set::{Gathered, Sampler, Subject};
 
 const NOTES_SHOWN: usize = 8;
 
 /// What the points have shown so far. Any thread may add one.
-pub(crate) struct Findings<'a> {
-    sweep: &'a Sweep,
+pub(super) struct Findings<'a> {
+    outlines: &'a [Outline],
     /// Of the first point, when the sweep began.
     subject: Subject,
     confidence: Confidence,
@@ -32,15 +32,14 @@ struct Finding {
 }
 
 impl<'a> Findings<'a> {
-    pub(crate) fn new(sweep: &'a Sweep) -> Result<Self, Error> {
-        let room = OnceLock::new();
-        let sampler = sweep.point(0, &room)?.sampler();
-        Ok(Self {
-            sweep,
-            subject: sampler.runs.subject(&Gathered::default()),
-            confidence: sampler.plan.confidence,
-            points: sweep.points.iter().map(|_| OnceLock::new()).collect(),
-        })
+    pub(super) fn new(outlines: &'a [Outline]) -> Self {
+        let first = &outlines[0].set;
+        Self {
+            outlines,
+            subject: first.subject.clone(),
+            confidence: first.plan.confidence,
+            points: outlines.iter().map(|_| OnceLock::new()).collect(),
+        }
     }
 
     /// Judges a point. If its runs have kept files in `folder`, that becomes a set of its own.
@@ -56,19 +55,19 @@ impl<'a> Findings<'a> {
                 for run in &mut gathered.runs {
                     run.directory.take_if(|name| !folder.join(name).exists());
                 }
-                sampler.runs.keep_source(folder)?;
+                sampler.runs.keep_source(folder, sampler.seed)?;
                 sampler.conclude(gathered, folder)?
             }
             None => sampler.record(gathered),
         };
         let nth = point as usize;
-        self.points[nth].get_or_init(|| Finding::new(&self.sweep.points[nth], set));
+        self.points[nth].get_or_init(|| Finding::new(&self.outlines[nth], set));
         Ok(())
     }
 
     pub(crate) fn into_record(self) -> SweepRecord {
         let Subject { mut facts, provenance, mut seed, .. } = self.subject;
-        let outlines = &self.sweep.points;
+        let outlines = self.outlines;
         let (mut points, mut workloads) = (Vec::new(), IndexSet::new());
         // Each note, with the first point that has it and how many do.
         let mut notes = IndexMap::<String, (usize, usize)>::new();
@@ -106,6 +105,8 @@ impl<'a> Findings<'a> {
             seed,
             repetitions: points[0].repetitions,
             interrupted: points.iter().any(|point| point.runs < point.repetitions),
+            shard: None,
+            resumed: 0,
             confidence: self.confidence,
             workloads: workloads.into_iter().collect(),
             axes,

@@ -10,7 +10,8 @@ use std::sync::{Mutex, OnceLock, PoisonError};
 use wiretrial_record::{Backend, Event};
 use wiretrial_stats::Metrics;
 
-use super::{HELD, Sweep};
+use super::{HELD, Sweep, point_name};
+use crate::parts::Ledger;
 use crate::set::{Gathered, Keeping, Sampler};
 use crate::threads::{in_parallel, in_parallel_with};
 use crate::{Control, Error, Events, Keep, Surroundings, record};
@@ -38,12 +39,12 @@ struct Slot<'a> {
 
 impl Sweep {
     /// Gives `conclude` each point that has any runs, also after an error or a Stop. Runs that keep
-    /// files do so below `folder`.
+    /// files do so in the ledger's folder.
     pub(crate) fn gather(
         &self,
         tasks: Vec<Task>,
         around: Surroundings,
-        folder: &Path,
+        ledger: &Ledger,
         events: Events,
         conclude: Conclude,
     ) -> Result<(), Error> {
@@ -61,7 +62,7 @@ impl Sweep {
                 wave.iter_mut().for_each(|task| task.indices.clear());
             }
             wave.retain(|task| !task.indices.is_empty() || !task.gathered.runs.is_empty());
-            outcome = outcome.and(self.gather_wave(wave, around, folder, events, conclude));
+            outcome = outcome.and(self.gather_wave(wave, around, ledger, events, conclude));
         }
         outcome
     }
@@ -70,8 +71,7 @@ impl Sweep {
     pub(super) fn folder_of(&self, point: u32, folder: &Path) -> Option<PathBuf> {
         let keeps = self.varied.options().keep == Keep::All
             || self.points[point as usize].backend != Backend::Sim;
-        let digits = (self.points.len().ilog10() as usize + 1).max(3);
-        keeps.then(|| folder.join(format!("point-{:0digits$}", point + 1)))
+        keeps.then(|| folder.join(point_name(point, self.points.len())))
     }
 
     /// An event of a point's set, as one of the whole sweep.
@@ -94,10 +94,11 @@ impl Sweep {
         &self,
         tasks: Vec<Task>,
         Surroundings { job_id, inspector, control, .. }: Surroundings,
-        folder: &Path,
+        ledger: &Ledger,
         events: Events,
         conclude: Conclude,
     ) -> Result<(), Error> {
+        let folder = &ledger.folder();
         let rooms = Vec::from_iter(tasks.iter().map(|_| OnceLock::new()));
         let folders = Vec::from_iter(tasks.iter().map(|task| self.folder_of(task.point, folder)));
         let slots = Vec::from_iter(tasks.into_iter().map(Slot::from));
@@ -111,7 +112,9 @@ impl Sweep {
             folder.map_or(Ok(()), |it| fs::create_dir_all(it).map_err(Error::writing(it)))?;
             let keeping = folder.map(|folder| Keeping { folder, events });
             let job_id = job_id + self.points[*point as usize].offset;
-            Ok::<_, Error>(sampler.get_or_init(|| loaded.sampler_for(job_id, inspector, keeping)))
+            Ok::<_, Error>(sampler.get_or_init(|| {
+                loaded.sampler_for(job_id, inspector, keeping).with_ledger(ledger, *point)
+            }))
         };
         let finish = |nth: usize| {
             let slot = &slots[nth];

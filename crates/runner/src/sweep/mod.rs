@@ -6,6 +6,7 @@ mod conclude;
 mod forecast;
 mod gather;
 
+use std::path::Path;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
@@ -16,8 +17,9 @@ use self::conclude::Findings;
 pub use self::forecast::{Forecast, Guess};
 pub(crate) use self::gather::Task;
 use crate::batch::{Point, label};
-use crate::set::{Gathered, Sampler};
-use crate::staging::{Staging, write_json};
+use crate::parts::Ledger;
+use crate::set::{self, Gathered, Sampler};
+use crate::staging::write_json;
 use crate::store::SWEEP_FILE;
 use crate::threads::in_parallel;
 use crate::{
@@ -51,6 +53,7 @@ struct Outline {
     hash: String,
     weight: usize,
     held: Option<Point>,
+    set: set::Outline,
 }
 
 impl Sweep {
@@ -119,31 +122,52 @@ impl Sweep {
     /// Runs it and keeps the result. A sweep that is stopped, or that this machine lets down, keeps
     /// the runs that were finished.
     pub fn run(&self, around: Surroundings, events: Events) -> Result<Kept, Error> {
-        let staging = Staging::begin(around.destination)?;
-        let folder = staging.path();
-        let findings = Findings::new(self)?;
-        events(Event::SetStarted { seed: self.points[0].seed, total: self.runs() });
+        let outlines = self.points.iter().map(|point| point.set.clone());
+        let ledger = Ledger::open(outlines.collect(), around.destination)?;
+        let (folder, findings) = (ledger.folder(), Findings::new(&self.points));
+        events(Event::SetStarted { seed: ledger.seed_at(0), total: ledger.left() });
         let conclude = |point, sampler: &Sampler, gathered| {
             findings.add(point, sampler, gathered, self.folder_of(point, &folder).as_deref())
         };
-        let trouble = self.gather(self.tasks().collect(), around, &folder, events, &conclude).err();
-        let record = findings.into_record();
+        let trouble = self.gather(self.tasks(&ledger)?, around, &ledger, events, &conclude).err();
+        let mut record = findings.into_record();
+        let made: u64 = record.points.iter().map(|point| point.runs).sum();
         let trouble = match trouble {
-            Some(error) if record.points.iter().all(|point| point.runs == 0) => return Err(error),
+            Some(error) if made == 0 => return Err(error),
             trouble => trouble,
         };
-        let kept = keep(staging, record, trouble)?;
-        events(Event::Finished { passed: kept.record.passed() });
-        Ok(kept)
+        record.points.iter_mut().zip(0..).for_each(|(point, nth)| point.seed = ledger.seed_at(nth));
+        (record.seed.value, record.resumed) = (ledger.seed_at(0), ledger.resumed());
+        if let Some(shard) = self.varied.options().part.shard {
+            (record.shard, record.interrupted) = (Some(shard), made < shard.share_of(self.runs()));
+        }
+        write_json(&folder.join(SWEEP_FILE), &record, false)?;
+        let folder = ledger.commit(&self.name, &record.provenance, record.interrupted)?;
+        events(Event::Finished { passed: record.passed });
+        Ok(Kept { folder, record: Record::Sweep(Box::new(record)), trouble })
     }
 
-    /// Every run of every point.
-    pub(crate) fn tasks(&self) -> impl Iterator<Item = Task> {
-        self.points.iter().zip(0..).map(|(outline, point)| Task {
+    /// The runs that `ledger` wants at every point, and those that it has.
+    fn tasks(&self, ledger: &Ledger) -> Result<Vec<Task>, Error> {
+        let mut tasks = Vec::from_iter(self.points.iter().zip(0..).map(|(outline, point)| Task {
             point,
             indices: (0..outline.runs).collect(),
             gathered: Gathered::default(),
-        })
+        }));
+        // A point that chooses its own runs asks the ledger look by look.
+        if !self.varied.options().until_decided {
+            for Task { point, indices, .. } in &mut tasks {
+                indices.retain(|&index| ledger.wants((*point, index)));
+            }
+            ledger.restore(
+                |_| true,
+                |(point, index), sample, metrics| {
+                    let seed = ledger.seed_at(point).for_run(index);
+                    tasks[point as usize].gathered.add(index, seed, sample, metrics)
+                },
+            )?;
+        }
+        Ok(tasks)
     }
 
     /// The point as it was checked. `room` holds it if it has to be loaded again.
@@ -162,6 +186,7 @@ impl Sweep {
 
 impl Outline {
     fn of(point: Point, is_held: bool) -> Self {
+        let set = set::Outline { values: Some(point.shown.clone()), ..point.sampler().outline() };
         Self {
             params: point.shown.clone(),
             seed: point.seed(),
@@ -171,12 +196,48 @@ impl Outline {
             hash: point.hash().to_owned(),
             weight: point.weight(),
             held: is_held.then_some(point),
+            set,
+        }
+    }
+
+    /// Of a point whose runs were made elsewhere.
+    fn stored(set: &set::Outline) -> Self {
+        Self {
+            params: set.values.clone().unwrap_or_default(),
+            seed: set.subject.seed.value,
+            runs: set.plan.runs,
+            offset: 0,
+            backend: set.subject.provenance.backend,
+            hash: set.subject.facts.hash.clone(),
+            weight: 0,
+            held: None,
+            set: set.clone(),
         }
     }
 }
 
-fn keep(staging: Staging, record: SweepRecord, trouble: Option<Error>) -> Result<Kept, Error> {
-    write_json(&staging.path().join(SWEEP_FILE), &record, false)?;
-    let folder = staging.commit(&record.scenario.name, &record.provenance)?;
-    Ok(Kept { folder, record: Record::Sweep(Box::new(record)), trouble })
+/// The folder of one of so many `points`.
+pub(crate) fn point_name(point: u32, points: usize) -> String {
+    let digits = (points.ilog10() as usize + 1).max(3);
+    format!("point-{:0digits$}", point + 1)
+}
+
+/// Judges the runs of shards, and writes the record into `folder`. `collect` brings a point's
+/// files there.
+pub(crate) fn merged(
+    sets: &[set::Outline],
+    points: Vec<Gathered>,
+    folder: &Path,
+    collect: impl Fn(u32, &mut Gathered) -> Result<(), Error>,
+) -> Result<SweepRecord, Error> {
+    let outlines = Vec::from_iter(sets.iter().map(Outline::stored));
+    let findings = Findings::new(&outlines);
+    for ((set, mut gathered), point) in sets.iter().zip(points).zip(0..) {
+        collect(point, &mut gathered)?;
+        let own = Some(folder.join(point_name(point, sets.len()))).filter(|it| it.is_dir());
+        findings.add(point, &set.sampler(), gathered, own.as_deref())?;
+    }
+    let record = findings.into_record();
+    write_json(&folder.join(SWEEP_FILE), &record, false)?;
+    Ok(record)
 }

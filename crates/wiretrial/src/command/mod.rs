@@ -7,6 +7,7 @@ pub(crate) mod exec;
 pub(crate) mod expand;
 pub(crate) mod init;
 pub(crate) mod link;
+pub(crate) mod merge;
 pub(crate) mod nodes;
 pub(crate) mod reference;
 pub(crate) mod relay;

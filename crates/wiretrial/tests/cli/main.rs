@@ -15,6 +15,7 @@ mod engine;
 mod experiment_pages;
 mod experiments;
 mod needs;
+mod parts;
 mod references;
 mod relay;
 mod replay;

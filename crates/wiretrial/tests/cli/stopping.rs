@@ -87,16 +87,14 @@ fn a_stopped_set_keeps_its_finished_runs() {
 
 #[test]
 fn a_kill_leaves_no_result_and_the_next_run_clears_up() {
-    for arguments in [LONG_RUN, LONG_SET] {
-        let rig = Rig::new();
-        rig.call("run lossy.yaml", 0);
-        let before = rig.snapshot(".wiretrial/runs");
-        assert_eq!(Running::start(&rig, arguments).stop("KILL").code, None);
-        assert!(rig.snapshot(".wiretrial/runs") == before);
-        assert_eq!(leftovers(&rig), 1);
-        rig.call("run lossy.yaml", 0);
-        assert_eq!(leftovers(&rig), 0);
-    }
+    let rig = Rig::new();
+    rig.call("run lossy.yaml", 0);
+    let before = rig.snapshot(".wiretrial/runs");
+    assert_eq!(Running::start(&rig, LONG_RUN).stop("KILL").code, None);
+    assert!(rig.snapshot(".wiretrial/runs") == before);
+    assert_eq!(leftovers(&rig), 1);
+    rig.call("run lossy.yaml", 0);
+    assert_eq!(leftovers(&rig), 0);
 }
 
 #[test]

@@ -63,6 +63,10 @@ impl Link {
         }
     }
 
+    pub(super) fn hash(&self) -> &str {
+        &self.choice.scenario.plan().hash_without_seed
+    }
+
     /// `None` if it was stopped before its first step.
     pub(super) fn run(
         &self,

@@ -8,9 +8,9 @@ use std::str::FromStr;
 use clap::{Args, ValueEnum};
 use wiretrial_base::{Probability, Seed, Time};
 use wiretrial_format::{Capture, MeasureOverrides};
-use wiretrial_record::Backend;
 use wiretrial_record::udp::RecoveryBasis;
-use wiretrial_runner::{Keep, Options};
+use wiretrial_record::{Backend, Shard};
+use wiretrial_runner::{Keep, Options, Part};
 use wiretrial_stats::Statistic;
 
 use crate::arguments::{folder, percent, quantity, seconds};
@@ -67,6 +67,14 @@ pub(super) struct SetFlags {
     /// Which runs keep their files: the first and the first 20 that fail, or all [default: failing]
     #[arg(long)]
     keep: Option<KeepChoice>,
+
+    /// Make only this part of the runs, such as 2/8, for `merge` to judge; it needs a seed
+    #[arg(long, value_name = "I/N")]
+    shard: Option<Shard>,
+
+    /// Make only the runs that this command left unfinished, in --out or in the data folder
+    #[arg(long)]
+    resume: bool,
 }
 
 #[derive(Args)]
@@ -175,6 +183,7 @@ pub(super) fn options(run: &RunFlags, set: &SetFlags) -> Options {
         }),
         confidence: set.confidence.map(Probability::as_f64),
         jobs: set.jobs,
+        part: Part { shard: set.shard, resume: set.resume },
         keep: match set.keep {
             None | Some(KeepChoice::Failing) => Keep::Failing,
             Some(KeepChoice::All) => Keep::All,
@@ -205,6 +214,10 @@ impl RunFlags {
 }
 
 impl SetFlags {
+    pub(super) fn resumes(&self) -> bool {
+        self.resume
+    }
+
     /// Those that were given and change what a set finds.
     pub(super) fn of_the_result(&self) -> impl Iterator<Item = Given> {
         let flags = [
@@ -221,6 +234,8 @@ impl SetFlags {
         let flags = [
             Given::valued("--jobs", self.jobs, Sets),
             Given::valued("--keep", self.keep.map(name_of), Sets),
+            Given::valued("--shard", self.shard, Sets),
+            Given::switch("--resume", self.resume, Sets),
         ];
         flags.into_iter().flatten()
     }

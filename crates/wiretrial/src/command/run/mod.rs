@@ -4,6 +4,7 @@ mod flags;
 mod live;
 mod reports;
 mod results;
+mod resuming;
 mod retry;
 mod scripts;
 mod trees;
@@ -20,6 +21,7 @@ use wiretrial_runner::{
 
 use self::flags::{MeasureFlags, RunFlags, SetFlags};
 use self::reports::Reports;
+pub(super) use self::reports::is_on_github;
 use self::results::Results;
 pub(super) use self::results::print_kept;
 use self::retry::{Places, RetryFlags};

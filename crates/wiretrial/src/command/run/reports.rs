@@ -48,7 +48,7 @@ impl<'a> Reports<'a> {
             store,
             ends_in_tree,
             report,
-            is_on_github: std::env::var_os("GITHUB_ACTIONS").is_some_and(|value| value == "true"),
+            is_on_github: is_on_github(),
         })
     }
 
@@ -131,6 +131,10 @@ impl<'a> Reports<'a> {
             _ => junit,
         }
     }
+}
+
+pub(crate) fn is_on_github() -> bool {
+    std::env::var_os("GITHUB_ACTIONS").is_some_and(|value| value == "true")
 }
 
 impl<'a> Target<'a> {

@@ -16,9 +16,9 @@ use wiretrial_runner::{
     Scripted, Sequel, Tally, Turn, Watcher,
 };
 
-use super::Run;
 use super::live::Live;
 use super::reports::Reports;
+use super::{Run, resuming};
 use crate::console::{Console, command_line};
 use crate::engine::Whereabouts;
 use crate::exit::Exit;
@@ -173,6 +173,7 @@ impl<'a> Results<'a> {
             self.console.emit_json(&kept.record);
         } else {
             print_kept(kept, entry.variant(), Some(repeat), self.console);
+            self.console.show(&resuming::advice(&kept.record, self.run.set.resumes()));
         }
         self.note(kept.trouble.clone().map_or(Ok(()), Err));
     }

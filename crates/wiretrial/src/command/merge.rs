@@ -1,0 +1,84 @@
+//! `wiretrial merge`.
+
+use std::path::PathBuf;
+
+use clap::Args;
+use wiretrial_base::Diagnostic;
+use wiretrial_report::github;
+use wiretrial_runner::{Destination, Store, check_writable, merge, write_atomically};
+
+use super::Outcome;
+use super::report::{Format, check_target, tree};
+use super::run::print_kept;
+use crate::console::{Console, command_line};
+use crate::engine::Whereabouts;
+use crate::exit::Exit;
+use crate::interrupt::Interrupt;
+use crate::progress::with_progress;
+
+#[derive(Args)]
+pub(crate) struct Merge {
+    /// The folders of all shards, or folders that hold them
+    #[arg(required = true, value_name = "DIR")]
+    shards: Vec<PathBuf>,
+
+    /// Keep the result here, not in the data folder
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+
+    /// Write JUnit XML
+    #[arg(long, value_name = "FILE")]
+    junit: Option<PathBuf>,
+
+    /// Write a report: a .html, .md, .xml or .json file
+    #[arg(long, value_name = "FILE")]
+    report: Option<PathBuf>,
+
+    /// With --json, a line for each progress event
+    #[arg(long, hide = true)]
+    events: bool,
+}
+
+impl Merge {
+    pub(crate) fn execute(&self, console: &Console, store: &Store) -> Outcome {
+        let reports = self.reports()?;
+        for (path, _) in &reports {
+            check_target(path)?;
+            check_writable(path)?;
+        }
+        let destination =
+            self.out.clone().map_or(Destination::History(store.clone()), Destination::Folder);
+        let interrupt = Interrupt::listen(console)?;
+        let merged = with_progress("merge", console, self.events, |events| {
+            merge(&self.shards, store, &destination, &interrupt.control, events)
+        })?;
+        let Some(kept) = merged else { return Ok(interrupt.or(Exit::Failed)) };
+
+        if console.caller.is_some() {
+            let replay = command_line(&["replay", &kept.folder.display().to_string()]);
+            console.emit_json(&Whereabouts::of_kept(1, &kept, replay));
+        } else if console.json {
+            console.emit_json(&kept.record);
+        } else {
+            print_kept(&kept, None, None, console);
+            if super::run::is_on_github() && !kept.record.passed() {
+                let tree = tree(&kept.record);
+                console.emit(&github::annotations(&tree.name, &tree));
+            }
+        }
+        for (path, format) in reports {
+            write_atomically(path, format.render(&kept.record)?.as_bytes())?;
+        }
+        Ok(Exit::of_verdict(kept.record.passed()))
+    }
+
+    fn reports(&self) -> Result<Vec<(&PathBuf, Format)>, Diagnostic> {
+        let report = self.report.as_ref().map(|path| {
+            let message = format!("{} does not say which kind of report to write", path.display());
+            let problem = Diagnostic::new("option.report", message)
+                .with_help("end its name in .html, .md, .xml or .json");
+            Format::of_file(path).map(|format| (path, format)).ok_or(problem)
+        });
+        self.junit.iter().map(|path| Ok((path, Format::Junit))).chain(report).collect()
+    }
+}
