@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING
 import pytest
 
 if TYPE_CHECKING:
-    from wiretrial import ExperimentResult, Result, Runner, RunSet
+    from wiretrial import ExperimentResult, Result, Runner, RunSet, Sweep
 
     from ._trial import Trial
 
@@ -62,7 +62,7 @@ def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line(
         "markers",
         "wiretrial(file, **options): run a scenario or an experiment, with the options of "
-        "wiretrial.run, for the fixture wiretrial_result or wiretrial_runs",
+        "wiretrial.run, for the fixture wiretrial_result, wiretrial_runs or wiretrial_sweep",
     )
 
 
@@ -107,6 +107,18 @@ def wiretrial_runs(_wiretrial_marked: object) -> RunSet:
     from ._marker import refuse
 
     if not isinstance(_wiretrial_marked, RunSet):
+        refuse(_wiretrial_marked)
+    return _wiretrial_marked
+
+
+@pytest.fixture
+def wiretrial_sweep(_wiretrial_marked: object) -> Sweep:
+    """The sweep that the test's `wiretrial` marker asks for, with a matrix and repetitions."""
+    from wiretrial import Sweep
+
+    from ._marker import refuse
+
+    if not isinstance(_wiretrial_marked, Sweep):
         refuse(_wiretrial_marked)
     return _wiretrial_marked
 

@@ -4,7 +4,7 @@ from typing import Any, NoReturn
 
 import pytest
 
-from wiretrial import Runner, RunSet
+from wiretrial import Runner, RunSet, Sweep
 
 _USAGE = '@pytest.mark.wiretrial("call.yaml", seed=7)'
 
@@ -18,6 +18,8 @@ def refuse(made: object) -> NoReturn:
     """The test has asked for a fixture that does not fit what its marker made."""
     if isinstance(made, list):
         advice = "a result for each combination: they are in `results` of the fixture wiretrial"
+    elif isinstance(made, Sweep):
+        advice = "a sweep: use the fixture wiretrial_sweep"
     elif isinstance(made, RunSet):
         advice = "a set of runs: use the fixture wiretrial_runs"
     else:

@@ -248,6 +248,22 @@ def test_the_marker_takes_the_options_of_run_and_the_closest_wins(suite):
     ended.assert_outcomes(passed=4)
 
 
+def test_a_sweep_is_judged_like_any_result(suite):
+    text = """
+        import pytest
+
+        @pytest.mark.wiretrial("checked.yaml", matrix={"loss": ["0%", "0.1%"]}, repetitions=5)
+        def test_holds(wiretrial_sweep):
+            assert len(wiretrial_sweep) == 2
+
+        def test_breaks(wiretrial):
+            wiretrial.run("checked.yaml", matrix={"loss": ["0%", "50%"]}, repetitions=5)
+        """
+    ended = suite(text)
+    ended.assert_outcomes(passed=1, failed=1)
+    ended.stdout.fnmatch_lines(["*1 of 2 points failed*"])
+
+
 @pytest.mark.parametrize(
     ("marker", "fixture", "message"),
     [

@@ -47,6 +47,7 @@ if TYPE_CHECKING:
     from ._results import Replay as Replay
     from ._results import Result as Result
     from ._results import RunSet as RunSet
+    from ._results import Sweep as Sweep
     from ._results import Table as Table
     from ._results import Verdict as Verdict
     from ._run import junit_properties as junit_properties
@@ -54,6 +55,7 @@ if TYPE_CHECKING:
     from ._run import replay as replay
     from ._run import report as report
     from ._run import run as run
+    from ._run import sweep as sweep
     from ._runner import Runner as Runner
     from ._scenario import Scenario as Scenario
     from ._start import Run as Run
@@ -101,6 +103,7 @@ _MODULES = {
     "RunError": "_errors",
     "RunOptions": "_options",
     "RunSet": "_results",
+    "Sweep": "_results",
     "Runner": "_runner",
     "Scenario": "_scenario",
     "ScenarioError": "_errors",
@@ -116,6 +119,7 @@ _MODULES = {
     "replay": "_run",
     "report": "_run",
     "run": "_run",
+    "sweep": "_run",
     "run_async": "_async",
     "start": "_start",
     "start_async": "_async",

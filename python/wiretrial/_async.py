@@ -14,7 +14,7 @@ from ._start import OnResult, Run
 
 if TYPE_CHECKING:
     from ._link import LiveLink
-    from ._results import RunSet
+    from ._results import RunSet, Sweep
     from ._scenario import Scenario
     from .events import Event
 
@@ -98,6 +98,10 @@ def _on_a_thread(block: Callable[[], T]) -> asyncio.Future[T]:
 async def run_async(
     scenario: Scenario | File, *, repetitions: Repetitions, **options: Unpack[RunOptions]
 ) -> RunSet: ...
+@overload
+async def run_async(
+    scenario: Scenario | File, *, repetitions: int, **options: Unpack[MatrixOptions]
+) -> Sweep: ...
 @overload
 async def run_async(
     scenario: Scenario | File,

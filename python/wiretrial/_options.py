@@ -68,6 +68,7 @@ class RunOptions(TypedDict, total=False):
     data_dir: File | None
     junit: File | None
     report: File | None
+    csv: File | None
     frames: File | None
 
     observer: Observer | None
@@ -200,6 +201,7 @@ _WRITERS: Mapping[str, Callable[[Any], _Texts]] = {
     "resume": _switch,
     "shard": _shard,
     "params": _params,
+    "where": _params,
     "matrix": _matrix,
     "capture": _capture,
     "live": _names,

@@ -19,6 +19,7 @@ from ._results import (
     ReportFormat,
     Result,
     RunSet,
+    Sweep,
 )
 from ._results.kept import Kept
 
@@ -26,11 +27,12 @@ if TYPE_CHECKING:
     from ._cancel import CancelToken
     from ._scenario import Scenario
 
-AnyResult = Result | RunSet | ExperimentResult
+AnyResult = Result | RunSet | Sweep | ExperimentResult
 
 _KINDS: Mapping[str, type[AnyResult]] = {
     "run": Result,
     "set": RunSet,
+    "sweep": Sweep,
     "experiment": ExperimentResult,
 }
 
@@ -39,6 +41,10 @@ _KINDS: Mapping[str, type[AnyResult]] = {
 def run(
     scenario: Scenario | File, *, repetitions: Repetitions, **options: Unpack[RunOptions]
 ) -> RunSet: ...
+@overload
+def run(
+    scenario: Scenario | File, *, repetitions: int, **options: Unpack[MatrixOptions]
+) -> Sweep: ...
 @overload
 def run(
     scenario: Scenario | File,
@@ -55,11 +61,21 @@ def run(
     """Runs a scenario, an experiment or a bundled template. Failed checks do not raise.
 
     Gives a `RunSet` if the call or the file asks for repetitions, and otherwise a `Result` or an
-    `ExperimentResult`; with a matrix, a list of those. Without `out` or a data folder, it is kept
-    in a new temporary folder.
+    `ExperimentResult`; with a matrix, a `Sweep` in place of sets, and a list of single runs.
+    Without `out` or a data folder, it is kept in a new temporary folder.
     """
     check_names("run", options, MatrixOptions.__annotations__)
     return outcome_of(begin(scenario, {**options, "repetitions": repetitions}).finish(), options)
+
+
+def sweep(
+    scenario: Scenario | File, *, repetitions: int, **options: Unpack[MatrixOptions]
+) -> Sweep:
+    """As `run`, for a set at each combination of `matrix` or `matrix_file`."""
+    check_names("sweep", options, MatrixOptions.__annotations__)
+    if not (options.get("matrix") or options.get("matrix_file")):
+        raise OptionError("a sweep needs `matrix` or `matrix_file`")
+    return run(scenario, repetitions=repetitions, **options)
 
 
 def begin(scenario: Scenario | File, options: Mapping[str, Any], is_watched: bool = False) -> Job:
@@ -81,7 +97,8 @@ def begin(scenario: Scenario | File, options: Mapping[str, Any], is_watched: boo
 
 def outcome_of(lines: Sequence[Line], options: Mapping[str, Any]) -> AnyResult | MatrixResults:
     results = [_KINDS[it["kind"]](it["path"], it["repeat"], it.get("passed")) for it in lines]
-    if options.get("matrix") is not None or options.get("matrix_file") is not None:
+    has_matrix = options.get("matrix") is not None or options.get("matrix_file") is not None
+    if has_matrix and not any(isinstance(it, Sweep) for it in results):
         return MatrixResults(results)
     [result] = results
     return result
@@ -123,7 +140,7 @@ def merge(
 
 
 def report(directory: BaseResult | File, format: ReportFormat = "md") -> str:
-    """A kept result as Markdown, HTML, JUnit XML, SVG or JSON."""
+    """A kept result as Markdown, HTML, JUnit XML, SVG, JSON or CSV."""
     return Kept(Path(_kept(directory)), None).report(format)
 
 

@@ -19,7 +19,7 @@ from ._start import OnResult, Run
 
 if TYPE_CHECKING:
     from ._async import AsyncRun
-    from ._results import RunSet
+    from ._results import RunSet, Sweep
 
 T = TypeVar("T")
 
@@ -59,6 +59,10 @@ class Runner:
     def run(
         self, scenario: Scenario | File, *, repetitions: Repetitions, **options: Unpack[RunOptions]
     ) -> RunSet: ...
+    @overload
+    def run(
+        self, scenario: Scenario | File, *, repetitions: int, **options: Unpack[MatrixOptions]
+    ) -> Sweep: ...
     @overload
     def run(
         self,

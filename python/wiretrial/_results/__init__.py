@@ -6,6 +6,7 @@ from .matrix import MatrixResults
 from .replay import Replay
 from .run import Result
 from .runset import Metric, RunSet
+from .sweep import Sweep
 from .tables import Table
 from .verdict import Verdict
 
@@ -18,6 +19,7 @@ __all__ = [
     "ReportFormat",
     "Result",
     "RunSet",
+    "Sweep",
     "Table",
     "Verdict",
 ]

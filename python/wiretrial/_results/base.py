@@ -13,7 +13,7 @@ from .lazy import lazy
 from .record import Json, Record, plain
 from .verdict import Verdict
 
-ReportFormat = Literal["md", "html", "junit", "svg", "json"]
+ReportFormat = Literal["md", "html", "junit", "svg", "json", "csv", "csv-runs"]
 
 
 class BaseResult(Record):

@@ -20,5 +20,5 @@ class Kept:
         repeat = [f"--repeat={self.repeat}"] if self.repeat else []
         return ask(["engine", "describe", str(self.path), *repeat])[-1]
 
-    def report(self, format: str) -> str:
-        return str(ask(["report", str(self.path), f"--format={format}"])[-1]["text"])
+    def report(self, format: str, *flags: str) -> str:
+        return str(ask(["report", str(self.path), f"--format={format}", *flags])[-1]["text"])

@@ -6,6 +6,7 @@ from .experiment import ExperimentResult
 from .lazy import lazy
 from .record import Record, count, file, many, named, one, plain, seconds, text, values
 from .run import Judged, Result
+from .tables import Table, TidyTable
 from .verdict import Interval
 
 
@@ -112,7 +113,23 @@ class Shard(Record):
     of = count()
 
 
-class RunSet(Judged):
+class Measured(Record):
+    """What a set and a point of a sweep both hold."""
+
+    failing_seeds = values(int)
+    metrics = named(Metric, "metric", by="name")
+    """Those that every run has, by path."""
+    partial = named(PartialMetric, "partial metric", by="name")
+
+    def metric(self, path: str) -> Metric:
+        if part := self.partial.get(path):
+            raise KeyError(
+                f"only {part.present_in} of {part.of} runs have {path!r}; see partial[{path!r}]"
+            )
+        return self.metrics[path]
+
+
+class RunSet(Judged, Measured):
     """Runs of one scenario or experiment, with seeds derived from the set's."""
 
     _file = "runset.json"
@@ -129,18 +146,15 @@ class RunSet(Judged):
     """With `repetitions="auto"`."""
     duration = seconds()
     confidence = one(Confidence)
-    failing_seeds = values(int)
     runs = many(RunEntry)
-    metrics = named(Metric, "metric", by="name")
-    """Those that every run has, by path."""
-    partial = named(PartialMetric, "partial metric", by="name")
 
-    def metric(self, path: str) -> Metric:
-        if part := self.partial.get(path):
-            raise KeyError(
-                f"only {part.present_in} of {part.of} runs have {path!r}; see partial[{path!r}]"
-            )
-        return self.metrics[path]
+    def table(self) -> Table:
+        """A row for each metric, with its interval, as `--csv` writes."""
+        return TidyTable(self._kept.report("csv"))
+
+    def runs_table(self) -> Table:
+        """A row for each metric and run."""
+        return TidyTable(self._kept.report("csv-runs"))
 
     @lazy
     def results(self) -> tuple[Result | ExperimentResult, ...]:

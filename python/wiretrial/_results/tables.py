@@ -119,6 +119,54 @@ class PacketTable(Table):
         )
 
 
+class _PlainColumn(Column):
+    """Its key is its name, whatever that holds."""
+
+    @property
+    def name(self) -> str:
+        return self.key
+
+    @property
+    def is_time(self) -> bool:
+        return False
+
+    def of(self, rows: Sequence[Json]) -> list[Any]:
+        return [row[self.key] for row in rows]
+
+
+class TidyTable(Table):
+    """The engine's CSV of a set or a sweep. `axes` has each one's values, unless it is numeric."""
+
+    _TEXTS = dict.fromkeys(("metric", "unit", "statistic", "outcome"), str)
+    _COUNTS = dict.fromkeys(("runs", "run", "seed"), int)
+
+    def __init__(self, text: str, axes: Sequence[Sequence[str] | None] = ()) -> None:
+        import csv
+
+        names, *lines = csv.reader(io.StringIO(text, newline=""))
+        kinds: list[type] = [float if it is None else str for it in axes]
+        kinds += [{**self._TEXTS, **self._COUNTS}.get(it, float) for it in names[len(axes) :]]
+        rows = [
+            {
+                name: kind(it) if it else None
+                for name, kind, it in zip(names, kinds, line, strict=True)
+            }
+            for line in lines
+        ]
+        for name, values in zip(names, axes, strict=False):
+            # The `'` that keeps a value from being a formula is for spreadsheets alone.
+            typed = {f"'{it}": it for it in values or ()} | {it: it for it in values or ()}
+            for row in rows if typed else ():
+                row[name] = typed.get(str(row[name]), row[name])
+        super().__init__(list(map(_PlainColumn, names, kinds)), rows)
+
+    def to_polars(self) -> polars.DataFrame:
+        with _extra("polars"):
+            import polars
+        schema = {it.name: _polars_type(it.stored) for it in self._columns}
+        return polars.DataFrame(dict(zip(schema, self._cells(), strict=True)), schema=schema)
+
+
 def read_lines(file: Path) -> Iterator[Json]:
     with file.open("rb") as lines:
         yield from map(json.loads, lines)
@@ -134,16 +182,22 @@ def _extra(package: str) -> Iterator[None]:
         raise
 
 
-def _polars_schema(keys: list[tuple[str, type]]) -> dict[str, Any]:
+def _polars_type(kind: type) -> Any:
     import polars
 
     types = {str: polars.String, int: polars.Int64, float: polars.Float64, bool: polars.Boolean}
+    return types[kind]
+
+
+def _polars_schema(keys: list[tuple[str, type]]) -> dict[str, Any]:
+    import polars
+
     groups: dict[str, list[tuple[str, type]]] = {}
     for key, kind in keys:
         first, _, rest = key.partition(".")
         groups.setdefault(first, []).append((rest, kind))
     return {
-        name: polars.Struct(_polars_schema(inner)) if inner[0][0] else types[inner[0][1]]
+        name: polars.Struct(_polars_schema(inner)) if inner[0][0] else _polars_type(inner[0][1])
         for name, inner in groups.items()
     }
 

@@ -16,7 +16,7 @@ use crate::{Tone, number, printable};
 const COLOURS: [[f64; 3]; 4] =
     [[247.0, 246.0, 205.0], [140.0, 208.0, 186.0], [42.0, 128.0, 180.0], [36.0, 52.0, 128.0]];
 /// From here up the scale, white text has more contrast than black.
-const DARK_FROM: f64 = 0.68;
+const DARK_FROM: f64 = 0.69;
 /// A wider map has no room for values in its cells.
 const COLUMNS_WITH_VALUES: usize = 24;
 const LONGEST_LABEL: usize = 24;

@@ -9,6 +9,7 @@ pub(crate) mod init;
 pub(crate) mod link;
 pub(crate) mod merge;
 pub(crate) mod nodes;
+mod plot;
 pub(crate) mod reference;
 pub(crate) mod relay;
 pub(crate) mod replay;

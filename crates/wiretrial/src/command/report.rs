@@ -10,11 +10,12 @@ use wiretrial_format::{LoadOptions, Scenario};
 use wiretrial_record::ScriptRecord;
 use wiretrial_record::experiment::Timeline;
 use wiretrial_record::tree::{Node, ResultLine};
-use wiretrial_report::{html, markdown, svg};
+use wiretrial_report::{Plot, csv, html, markdown, svg};
 use wiretrial_runner::{Error, Record, Store, Stored, StoredReport, write_atomically};
 use wiretrial_server::report_part;
 
 use super::Outcome;
+use super::plot::PlotFlags;
 use crate::console::Console;
 use crate::exit::Exit;
 
@@ -31,6 +32,9 @@ pub(crate) struct Report {
     /// Write it here, not to standard output
     #[arg(long, value_name = "FILE")]
     out: Option<PathBuf>,
+
+    #[command(flatten, next_help_heading = "One plot of a sweep")]
+    plot: PlotFlags,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -41,14 +45,26 @@ pub(super) enum Format {
     Svg,
     Junit,
     Json,
+    Csv,
+    CsvRuns,
 }
 
 impl Report {
     pub(crate) fn execute(&self, console: &Console, store: &Store) -> Outcome {
         self.out.as_deref().map(check_target).transpose()?;
-        let usual = if console.json { Format::Json } else { Format::Md };
+        let usual = match console.json {
+            _ if self.plot.is_given() => Format::Svg,
+            true => Format::Json,
+            false => Format::Md,
+        };
         let format = self.format.or(self.out.as_deref().and_then(Format::of_file)).unwrap_or(usual);
+        if let Some(out) = self.out.as_deref().filter(|_| format == Format::Svg) {
+            check_picture_name(out)?;
+        }
         let mut content = match store.find(&self.result)? {
+            stored if self.plot.is_given() => {
+                Box::new(Cursor::new(self.plot.render(&stored, format)?))
+            }
             Stored::Folder(kept) => Box::new(Cursor::new(format.render(&kept.record)?)),
             Stored::Script(record, _) => {
                 Box::new(Cursor::new(format.render_script(&record, store)?))
@@ -84,6 +100,7 @@ impl Format {
             "svg" => Some(Self::Svg),
             "xml" => Some(Self::Junit),
             "json" => Some(Self::Json),
+            "csv" => Some(Self::Csv),
             _ => None,
         }
     }
@@ -97,7 +114,19 @@ impl Format {
             (Self::Html, Record::Run(run)) => html::run(run).map_err(not_rendered),
             (Self::Html, Record::Set(set)) => html::set(set).map_err(not_rendered),
             (Self::Svg, Record::Run(run)) => picture(svg::run(run)),
-            (Self::Svg, Record::Set(_) | Record::Sweep(_)) => Err(no_time_axis()),
+            (Self::Svg, Record::Set(_)) => Err(no_time_axis()),
+            (Self::Svg, Record::Sweep(sweep)) => {
+                svg::plot(sweep, &Plot::default())?.map_err(not_rendered)
+            }
+            (Self::Csv | Self::CsvRuns, _) => {
+                let rows = if self == Self::Csv { csv::Rows::Metrics } else { csv::Rows::Runs };
+                let table = match record {
+                    Record::Run(run) => csv::run(run),
+                    Record::Set(set) => csv::set(set, rows),
+                    Record::Sweep(sweep) => csv::sweep(sweep, rows),
+                };
+                table.map_err(not_rendered)
+            }
             (Self::Junit, _) => junit(&[tree(record)]),
             (Self::Json, _) => {
                 serde_json::to_string(record).map(|json| json + "\n").map_err(not_rendered)
@@ -114,6 +143,7 @@ impl Format {
             Self::Html => html::overview(trees, &mut |path| report_part(path, store)?.html().ok())
                 .map_err(not_rendered),
             Self::Svg => Err(no_time_axis()),
+            Self::Csv | Self::CsvRuns => Err(no_table().into()),
             Self::Junit => junit(trees),
             Self::Json => serde_json::to_string(&ResultLine::new(trees))
                 .map(|json| json + "\n")
@@ -140,6 +170,7 @@ impl Format {
         let mut read = || report.read(|step| timeline.push(&step));
         let text = match self {
             Self::Json => return Ok(Box::new(report.open()?)),
+            Self::Csv | Self::CsvRuns => return Err(no_table().into()),
             Self::Md => markdown::experiment(&read()?, &timeline),
             Self::Html => html::experiment(&read()?, &timeline).map_err(not_rendered)?,
             Self::Svg => picture(svg::experiment(&read()?, &timeline))?,
@@ -171,6 +202,16 @@ pub(super) fn check_target(path: &Path) -> Result<(), Diagnostic> {
     Ok(())
 }
 
+/// `plot.png` would hold SVG, which nothing would then open.
+fn check_picture_name(path: &Path) -> Result<(), Diagnostic> {
+    let has = |name| path.extension().is_some_and(|it| it.eq_ignore_ascii_case(name));
+    if ["png", "pdf", "jpg", "jpeg", "eps"].into_iter().any(has) {
+        let message = format!("{} would hold SVG", path.display());
+        return Err(Diagnostic::new("option.report", message).with_help("end its name in .svg"));
+    }
+    Ok(())
+}
+
 pub(super) fn tree(record: &Record) -> Node {
     match record {
         Record::Run(run) => run.as_ref().into(),
@@ -185,6 +226,11 @@ fn junit(trees: &[Node]) -> Result<String, Error> {
 
 fn picture(rendered: Result<Option<String>, html::Error>) -> Result<String, Error> {
     rendered.map_err(not_rendered)?.ok_or_else(no_time_axis)
+}
+
+pub(super) fn no_table() -> Diagnostic {
+    Diagnostic::new("option.report", "CSV is of one sweep, one set or one run of a scenario")
+        .with_help("run one file, with --repetitions if it is an experiment or has a matrix")
 }
 
 fn no_time_axis() -> Error {

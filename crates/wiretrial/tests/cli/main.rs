@@ -25,5 +25,6 @@ mod send;
 mod serving;
 #[cfg(unix)]
 mod stopping;
+mod sweep_reports;
 mod sweeping;
 mod time_axis;

@@ -97,6 +97,10 @@ struct OutputFlags {
     #[arg(long, value_name = "PATH")]
     report: Option<PathBuf>,
 
+    /// Write the metrics of a set or a sweep as CSV, with their intervals
+    #[arg(long, value_name = "FILE")]
+    csv: Option<PathBuf>,
+
     /// Write each frame that experiments send and receive as a line of JSON
     #[arg(long, value_name = "FILE")]
     frames: Option<PathBuf>,
@@ -127,8 +131,11 @@ impl Run {
     }
 
     pub(crate) fn execute(&self, console: &Console, store: &Store) -> Outcome {
-        let OutputFlags { out, junit, report, frames, .. } = &self.output;
-        [junit, report, frames].into_iter().flatten().try_for_each(|path| check_target(path))?;
+        let OutputFlags { out, junit, report, csv, frames, .. } = &self.output;
+        [junit, report, csv, frames]
+            .into_iter()
+            .flatten()
+            .try_for_each(|path| check_target(path))?;
         let frames_flag = || Given::switch("--frames", frames.is_some(), Scope::Experiments);
         let local_flags = (self.link.given().chain(self.set.of_the_result()))
             .chain(self.inputs.secrets_flag().into_iter().chain(frames_flag()));
@@ -147,7 +154,7 @@ impl Run {
         (self.shaping().chain(self.set.of_the_work()).chain(others))
             .try_for_each(|flag| flag.check(contents))?;
         let ends_in_tree = contents.has_scripts || self.retry.is_given();
-        let reports = Reports::new(&self.output, store, contents.entries, ends_in_tree)?;
+        let reports = Reports::new(&self.output, store, contents, ends_in_tree)?;
         if contents.is_valid {
             reports.check_writable()?;
         }

@@ -7,15 +7,18 @@ use wiretrial_base::Diagnostic;
 use wiretrial_record::experiment::Timeline;
 use wiretrial_record::tree::Node;
 use wiretrial_report::github;
-use wiretrial_runner::{Entry, Error, Store, StoredReport, Turn, check_writable, write_atomically};
+use wiretrial_runner::{
+    Contents, Entry, Error, Store, StoredReport, Turn, check_writable, write_atomically,
+};
 
 use super::OutputFlags;
 use super::trees::{self, Trees};
-use crate::command::report::Format;
+use crate::command::report::{Format, no_table};
 use crate::console::Console;
 
 pub(super) struct Reports<'a> {
     junit: Option<&'a Path>,
+    csv: Option<&'a Path>,
     trees: Trees,
     store: &'a Store,
     ends_in_tree: bool,
@@ -36,14 +39,22 @@ impl<'a> Reports<'a> {
     pub(super) fn new(
         output: &'a OutputFlags,
         store: &'a Store,
-        entries: u64,
+        contents: Contents,
         ends_in_tree: bool,
     ) -> Result<Self, Diagnostic> {
         let (junit, report) = (output.junit.as_deref(), output.report.as_deref());
-        let report = report.map(|path| Target::new(path, entries, ends_in_tree)).transpose()?;
+        let report =
+            report.map(|path| Target::new(path, contents.entries, ends_in_tree)).transpose()?;
+        let csv = output.csv.as_deref();
+        let is_one_table = contents.entries == 1 && (contents.has_sets || contents.has_scenarios);
+        let wants_table = csv.is_some() || matches!(report, Some(Target::File(_, Format::Csv)));
+        if wants_table && contents.is_valid && !is_one_table {
+            return Err(no_table());
+        }
         let is_junit = junit.is_some() || matches!(report, Some(Target::Whole(_, Format::Junit)));
         Ok(Self {
             junit,
+            csv,
             trees: Trees::new(is_junit),
             store,
             ends_in_tree,
@@ -58,7 +69,7 @@ impl<'a> Reports<'a> {
             Some(Target::File(path, _) | Target::Whole(path, _)) => Some(path),
             _ => None,
         };
-        self.junit.into_iter().chain(report).try_for_each(check_writable)
+        self.junit.into_iter().chain(self.csv).chain(report).try_for_each(check_writable)
     }
 
     /// Whether the command's own output ends with the tree.
@@ -99,6 +110,9 @@ impl<'a> Reports<'a> {
                 console.emit(&github::annotations(&entry.to_string(), &tree));
             }
             self.trees.add(tree);
+        }
+        if let (Some(path), Turn::Kept(kept)) = (self.csv, turn) {
+            write_atomically(path, Format::Csv.render(&kept.record)?.as_bytes())?;
         }
         let Some((path, format)) = self.report.as_ref().and_then(|target| target.for_entry(entry))
         else {
@@ -145,7 +159,7 @@ impl<'a> Target<'a> {
                 .with_help(help))
         };
         match (Format::of_file(path).filter(|_| !is_folder), entries > 1) {
-            (Some(format), _) if ends_in_tree && format != Format::Svg => {
+            (Some(format), _) if ends_in_tree && !matches!(format, Format::Svg | Format::Csv) => {
                 Ok(Self::Whole(path, format))
             }
             (Some(format @ (Format::Html | Format::Md | Format::Junit)), true) => {
