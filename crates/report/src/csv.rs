@@ -6,8 +6,9 @@ use std::collections::BTreeMap;
 
 pub use ::csv::Error;
 use ::csv::Writer;
+use indexmap::IndexMap;
 use wiretrial_base::Seed;
-use wiretrial_record::{RunRecord, SetRecord, SweepRecord};
+use wiretrial_record::{RunRecord, SetRecord, SweepAxis, SweepRecord};
 use wiretrial_stats::{Interval, MetricSummary, PartialMetric, Statistic, Unit};
 
 use crate::content::{checks, lab, sweep};
@@ -29,6 +30,7 @@ const OF_METRICS: [&str; 14] = [
     "outcome",
 ];
 const OF_RUNS: [&str; 5] = ["run", "seed", "metric", "unit", "value"];
+const OF_SINGLES: [&str; 4] = ["seed", "metric", "value", "outcome"];
 
 /// What a row stands for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -47,6 +49,14 @@ struct Point<'a> {
     /// The index and the seed of each.
     runs: Vec<(u64, Seed)>,
     outcome: &'static str,
+}
+
+/// The one run of a combination.
+pub struct Single {
+    pub params: IndexMap<String, String>,
+    pub seed: Seed,
+    pub passed: bool,
+    pub metrics: IndexMap<String, f64>,
 }
 
 /// A single run has only values.
@@ -71,24 +81,56 @@ pub fn set(set: &SetRecord, rows: Rows) -> Result<String, Error> {
 }
 
 pub fn sweep(sweep: &SweepRecord, rows: Rows) -> Result<String, Error> {
-    let numbers: Vec<BTreeMap<_, _>> = (sweep.axes.iter())
-        .map(|axis| axis.values.iter().zip(axis.numbers.iter().flatten()).collect())
-        .collect();
-    let points = sweep.points.iter().map(|point| {
-        let params = sweep.axes.iter().zip(&numbers).map(|(axis, numbers)| {
-            let Some(typed) = point.params.get(&axis.name) else { return String::new() };
-            numbers.get(typed).map_or_else(|| inert(typed).into_owned(), ToString::to_string)
-        });
-        Point {
-            params: params.collect(),
-            metrics: &point.metrics,
-            partial: &point.partial,
-            runs: point.indices().map(|index| (index, point.seed.for_run(index))).collect(),
-            outcome: sweep::look(point).1,
-        }
+    let cells = axis_cells(&sweep.axes);
+    let points = sweep.points.iter().map(|point| Point {
+        params: cells(&point.params),
+        metrics: &point.metrics,
+        partial: &point.partial,
+        runs: point.indices().map(|index| (index, point.seed.for_run(index))).collect(),
+        outcome: sweep::look(point).1,
     });
     let names: Vec<_> = sweep.axes.iter().map(|axis| axis.name.as_str()).collect();
     table(&names, points, sweep.confidence.statistic, rows)
+}
+
+/// A matrix without repetitions.
+pub fn singles(axes: &[SweepAxis], runs: &[Single]) -> Result<String, Error> {
+    let names: Vec<_> = axes.iter().map(|axis| axis.name.as_str()).collect();
+    let (mut out, cells) = (headed(&names, &OF_SINGLES)?, axis_cells(axes));
+    for run in runs {
+        let (params, seed) = (cells(&run.params), run.seed.to_string());
+        let outcome = if run.passed { "passed" } else { "failed" };
+        for (name, value) in &run.metrics {
+            let (name, value) = (inert(name), value.to_string());
+            let own = [seed.as_str(), &name, &value, outcome];
+            out.write_record(params.iter().map(String::as_str).chain(own))?;
+        }
+    }
+    finish(out)
+}
+
+/// Gives a point's cell on each axis: a number, if the axis has numbers.
+fn axis_cells(axes: &[SweepAxis]) -> impl Fn(&IndexMap<String, String>) -> Vec<String> {
+    let numbers: Vec<BTreeMap<_, _>> = (axes.iter())
+        .map(|axis| axis.values.iter().zip(axis.numbers.iter().flatten()).collect())
+        .collect();
+    move |params| {
+        let cells = axes.iter().zip(&numbers).map(|(axis, numbers)| {
+            let Some(typed) = params.get(&axis.name) else { return String::new() };
+            numbers.get(typed).map_or_else(|| inert(typed).into_owned(), ToString::to_string)
+        });
+        cells.collect()
+    }
+}
+
+fn headed(params: &[&str], own: &[&str]) -> Result<Writer<Vec<u8>>, Error> {
+    let heading = |name: &&str| match own.contains(name) {
+        true => format!("param.{name}"),
+        false => inert(name).into_owned(),
+    };
+    let mut out = Writer::from_writer(Vec::new());
+    out.write_record(params.iter().map(heading).chain(own.iter().map(|it| (*it).to_owned())))?;
+    Ok(out)
 }
 
 fn table<'a>(
@@ -98,12 +140,7 @@ fn table<'a>(
     rows: Rows,
 ) -> Result<String, Error> {
     let own: &[&str] = if rows == Rows::Metrics { &OF_METRICS } else { &OF_RUNS };
-    let heading = |name: &&str| match own.contains(name) {
-        true => format!("param.{name}"),
-        false => inert(name).into_owned(),
-    };
-    let mut out = Writer::from_writer(Vec::new());
-    out.write_record(params.iter().map(heading).chain(own.iter().map(|it| (*it).to_owned())))?;
+    let mut out = headed(params, own)?;
     for point in points {
         let mut write = |cells: Vec<String>| out.write_record(point.params.iter().chain(&cells));
         match rows {

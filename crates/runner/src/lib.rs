@@ -70,7 +70,7 @@ pub use session::Session;
 pub use staging::{Destination, check_writable, write_atomically, write_durably};
 pub use steering::{Answer, LinkRequest};
 pub use store::{Kept, Record, Store, Stored};
-pub use sweep::{Forecast, Guess, Sweep};
+pub use sweep::{Forecast, Guess, Sweep, axes_of};
 pub use trial::{ChosenSeed, fell_behind};
 
 /// The error codes of experiments that this crate raises.

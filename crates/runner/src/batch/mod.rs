@@ -33,6 +33,7 @@ pub(crate) use self::varied::{Point, SetJob};
 use crate::experiment::Submission;
 use crate::script::Coverage;
 use crate::secrets::masked;
+use crate::sweep::MOST_POINTS;
 use crate::{
     Error, ExperimentJob, ExperimentSet, Job, Keyring, LinkChoice, Options, Remote, Script,
     ScriptOptions, Sweep, codes,
@@ -85,6 +86,8 @@ pub struct Contents {
     pub has_scripts: bool,
     pub has_manifest: bool,
     pub has_sets: bool,
+    /// Its entries are the single runs of one file's matrix, and few enough for one table.
+    pub is_one_matrix: bool,
     pub is_valid: bool,
 }
 
@@ -135,6 +138,9 @@ impl Batch {
                 .filter(|&runs| is_experiment && !is_sweep && runs <= MAX_RUNS);
             runs = member.entries().saturating_mul(each.unwrap_or(1).max(1)).saturating_add(runs);
         }
+        contents.is_one_matrix = !contents.has_scripts
+            && contents.entries <= MOST_POINTS
+            && matches!(&members[..], [it] if !it.is_sweep && !it.matrix.names().is_empty());
         contents.has_manifest = manifests_among(&request.files).next().is_some();
         if runs > MAX_RUNS {
             return Err(codes::run_too_many(MAX_RUNS).into());

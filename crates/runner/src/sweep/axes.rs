@@ -2,15 +2,16 @@
 
 use indexmap::{IndexMap, IndexSet};
 use wiretrial_base::{Dimension, Quantity, Time};
-use wiretrial_record::{SweepAxis, SweepPoint};
+use wiretrial_record::SweepAxis;
 use wiretrial_stats::Unit;
 
 /// A ratio of 1, in the steps of a percentage.
 const WHOLE: f64 = 1e8;
 
-pub(super) fn axes_of(points: &[SweepPoint]) -> Vec<SweepAxis> {
+/// `points` are the values of each.
+pub fn axes_of<'a>(points: impl Iterator<Item = &'a IndexMap<String, String>>) -> Vec<SweepAxis> {
     let mut axes = IndexMap::<&String, IndexSet<&String>>::new();
-    for (name, value) in points.iter().flat_map(|point| &point.params) {
+    for (name, value) in points.flatten() {
         axes.entry(name).or_default().insert(value);
     }
     let axis = |(name, values): (&String, IndexSet<&String>)| {

@@ -88,7 +88,7 @@ impl<'a> Findings<'a> {
             _ => format!("At {count} points, such as {}: {note}", points[nth].label()),
         });
 
-        let axes = axes_of(&points);
+        let axes = axes_of(points.iter().map(|point| &point.params));
         facts.params.retain(|name, _| axes.iter().all(|axis| axis.name != *name));
         let hashes = outlines.iter().zip(&points).map(|(it, point)| point.label() + &it.hash);
         facts.hash = format!("sha256:{}", File::new("", String::from_iter(hashes)).sha256());

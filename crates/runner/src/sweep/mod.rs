@@ -13,6 +13,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use wiretrial_base::{Diagnostic, Seed};
 use wiretrial_record::{Backend, Event, SweepRecord};
 
+pub use self::axes::axes_of;
 use self::conclude::Findings;
 pub use self::forecast::{Forecast, Guess};
 pub(crate) use self::gather::Task;
@@ -28,7 +29,7 @@ use crate::{
 
 /// The record holds every run's values, and a summary of every metric at each point.
 const MOST_RUNS: u64 = 1_000_000;
-const MOST_POINTS: u64 = 10_000;
+pub(crate) const MOST_POINTS: u64 = 10_000;
 /// About so many bytes of points are kept from their check. Others are loaded again in their turn.
 const HELD: usize = 64 << 20;
 const PROBLEMS_SHOWN: usize = 20;

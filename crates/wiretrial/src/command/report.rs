@@ -229,8 +229,8 @@ fn picture(rendered: Result<Option<String>, html::Error>) -> Result<String, Erro
 }
 
 pub(super) fn no_table() -> Diagnostic {
-    Diagnostic::new("option.report", "CSV is of one sweep, one set or one run of a scenario")
-        .with_help("run one file, with --repetitions if it is an experiment or has a matrix")
+    Diagnostic::new("option.report", "CSV is of one sweep, matrix or set, or of one run of a scenario")
+        .with_help("run one file, with --repetitions if it is an experiment without a matrix; a matrix may have 10,000 combinations")
 }
 
 fn no_time_axis() -> Error {

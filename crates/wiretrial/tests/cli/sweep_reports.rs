@@ -87,10 +87,7 @@ fn a_plain_set_has_csv_and_several_results_do_not() {
     let rig = Rig::new();
     rig.call("run lossy.yaml --repetitions 5 --csv set.csv", 0);
     assert_contains(&rig.read("set.csv"), "\nflow.sent,number,mean,1000,1000,1000,0.95,");
-    assert_contains(
-        &rig.call("run lossy.yaml -m loss=1%,2% --csv no.csv", 2).stderr,
-        "--repetitions",
-    );
+    assert_contains(&rig.call("run lossy.yaml lossy.yaml --csv no.csv", 2).stderr, "--repetitions");
     assert_contains(&rig.call("report last --plot flow.sent", 2).stderr, "only a sweep");
 }
 

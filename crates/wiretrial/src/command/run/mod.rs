@@ -7,6 +7,7 @@ mod results;
 mod resuming;
 mod retry;
 mod scripts;
+mod singles;
 mod trees;
 
 use std::ffi::OsString;
@@ -97,7 +98,7 @@ struct OutputFlags {
     #[arg(long, value_name = "PATH")]
     report: Option<PathBuf>,
 
-    /// Write the metrics of a set or a sweep as CSV, with their intervals
+    /// Write the metrics of a set, a sweep or a matrix as CSV, with any intervals
     #[arg(long, value_name = "FILE")]
     csv: Option<PathBuf>,
 

@@ -12,6 +12,7 @@ use wiretrial_runner::{
 };
 
 use super::OutputFlags;
+use super::singles::Singles;
 use super::trees::{self, Trees};
 use crate::command::report::{Format, no_table};
 use crate::console::Console;
@@ -19,6 +20,7 @@ use crate::console::Console;
 pub(super) struct Reports<'a> {
     junit: Option<&'a Path>,
     csv: Option<&'a Path>,
+    singles: Singles<'a>,
     trees: Trees,
     store: &'a Store,
     ends_in_tree: bool,
@@ -43,9 +45,13 @@ impl<'a> Reports<'a> {
         ends_in_tree: bool,
     ) -> Result<Self, Diagnostic> {
         let (junit, report) = (output.junit.as_deref(), output.report.as_deref());
+        let (mut csv, mut report, mut tables) = (output.csv.as_deref(), report, Vec::new());
+        if contents.is_one_matrix {
+            tables.extend(csv.take());
+            tables.extend(report.take_if(|path| Format::of_file(path) == Some(Format::Csv)));
+        }
         let report =
             report.map(|path| Target::new(path, contents.entries, ends_in_tree)).transpose()?;
-        let csv = output.csv.as_deref();
         let is_one_table = contents.entries == 1 && (contents.has_sets || contents.has_scenarios);
         let wants_table = csv.is_some() || matches!(report, Some(Target::File(_, Format::Csv)));
         if wants_table && contents.is_valid && !is_one_table {
@@ -55,6 +61,7 @@ impl<'a> Reports<'a> {
         Ok(Self {
             junit,
             csv,
+            singles: Singles::new(tables),
             trees: Trees::new(is_junit),
             store,
             ends_in_tree,
@@ -69,7 +76,8 @@ impl<'a> Reports<'a> {
             Some(Target::File(path, _) | Target::Whole(path, _)) => Some(path),
             _ => None,
         };
-        self.junit.into_iter().chain(self.csv).chain(report).try_for_each(check_writable)
+        let tables = self.csv.into_iter().chain(self.singles.files());
+        self.junit.into_iter().chain(tables).chain(report).try_for_each(check_writable)
     }
 
     /// Whether the command's own output ends with the tree.
@@ -111,6 +119,7 @@ impl<'a> Reports<'a> {
             }
             self.trees.add(tree);
         }
+        self.singles.add(entry, turn);
         if let (Some(path), Turn::Kept(kept)) = (self.csv, turn) {
             write_atomically(path, Format::Csv.render(&kept.record)?.as_bytes())?;
         }
@@ -140,6 +149,7 @@ impl<'a> Reports<'a> {
             write_atomically(path, format.render_all(&trees, self.store)?.as_bytes())
         };
         let junit = self.junit.map_or(Ok(()), |path| write(path, Format::Junit));
+        let junit = junit.and(self.singles.write());
         match self.report {
             Some(Target::Whole(path, format)) => junit.and(write(path, format)),
             _ => junit,
