@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     from ._errors import RunError as RunError
     from ._errors import ScenarioError as ScenarioError
     from ._errors import WiretrialError as WiretrialError
+    from ._limit import limit as limit
     from ._link import LiveLink as LiveLink
     from ._link_door import Link as Link
     from ._link_door import LinkCounts as LinkCounts
@@ -42,6 +43,7 @@ if TYPE_CHECKING:
     from ._relay import relay as relay
     from ._results import BaseResult as BaseResult
     from ._results import ExperimentResult as ExperimentResult
+    from ._results import Limit as Limit
     from ._results import MatrixResults as MatrixResults
     from ._results import Metric as Metric
     from ._results import Replay as Replay
@@ -85,6 +87,8 @@ _MODULES = {
     "HttpRequest": "_emulator",
     "Impairments": "_values",
     "Jitter": "_values",
+    "Limit": "_results",
+    "limit": "_limit",
     "Link": "_link_door",
     "LinkCounts": "_link_door",
     "LiveLink": "_link",

@@ -172,6 +172,13 @@ def _matrix(lists: object) -> _Texts:
     return [f"{name}={','.join(values)}" for name, values in texts.items()]
 
 
+def _ranges(ranges: object) -> _Texts:
+    if not isinstance(ranges, Mapping):
+        return [text(ranges)]
+    ends = {name: [it] if isinstance(it, str) else it for name, it in ranges.items()}
+    return [f"{name}={'..'.join(map(text, it))}" for name, it in ends.items()]
+
+
 def _names(names: Any) -> _Texts:
     return [names] if isinstance(names, str) else [text(name) for name in names]
 
@@ -203,6 +210,8 @@ _WRITERS: Mapping[str, Callable[[Any], _Texts]] = {
     "params": _params,
     "where": _params,
     "matrix": _matrix,
+    "vary": _ranges,
+    "share": _single(percent),
     "capture": _capture,
     "live": _names,
     "retry": _retry,

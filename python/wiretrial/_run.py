@@ -78,12 +78,17 @@ def sweep(
     return run(scenario, repetitions=repetitions, **options)
 
 
-def begin(scenario: Scenario | File, options: Mapping[str, Any], is_watched: bool = False) -> Job:
+def begin(
+    scenario: Scenario | File,
+    options: Mapping[str, Any],
+    is_watched: bool = False,
+    command: str = "run",
+) -> Job:
     if isinstance(scenario, str | os.PathLike):
         name = text(scenario)
         if name.endswith((".py", ".tem")):
             raise OptionError(f"{name} is a script: run it with `wiretrial run` or with `python`")
-        return Job("run", ["--", name], options, is_watched=is_watched)
+        return Job(command, ["--", name], options, is_watched=is_watched)
 
     from ._scenario import Scenario
 
@@ -92,7 +97,7 @@ def begin(scenario: Scenario | File, options: Mapping[str, Any], is_watched: boo
     rest = dict(options)
     own = {name: rest.pop(name, None) for name in ("seed", "params", "allow_outside_files")}
     words = scenario._words(**own)
-    return Job("run", words, rest, is_watched=is_watched, unsaved=scenario._unsaved)
+    return Job(command, words, rest, is_watched=is_watched, unsaved=scenario._unsaved)
 
 
 def outcome_of(lines: Sequence[Line], options: Mapping[str, Any]) -> AnyResult | MatrixResults:

@@ -9,6 +9,7 @@ mod event;
 pub mod experiment;
 mod lab;
 mod layout;
+mod limit;
 mod network;
 mod program;
 mod replay;
@@ -25,6 +26,7 @@ pub use comparison::{ComparedPoint, ComparedSet, Difference, Gate, MetricGate, S
 pub use event::Event;
 pub use lab::{LabHealth, Lateness};
 pub use layout::{AddressRecord, Layout, NodeRecord, PathRecord, RouteRecord};
+pub use limit::{LimitPoint, LimitRecord, LimitShape, LimitUnit};
 pub use network::{
     DelayRange, DirectionHistory, FrameKind, FramePoint, LinkRecord, LostFrame, NetworkRecord,
 };

@@ -5,7 +5,7 @@ use askama::Template;
 use wiretrial_base::Diagnostic;
 use wiretrial_record::experiment::{ExperimentRecord, Timeline};
 use wiretrial_record::tree::Node;
-use wiretrial_record::{RunRecord, SetComparison, SetRecord, SweepRecord};
+use wiretrial_record::{LimitRecord, RunRecord, SetComparison, SetRecord, SweepRecord};
 
 use crate::overview::Overview;
 use crate::page::{Block, Page};
@@ -27,6 +27,10 @@ pub fn sweep(sweep: &SweepRecord) -> Result<String, Error> {
 /// One plot of a sweep, and its figures. The outer error says what is wrong with `plot`.
 pub fn plot(sweep: &SweepRecord, plot: &Plot) -> Result<Result<String, Error>, Diagnostic> {
     Ok(Document { page: Page::of_plot(sweep, plot)? }.render())
+}
+
+pub fn limit(limit: &LimitRecord) -> Result<String, Error> {
+    Document { page: Page::of_limit(limit) }.render()
 }
 
 pub fn experiment(record: &ExperimentRecord, timeline: &Timeline) -> Result<String, Error> {

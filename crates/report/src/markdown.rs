@@ -2,7 +2,7 @@
 
 use wiretrial_record::experiment::{ExperimentRecord, Timeline};
 use wiretrial_record::tree::Node;
-use wiretrial_record::{RunRecord, SetComparison, SetRecord, SweepRecord};
+use wiretrial_record::{LimitRecord, RunRecord, SetComparison, SetRecord, SweepRecord};
 
 use crate::html::Part;
 use crate::overview::{Entry, Overview};
@@ -21,6 +21,10 @@ pub fn set(set: &SetRecord) -> String {
 
 pub fn sweep(sweep: &SweepRecord) -> String {
     document(&Page::of_sweep(sweep))
+}
+
+pub fn limit(limit: &LimitRecord) -> String {
+    document(&Page::of_limit(limit))
 }
 
 pub fn experiment(record: &ExperimentRecord, timeline: &Timeline) -> String {

@@ -94,6 +94,24 @@ wiretrial_base::codes! {
     compare_no_load(a, b) = "compare.no_load",
         "neither {a} nor {b} measured a load",
         "only `http` nodes with a `load` are compared";
+    limit_unknown(name) = "limit.unknown",
+        "the file has no parameter {name}",
+        "declare it under `params`; an experiment can also vary its link's `delay`, `jitter`, `loss` or `rate`";
+    limit_conflict(name) = "limit.conflict",
+        "{name} is varied, and also given a value",
+        "give it only in `--vary`";
+    limit_range(range, cause) = "limit.range",
+        "{range} is not a range: {cause}",
+        "write two values of one kind, such as `0%..20%`, `1mbit..10mbit` or `1..8`";
+    limit_kind(kind, default, expected) = "limit.kind",
+        "each end of the range is {kind}, but the parameter's default {default} is {expected}",
+        "write the range as the default is written";
+    limit_precision(precision, cause) = "limit.precision",
+        "{precision} is not a precision: {cause}",
+        "give a value of the parameter's kind, or a percentage of the range";
+    limit_no_checks(name) = "limit.no_checks",
+        "the scenario {name} has no checks that could stop holding",
+        "say what must hold under `expect.checks`";
     matrix_empty(name) = "matrix.empty",
         "the matrix has no values for {name}",
         "give at least one";

@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use wiretrial_base::Seed;
 use wiretrial_record::experiment::{RunOutcome, Summary};
-use wiretrial_record::{Backend, Provenance, RunSeed, ScenarioFacts, Timing};
+use wiretrial_record::{Backend, LimitRecord, Provenance, RunSeed, ScenarioFacts, Timing};
 use wiretrial_stats::Outcome;
 
 use crate::report::is_report_name;
-use crate::store::{SCRIPT_FILE, folder_of, read_record};
+use crate::store::{LIMIT_FILE, SCRIPT_FILE, folder_of, read_record};
 use crate::{Error, StoredReport};
 
 #[derive(Clone, Debug, Serialize)]
@@ -45,6 +45,8 @@ impl HistoryEntry {
     pub(crate) fn read(path: PathBuf) -> Result<Self, Error> {
         if path.ends_with(SCRIPT_FILE) {
             return FolderEntry::of_script(&path).map(Self::Folder);
+        } else if path.ends_with(LIMIT_FILE) {
+            return FolderEntry::of_limit(&path).map(Self::Folder);
         } else if !is_report_name(&path) {
             return FolderEntry::read(&path).map(Self::Folder);
         }
@@ -101,6 +103,20 @@ impl HistoryEntry {
 }
 
 impl FolderEntry {
+    fn of_limit(path: &Path) -> Result<Self, Error> {
+        let limit: LimitRecord = read_record(path)?;
+        Ok(Self {
+            directory: folder_of(path),
+            name: format!("{}, limit of {}", limit.scenario.name, limit.parameter),
+            started_at: limit.provenance.started_at,
+            backend: limit.provenance.backend,
+            seed: Some(limit.seed.value),
+            runs: limit.runs,
+            outcome: limit.outcome,
+            interrupted: limit.interrupted,
+        })
+    }
+
     fn of_script(path: &Path) -> Result<Self, Error> {
         /// All but the tree.
         #[derive(Deserialize)]

@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
-use crate::store::{RUN_FILE, SCRIPT_FILE, SET_FILE, SWEEP_FILE, record_of};
+use crate::store::{LIMIT_FILE, RUN_FILE, SCRIPT_FILE, SET_FILE, SWEEP_FILE, record_of};
 use crate::{HistoryEntry, Store};
 
 #[derive(Default)]
@@ -38,6 +38,7 @@ pub enum RecordKind {
     Run,
     Set,
     Script,
+    Limit,
 }
 
 impl HistoryIndex {
@@ -117,6 +118,7 @@ impl Listed {
                 RUN_FILE => RecordKind::Run,
                 SET_FILE | SWEEP_FILE => RecordKind::Set,
                 SCRIPT_FILE => RecordKind::Script,
+                LIMIT_FILE => RecordKind::Limit,
                 _ => RecordKind::Report,
             };
             let entry = HistoryEntry::read(record.clone()).ok()?;

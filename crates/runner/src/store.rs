@@ -10,7 +10,7 @@ use wiretrial_base::Seed;
 use wiretrial_base::codes::{store_not_found, store_not_scenario, store_unreadable};
 use wiretrial_record::experiment::Timeline;
 use wiretrial_record::tree::Node;
-use wiretrial_record::{RunRecord, ScriptRecord, SetRecord, SweepRecord};
+use wiretrial_record::{LimitRecord, RunRecord, ScriptRecord, SetRecord, SweepRecord};
 use wiretrial_stats::Verdict;
 
 use crate::report::is_report_name;
@@ -20,6 +20,7 @@ pub(crate) const RUN_FILE: &str = "result.json";
 pub(crate) const SET_FILE: &str = "runset.json";
 pub(crate) const SWEEP_FILE: &str = "sweep.json";
 pub(crate) const SCRIPT_FILE: &str = "script.json";
+pub(crate) const LIMIT_FILE: &str = "limit.json";
 pub(crate) const SCENARIO_FILE: &str = "scenario.json";
 
 #[derive(Clone, Debug)]
@@ -52,6 +53,8 @@ pub enum Stored {
     Report(StoredReport),
     /// A script's or a job's, and its folder.
     Script(Box<ScriptRecord>, PathBuf),
+    /// A search for a limit, and its folder.
+    Limit(Box<LimitRecord>, PathBuf),
 }
 
 impl Stored {
@@ -60,6 +63,8 @@ impl Stored {
         let path = result_at(path).ok_or_else(|| unreadable(path, "there is no result"))?;
         Ok(if path.ends_with(SCRIPT_FILE) {
             Self::Script(read_record(&path)?, folder_of(&path))
+        } else if path.ends_with(LIMIT_FILE) {
+            Self::Limit(read_record(&path)?, folder_of(&path))
         } else if is_record(&path) {
             Self::Folder(Box::new(Kept::read(&path)?))
         } else {
@@ -89,6 +94,9 @@ impl Stored {
                     Some(record.seed),
                     ("report", report.path),
                 )
+            }
+            Self::Limit(limit, folder) => {
+                (Node::from(&*limit), Some(limit.seed.value), ("folder", folder))
             }
             Self::Script(record, folder) => (record.tree, None, ("folder", folder)),
         };
@@ -202,7 +210,7 @@ fn is_record(path: &Path) -> bool {
 }
 
 fn record_in(folder: &Path) -> Option<PathBuf> {
-    [SET_FILE, SWEEP_FILE, RUN_FILE, SCRIPT_FILE]
+    [SET_FILE, SWEEP_FILE, RUN_FILE, SCRIPT_FILE, LIMIT_FILE]
         .into_iter()
         .map(|name| folder.join(name))
         .find(|path| path.is_file())
@@ -281,6 +289,8 @@ pub(crate) fn read_record<T: DeserializeOwned>(path: &Path) -> Result<T, Error> 
         (SetRecord::FORMAT, SetRecord::VERSION)
     } else if path.ends_with(SWEEP_FILE) {
         (SweepRecord::FORMAT, SweepRecord::VERSION)
+    } else if path.ends_with(LIMIT_FILE) {
+        (LimitRecord::FORMAT, LimitRecord::VERSION)
     } else if path.ends_with(SCRIPT_FILE) {
         (ScriptRecord::FORMAT, ScriptRecord::VERSION)
     } else {

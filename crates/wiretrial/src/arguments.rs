@@ -18,6 +18,7 @@ use crate::command::emulate::Emulate;
 use crate::command::exec::Exec;
 use crate::command::expand::Expand;
 use crate::command::init::Init;
+use crate::command::limit::Limit;
 use crate::command::link::Link;
 use crate::command::merge::Merge;
 use crate::command::reference::{Capabilities, Profiles, Schema};
@@ -149,6 +150,8 @@ pub(crate) enum Command {
     Emulate(Emulate),
     /// Judge the shards of a set or a sweep as one
     Merge(Merge),
+    /// Find the value of a param at which a file's checks stop holding
+    Limit(Box<Limit>),
     /// Make a kept run again, and say whether it went alike
     Replay(Replay),
     /// Write a kept result as Markdown, HTML, SVG or JUnit XML

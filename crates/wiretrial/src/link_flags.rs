@@ -7,7 +7,7 @@ use clap::builder::PossibleValuesParser;
 use serde_json::{Map, Value, json};
 use wiretrial_base::{BitRate, Diagnostic, Probability, Seed, Time};
 use wiretrial_format::{LoadOptions, Scenario, profiles};
-use wiretrial_runner::LinkChoice;
+use wiretrial_runner::{Error, LinkChoice};
 
 use crate::arguments::{percent, quantity};
 use crate::given::Given;
@@ -22,7 +22,7 @@ pub(crate) const LINK: &str = "link";
 const DURATION: &str = "720h";
 const SERIES_BIN: &str = "1h";
 
-#[derive(Args)]
+#[derive(Args, Clone)]
 #[command(next_help_heading = "The link, each way")]
 pub(crate) struct LinkFlags {
     /// Start from a profile, such as 4g or wifi; `wiretrial profiles` lists them
@@ -66,6 +66,22 @@ impl LinkSeed {
 }
 
 impl LinkFlags {
+    /// Those that take a quantity.
+    pub(crate) const SETTINGS: [&str; 4] = ["delay", "jitter", "loss", "rate"];
+
+    /// The link to put an experiment behind, with one of [`Self::SETTINGS`] at `value`.
+    pub(crate) fn with(&self, setting: &str, value: &str) -> Result<LinkChoice, Error> {
+        let mut flags = self.clone();
+        let set = match setting {
+            "delay" => quantity(value).map(|it| flags.delay = Some(it)),
+            "jitter" => quantity(value).map(|it| flags.jitter = Some(it)),
+            "loss" => quantity(value).map(|it| flags.loss = Some(it)),
+            _ => quantity(value).map(|it| flags.rate = Some(it)),
+        };
+        set.map_err(|message| Diagnostic::new("option.invalid", message))?;
+        Ok(flags.for_experiments()?.expect("a flag asks for a link"))
+    }
+
     pub(crate) fn given(&self) -> impl Iterator<Item = Given> {
         let flags = [
             Given::valued("--network", self.network.as_ref(), Experiments),

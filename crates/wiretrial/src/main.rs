@@ -47,6 +47,7 @@ fn execute(arguments: &Arguments, console: &Console) -> Exit {
         Command::Send(send) => send.execute(console),
         Command::Emulate(emulate) => emulate.execute(console),
         Command::Merge(merge) => merge.execute(console, &store),
+        Command::Limit(limit) => limit.execute(console, &store),
         Command::Replay(replay) => replay.execute(console, &store),
         Command::Report(report) => report.execute(console, &store),
         Command::Runs(runs) => runs.execute(console, &store),

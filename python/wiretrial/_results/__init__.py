@@ -2,6 +2,7 @@
 
 from .base import BaseResult, ReportFormat
 from .experiment import ExperimentResult
+from .limit import Limit
 from .matrix import MatrixResults
 from .replay import Replay
 from .run import Result
@@ -13,6 +14,7 @@ from .verdict import Verdict
 __all__ = [
     "BaseResult",
     "ExperimentResult",
+    "Limit",
     "MatrixResults",
     "Metric",
     "Replay",

@@ -13,7 +13,13 @@ import { startOf } from "./startOf";
 import { useHistory } from "./useHistory";
 import "./RunsPage.css";
 
-const KINDS = { experiment: "Experiment", scenario: "Scenario", set: "Set", script: "Script" };
+const KINDS = {
+  experiment: "Experiment",
+  scenario: "Scenario",
+  set: "Set",
+  script: "Script",
+  limit: "Limit",
+};
 const OUTCOMES = {
   passed: "Passed",
   failed: "Failed",

@@ -5,6 +5,7 @@ pub(crate) mod checks;
 pub(crate) mod differences;
 pub(crate) mod experiment;
 pub(crate) mod lab;
+pub(crate) mod limit;
 pub(crate) mod load;
 pub(crate) mod network;
 pub(crate) mod programs;

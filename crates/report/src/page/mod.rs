@@ -4,6 +4,7 @@ mod charts;
 mod differences;
 mod experiment;
 mod hosted;
+mod limit;
 mod load;
 mod looks;
 mod run;

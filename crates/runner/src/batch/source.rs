@@ -1,7 +1,7 @@
 //! A file or bundled template that the caller named, read as far as is needed to tell what it is
 //! and which parameters it has.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -11,11 +11,13 @@ use wiretrial_format::budget::Budget;
 use wiretrial_format::experiment::{BundledTemplate, Experiment, FileKind, TEMPLATES, kind_of};
 use wiretrial_format::files::{File, Files};
 use wiretrial_format::source::{Problems, Sources};
-use wiretrial_format::tree::{Node, Value};
+use wiretrial_format::tree::{Entry, Node, Value};
 use wiretrial_format::{LoadOptions, Scenario, yaml};
 
 use super::named::{Named, python_kind};
 use crate::ScriptKind;
+
+pub(crate) type Defaults = BTreeMap<String, Option<String>>;
 
 #[derive(Clone)]
 pub struct Source {
@@ -96,20 +98,27 @@ impl Source {
 
     /// The names of its parameters, unless it is too broken to tell.
     pub(super) fn params(&self) -> Option<BTreeSet<String>> {
+        Some(self.defaults()?.into_keys().collect())
+    }
+
+    /// The same, each with its default if that is plain text.
+    pub(super) fn defaults(&self) -> Option<Defaults> {
         match &self.content {
             Content::Unusable(_) | Content::Emulators(_) | Content::Experiment(_, Err(_)) => None,
             // It takes any.
             Content::Script(..) => None,
             Content::Experiment(_, Ok(experiment)) => {
-                Some(experiment.params().into_keys().collect())
+                Some(experiment.params().into_iter().map(|(name, it)| (name, Some(it))).collect())
             }
             Content::Scenario(file) => {
                 let root = parse(file).ok()?;
                 match root.get("params").map(|params| &params.value) {
                     Some(Value::Map(entries)) => {
-                        Some(entries.iter().map(|it| it.key.clone()).collect())
+                        let default =
+                            |it: &Entry| (it.key.clone(), it.value.text().map(Into::into));
+                        Some(entries.iter().map(default).collect())
                     }
-                    None | Some(Value::Null) => Some(BTreeSet::new()),
+                    None | Some(Value::Null) => Some(Defaults::new()),
                     Some(_) => None,
                 }
             }

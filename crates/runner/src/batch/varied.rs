@@ -8,10 +8,11 @@ use wiretrial_expr::Secrets;
 use wiretrial_protocol::Inspector;
 use wiretrial_record::Backend;
 
+use super::source::Defaults;
 use super::{Combination, Content, Member, Request, Work, members};
 use crate::secrets::{masked, problem_masker};
 use crate::set::{Keeping, Sampler};
-use crate::{Error, ExperimentSet, Job, Keyring, Options};
+use crate::{Error, ExperimentSet, Job, Keyring, LinkChoice, Options};
 
 /// A drawn seed is drawn once, for all its points.
 pub struct Varied {
@@ -92,6 +93,22 @@ impl Varied {
         };
         let shown = masked(combination.iter().map(|it| (&it.0, &it.1)), &secrets);
         Ok(Point { job, secrets, shown })
+    }
+
+    /// Its parameters, each with its default if that is plain text.
+    pub(crate) fn defaults(&self) -> Result<Defaults, Error> {
+        // A file that is too broken to tell says why when it is loaded.
+        let problem = || self.at(&Vec::new()).err().unwrap_or_else(|| self.no_set());
+        self.member.source.defaults().ok_or_else(problem)
+    }
+
+    pub(crate) fn is_experiment(&self) -> bool {
+        self.member.experiment().is_some()
+    }
+
+    /// In place of the request's link.
+    pub(crate) fn put_behind(&mut self, link: Arc<LinkChoice>) {
+        self.request.link = Some(link);
     }
 
     fn no_set(&self) -> Error {

@@ -12,6 +12,14 @@ use crate::{Options, codes};
 const USUAL_MOST: u64 = 1000;
 const USUAL_GROWTH: u64 = 10;
 
+impl Options {
+    /// Where a set that has at least `least` runs gives up.
+    pub(crate) fn most_runs(&self, least: u64) -> u64 {
+        let usual = least.saturating_mul(USUAL_GROWTH).clamp(USUAL_MOST, MAX_RUNS);
+        self.max_repetitions.unwrap_or(usual)
+    }
+}
+
 impl SetPlan {
     /// Its `runs` are the most that it may make.
     pub(crate) fn until_decided(expect: &Expect, options: &Options) -> Result<Self, Diagnostic> {
@@ -19,8 +27,7 @@ impl SetPlan {
             return Err(codes::option_nothing_to_decide());
         }
         let least = expect.repetitions.unwrap_or(MIN_RUNS);
-        let usual = least.saturating_mul(USUAL_GROWTH).clamp(USUAL_MOST, MAX_RUNS);
-        let plan = Self::new(options.max_repetitions.unwrap_or(usual), expect, options)?;
+        let plan = Self::new(options.most_runs(least), expect, options)?;
         let looks = Looks::new(&expect.checks, plan.confidence, least, plan.runs);
         Ok(Self { looks: Some(looks), ..plan })
     }

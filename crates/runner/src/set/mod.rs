@@ -225,6 +225,11 @@ impl Sampler<'_> {
 }
 
 impl Gathered {
+    /// What failed runs apart from their checks, each kind once.
+    pub(crate) fn failures(&self) -> impl Iterator<Item = &Diagnostic> {
+        self.failures.iter().map(|(_, failure)| failure)
+    }
+
     /// Puts it in the order of the indices, whatever that of arrival was.
     pub(crate) fn sort(&mut self) {
         self.runs.sort_unstable_by_key(|run| run.index);

@@ -184,7 +184,7 @@ impl<'a> Sampler<'a> {
 impl Judged {
     /// A failure of a run outweighs `outcome`.
     pub(super) fn new(outcome: Outcome, verdict: Option<Verdict>, gathered: &Gathered) -> Self {
-        let failures: Vec<_> = gathered.failures.iter().map(|it| it.1.clone()).collect();
+        let failures: Vec<_> = gathered.failures().cloned().collect();
         let outcome = if failures.is_empty() { outcome } else { Outcome::Failed };
         Self { outcome, verdict, failures }
     }

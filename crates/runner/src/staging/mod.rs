@@ -17,7 +17,7 @@ pub use self::file::{check_writable, write_atomically, write_durably};
 pub(crate) use self::unfinished::Unfinished;
 use crate::parts::{JOURNAL_FILE, SHARD_FILE};
 use crate::store::{
-    RUN_FILE, SCENARIO_FILE, SCRIPT_FILE, SET_FILE, SWEEP_FILE, entries, folder_of,
+    LIMIT_FILE, RUN_FILE, SCENARIO_FILE, SCRIPT_FILE, SET_FILE, SWEEP_FILE, entries, folder_of,
 };
 use crate::{Error, Store};
 
@@ -39,8 +39,17 @@ impl Destination {
     pub fn check(&self) -> Result<(), Error> {
         let Self::Folder(folder) = self else { return Ok(()) };
         let is_taken = |name: &str| {
-            [RUN_FILE, SET_FILE, SWEEP_FILE, SCRIPT_FILE, SCENARIO_FILE, JOURNAL_FILE, SHARD_FILE]
-                .contains(&name)
+            [
+                RUN_FILE,
+                SET_FILE,
+                SWEEP_FILE,
+                SCRIPT_FILE,
+                LIMIT_FILE,
+                SCENARIO_FILE,
+                JOURNAL_FILE,
+                SHARD_FILE,
+            ]
+            .contains(&name)
                 || ["series-", "packets-", "capture-", "run-", "point-"]
                     .iter()
                     .any(|prefix| name.starts_with(prefix))

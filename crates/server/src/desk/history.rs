@@ -132,6 +132,7 @@ impl From<RecordKind> for ResultKind {
             RecordKind::Report => Self::Experiment,
             RecordKind::Run => Self::Scenario,
             RecordKind::Set => Self::Set,
+            RecordKind::Limit => Self::Limit,
             RecordKind::Script => Self::Script,
         }
     }

@@ -6,6 +6,7 @@ pub(crate) mod emulate;
 pub(crate) mod exec;
 pub(crate) mod expand;
 pub(crate) mod init;
+pub(crate) mod limit;
 pub(crate) mod link;
 pub(crate) mod merge;
 pub(crate) mod nodes;

@@ -7,9 +7,9 @@ use clap::{Args, ValueEnum};
 use wiretrial_base::Diagnostic;
 use wiretrial_format::experiment::{Experiment, load_emulators};
 use wiretrial_format::{LoadOptions, Scenario};
-use wiretrial_record::ScriptRecord;
 use wiretrial_record::experiment::Timeline;
 use wiretrial_record::tree::{Node, ResultLine};
+use wiretrial_record::{LimitRecord, ScriptRecord};
 use wiretrial_report::{Plot, csv, html, markdown, svg};
 use wiretrial_runner::{Error, Record, Store, Stored, StoredReport, write_atomically};
 use wiretrial_server::report_part;
@@ -66,6 +66,7 @@ impl Report {
                 Box::new(Cursor::new(self.plot.render(&stored, format)?))
             }
             Stored::Folder(kept) => Box::new(Cursor::new(format.render(&kept.record)?)),
+            Stored::Limit(limit, _) => Box::new(Cursor::new(format.render_limit(&limit)?)),
             Stored::Script(record, _) => {
                 Box::new(Cursor::new(format.render_script(&record, store)?))
             }
@@ -148,6 +149,19 @@ impl Format {
             Self::Json => serde_json::to_string(&ResultLine::new(trees))
                 .map(|json| json + "\n")
                 .map_err(not_rendered),
+        }
+    }
+
+    pub(super) fn render_limit(self, limit: &LimitRecord) -> Result<String, Error> {
+        match self {
+            Self::Md => Ok(markdown::limit(limit)),
+            Self::Html => html::limit(limit).map_err(not_rendered),
+            Self::Svg => Err(no_time_axis()),
+            Self::Csv | Self::CsvRuns => Err(no_table().into()),
+            Self::Junit => junit(&[limit.into()]),
+            Self::Json => {
+                serde_json::to_string(limit).map(|json| json + "\n").map_err(not_rendered)
+            }
         }
     }
 

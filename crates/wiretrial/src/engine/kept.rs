@@ -26,6 +26,7 @@ enum Kind {
     Set,
     Sweep,
     Experiment,
+    Limit,
 }
 
 impl Whereabouts {
@@ -37,6 +38,11 @@ impl Whereabouts {
         };
         let passed = Some(kept.record.passed());
         Self { entry, kind, path: absolute(&kept.folder), passed, repeat }
+    }
+
+    pub(crate) fn of_limit(folder: &Path, passed: bool) -> Self {
+        let (path, passed) = (absolute(folder), Some(passed));
+        Self { entry: 1, kind: Kind::Limit, path, passed, repeat: String::new() }
     }
 
     pub(crate) fn of_ended(entry: u64, ended: &Ended, repeat: String) -> Self {

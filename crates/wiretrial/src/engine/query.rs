@@ -69,7 +69,7 @@ fn describe(stored: &Stored, repeat: Option<String>, width: usize) -> Result<Val
     let path = match stored {
         Stored::Folder(kept) => kept.folder.display().to_string(),
         Stored::Report(report) => report.path.display().to_string(),
-        Stored::Script(_, folder) => folder.display().to_string(),
+        Stored::Script(_, folder) | Stored::Limit(_, folder) => folder.display().to_string(),
     };
     let replay = command_line(&["replay", &path]);
     let context = &Context { variant: None, width, folder: Some(path), repeat, replay };
@@ -86,6 +86,10 @@ fn describe(stored: &Stored, repeat: Option<String>, width: usize) -> Result<Val
                 (terminal::set(set, context), terminal::set_verdict(set, context), (&**set).into())
             }
         },
+        Stored::Limit(limit, _) => {
+            let text = terminal::limit(limit, context);
+            (text.clone(), text, (&**limit).into())
+        }
         Stored::Script(record, _) => {
             let text = terminal::tree(std::slice::from_ref(&record.tree));
             (text, terminal::failures(&record.tree), record.tree.clone())

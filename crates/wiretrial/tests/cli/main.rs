@@ -14,6 +14,7 @@ mod emulate;
 mod engine;
 mod experiment_pages;
 mod experiments;
+mod limit;
 mod needs;
 mod parts;
 mod references;

@@ -28,7 +28,12 @@ impl<'a> Running<'a> {
 
     /// Returns when it has printed a line that `shows_work`.
     pub(crate) fn until(rig: &'a Rig, arguments: &str, shows_work: fn(Value) -> bool) -> Self {
-        let mut command = rig.command(&format!("run --events {arguments}"));
+        Self::of(rig, &format!("run --events {arguments}"), shows_work)
+    }
+
+    /// The same for any command.
+    pub(crate) fn of(rig: &'a Rig, command: &str, shows_work: fn(Value) -> bool) -> Self {
+        let mut command = rig.command(command);
         let mut child = command.stdout(Stdio::piped()).spawn().unwrap();
         let stdout = BufReader::new(child.stdout.take().unwrap());
         let mut running = Self { rig, child, stdout };

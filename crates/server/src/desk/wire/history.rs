@@ -75,6 +75,7 @@ pub(crate) enum ResultKind {
     /// Repeated runs of either.
     Set,
     Script,
+    Limit,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

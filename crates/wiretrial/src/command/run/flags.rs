@@ -18,7 +18,7 @@ use crate::given::Given;
 use crate::given::Scope::{Experiments, Networks, Scenarios, Sets};
 
 #[derive(Args)]
-pub(super) struct RunFlags {
+pub(crate) struct RunFlags {
     /// The seed of the run or the set [default: the file's, or a drawn one]
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
@@ -142,7 +142,7 @@ enum BackendChoice {
 }
 
 #[derive(Clone, Copy, ValueEnum)]
-enum StatisticChoice {
+pub(crate) enum StatisticChoice {
     Mean,
     Median,
 }
@@ -161,26 +161,13 @@ enum BasisChoice {
 
 pub(super) fn options(run: &RunFlags, set: &SetFlags) -> Options {
     Options {
-        seed: run.seed.map(Seed),
-        drawn_seed: None,
-        backend: run.backend.map(|backend| match backend {
-            BackendChoice::Auto => None,
-            BackendChoice::Sim => Some(Backend::Sim),
-            BackendChoice::Kernel => Some(Backend::Kernel),
-        }),
-        settle: run.settle,
-        working_dir: run.working_dir.clone(),
-        time_limit: run.timeout,
         repetitions: match set.repetitions {
             Some(Repetitions::Count(runs)) => Some(runs),
             Some(Repetitions::Auto) | None => None,
         },
         until_decided: matches!(set.repetitions, Some(Repetitions::Auto)),
         max_repetitions: set.max_repetitions,
-        statistic: set.statistic.map(|statistic| match statistic {
-            StatisticChoice::Mean => Statistic::Mean,
-            StatisticChoice::Median => Statistic::Median,
-        }),
+        statistic: set.statistic.map(Into::into),
         confidence: set.confidence.map(Probability::as_f64),
         jobs: set.jobs,
         part: Part { shard: set.shard, resume: set.resume },
@@ -188,16 +175,41 @@ pub(super) fn options(run: &RunFlags, set: &SetFlags) -> Options {
             None | Some(KeepChoice::Failing) => Keep::Failing,
             Some(KeepChoice::All) => Keep::All,
         },
+        ..run.options()
+    }
+}
+
+impl From<StatisticChoice> for Statistic {
+    fn from(choice: StatisticChoice) -> Self {
+        match choice {
+            StatisticChoice::Mean => Self::Mean,
+            StatisticChoice::Median => Self::Median,
+        }
     }
 }
 
 impl RunFlags {
+    pub(crate) fn options(&self) -> Options {
+        Options {
+            seed: self.seed.map(Seed),
+            backend: self.backend.map(|backend| match backend {
+                BackendChoice::Auto => None,
+                BackendChoice::Sim => Some(Backend::Sim),
+                BackendChoice::Kernel => Some(Backend::Kernel),
+            }),
+            settle: self.settle,
+            working_dir: self.working_dir.clone(),
+            time_limit: self.timeout,
+            ..Options::default()
+        }
+    }
+
     pub(super) fn backend_name(&self) -> Option<String> {
         self.backend.map(name_of)
     }
 
     /// Without the seed.
-    pub(super) fn given(&self, has_link: bool) -> impl Iterator<Item = Given> {
+    pub(crate) fn given(&self, has_link: bool) -> impl Iterator<Item = Given> {
         let of_backend = if has_link { Experiments } else { Networks };
         let flags = [
             Given::valued("--timeout", self.timeout, Experiments),

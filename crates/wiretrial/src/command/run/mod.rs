@@ -20,7 +20,8 @@ use wiretrial_runner::{
     Batch, Conduct, Destination, Entry, FrameLog, Request, Store, manifests_among,
 };
 
-use self::flags::{MeasureFlags, RunFlags, SetFlags};
+use self::flags::{MeasureFlags, SetFlags};
+pub(super) use self::flags::{RunFlags, StatisticChoice};
 use self::reports::Reports;
 pub(super) use self::reports::is_on_github;
 use self::results::Results;
