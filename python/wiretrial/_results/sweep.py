@@ -11,7 +11,7 @@ from .._options import text as typed
 from .base import BaseResult
 from .facts import Failure, Lab, Provenance
 from .record import Record, count, many, named, one, plain, table, text, values
-from .runset import Confidence, Measured, Metric
+from .runset import Confidence, Measured, Metric, Shard
 from .tables import Table, TidyTable
 from .verdict import Check
 
@@ -74,6 +74,8 @@ class Sweep(BaseResult):
     repetitions = count()
     """At each point."""
     interrupted = plain(bool)
+    shard = one(Shard).or_none()
+    """A shard has only some of the runs, and is not judged."""
     confidence = one(Confidence)
     notes = values(str)
     provenance = one(Provenance)

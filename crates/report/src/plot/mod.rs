@@ -4,7 +4,6 @@
 //! their size.
 
 mod axis;
-#[allow(dead_code)]
 mod estimates;
 mod forest;
 mod heat;
