@@ -4,6 +4,7 @@ import os
 import shutil
 import tempfile
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 from ._cancel import CancelToken
@@ -37,6 +38,7 @@ class Job:
         if options.get("resume") is True and not _has_place(options):
             raise OptionError("`resume` needs the `out` or the `data_dir` of the earlier call")
         self._is_cancelled = False
+        self._carrying = _carrier(options.get("executor"))
         words = [name, *flags({**options, "events": is_watched or self._observer is not None})]
         self._keeps_first = options.get("flaky") == "fail"
         self._temporary = None if _has_place(options) else tempfile.mkdtemp(prefix="wiretrial-")
@@ -59,7 +61,7 @@ class Job:
         """
         results: dict[object, Line] = {}
         try:
-            with self.command, self._token._calling(self.cancel):
+            with self._carrying(self.command), self.command, self._token._calling(self.cancel):
                 for line in self.command.lines():
                     watch(line)
                     if "event" in line:
@@ -87,6 +89,17 @@ class Job:
 
         if self._observer is not None and (event := from_json(line)):
             self._observer(event)
+
+
+def _carrier(executor: object) -> Callable[[Command], AbstractContextManager[object]]:
+    if executor is None:
+        return nullcontext
+
+    from ._spread.courier import carrying
+    from ._spread.executors import workers_of
+
+    workers = workers_of(executor)
+    return lambda command: carrying(workers, command.request)
 
 
 def _has_place(options: Mapping[str, Any]) -> bool:

@@ -12,6 +12,7 @@ from ._errors import OptionError
 
 if TYPE_CHECKING:
     from ._cancel import CancelToken
+    from ._spread.executors import Executor
     from .events import Event
 
 File = str | os.PathLike[str]
@@ -51,6 +52,7 @@ class RunOptions(TypedDict, total=False):
     shard: str | tuple[int, int] | None
     """Such as `"2/8"` or `(2, 8)`."""
     resume: bool | None
+    executor: "Executor | None"
 
     bin: Duration | None
     recovery_basis: Literal["send", "arrival"] | None
@@ -204,6 +206,7 @@ _WRITERS: Mapping[str, Callable[[Any], _Texts]] = {
     **dict.fromkeys(("loss", "confidence", "recovery_fraction"), _single(percent)),
     **dict.fromkeys(("duplicate", "corrupt", "reorder", "reset", "stall"), _single(percent)),
     **dict.fromkeys(("allow_outside_files", "packets", "fail_fast", "events", "timers"), _switch),
+    "executor": lambda _: [None],
     "udp": _switch,
     "resume": _switch,
     "shard": _shard,

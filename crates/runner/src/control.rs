@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use wiretrial_record::Event;
 
+use crate::Dispatch;
 use crate::steering::{LinkRequest, Steering};
 
 /// Takes a job's events, from any of its threads.
@@ -14,6 +15,7 @@ pub type Events<'a> = &'a (dyn Fn(Event) + Sync);
 pub struct Control {
     stop: Arc<AtomicBool>,
     pub(crate) steering: Option<Arc<Steering>>,
+    pub(crate) workers: Option<Arc<Dispatch>>,
 }
 
 impl Control {
@@ -26,7 +28,16 @@ impl Control {
     /// clock.
     pub fn with_live_links(&self, links: Vec<String>) -> Self {
         let steering = (!links.is_empty()).then(|| Arc::new(Steering::new(links)));
-        Self { stop: self.stop.clone(), steering }
+        Self { steering, ..self.clone() }
+    }
+
+    /// The control of a set or a sweep whose runs these workers make.
+    pub fn with_workers(&self, workers: Arc<Dispatch>) -> Self {
+        Self { workers: Some(workers), ..self.clone() }
+    }
+
+    pub(crate) fn stop(&self) {
+        self.stop.store(true, Ordering::SeqCst);
     }
 
     /// Does not wait. Without live links the request is dropped.

@@ -12,6 +12,7 @@ use wiretrial_record::{Backend, Event};
 use wiretrial_stats::{Metrics, Statistic};
 
 use crate::set::{Keeping, Sampler, SetPlan};
+use crate::spread::{Luggage, from_here};
 use crate::staging::Staging;
 use crate::trial::{Bench, ChosenSeed};
 use crate::{
@@ -146,6 +147,15 @@ impl Job {
 
     pub(crate) fn is_set(&self) -> bool {
         self.set.is_some()
+    }
+
+    /// Adds what it needs apart from its own file.
+    pub(crate) fn pack(&self, luggage: &mut Luggage) -> Result<Backend, Error> {
+        let (folder, directory) = (from_here(self.scenario.folder())?, from_here(&self.directory)?);
+        luggage.add_mentions(&folder, self.scenario.mentions());
+        self.plan().programs.iter().for_each(|program| luggage.add_program(&directory, program));
+        luggage.folders.extend([folder, directory]);
+        Ok(self.backend)
     }
 
     /// Of a set.

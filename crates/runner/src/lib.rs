@@ -33,6 +33,7 @@ mod secrets;
 mod session;
 mod set;
 mod simulated;
+mod spread;
 mod staging;
 mod steering;
 mod store;
@@ -69,6 +70,7 @@ pub use script::{
 };
 pub use secrets::{Keyring, UserSecrets, check_secret_name, problem_masker};
 pub use session::Session;
+pub use spread::{Call, Dispatch, Failure, Message, Order, from_here};
 pub use staging::{Destination, check_writable, write_atomically, write_durably};
 pub use steering::{Answer, LinkRequest};
 pub use store::{Kept, Record, Store, Stored};
@@ -77,4 +79,4 @@ pub use trial::{ChosenSeed, fell_behind};
 
 /// The error codes of experiments that this crate raises.
 pub const CODE_LISTS: &[&[wiretrial_base::Code]] =
-    &[codes::CODES, script::codes::CODES, parts::codes::CODES];
+    &[codes::CODES, script::codes::CODES, parts::codes::CODES, spread::codes::CODES];

@@ -5,7 +5,7 @@ use wiretrial_runner::{Contents, codes};
 
 pub(crate) struct Given {
     pub name: &'static str,
-    value: Option<String>,
+    pub value: Option<String>,
     pub scope: Scope,
 }
 

@@ -1,6 +1,6 @@
 //! What `run` and `validate` are given: files, and the values to read them with.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
 use serde::Serialize;
@@ -50,6 +50,19 @@ impl Inputs {
             secrets_folder: self.secrets_dir.clone(),
             ..Request::default()
         })
+    }
+
+    /// The values of params as flags. `send` gives the path by which others find a file.
+    pub(crate) fn values(
+        &self,
+        send: impl FnOnce(&Path) -> Result<PathBuf, Error>,
+    ) -> Result<Vec<String>, Error> {
+        let params = self.loading.options().params;
+        let params = params.iter().map(|(name, value)| format!("--param={name}={value}"));
+        let lists = self.matrix.iter().map(|(name, values)| format!("--matrix={name}={values}"));
+        let file = self.matrix_file.as_deref().map(send).transpose()?;
+        let file = file.map(|path| format!("--matrix-file={}", path.display()));
+        Ok(params.chain(lists).chain(file).collect())
     }
 
     /// Without the values of params, which each entry knows.

@@ -4,6 +4,7 @@
 mod entry;
 mod matrix;
 mod named;
+mod order;
 mod retries;
 mod source;
 mod turns;
@@ -57,6 +58,8 @@ pub struct Request {
     /// Every experiment must have it. Empty means the defaults.
     pub profile: Option<String>,
     pub secrets_folder: Option<PathBuf>,
+    /// Workers make the runs, so a secret need not be set here.
+    pub has_workers: bool,
     pub measure: Option<MeasureOverrides>,
     /// What experiments are put behind.
     pub link: Option<Arc<LinkChoice>>,
@@ -65,6 +68,12 @@ pub struct Request {
     pub options: Options,
     pub retry: Option<RetrySettings>,
     pub scripts: ScriptOptions,
+}
+
+impl Request {
+    fn keyring(&self) -> Keyring {
+        Keyring::new(self.secrets_folder.clone()).only_for_masking(self.has_workers)
+    }
 }
 
 pub struct Batch {
@@ -120,7 +129,7 @@ impl Batch {
         if request.options.max_repetitions.is_some() && !request.options.until_decided {
             return Err(codes::option_needs_auto().into());
         }
-        let mut keyring = Keyring::new(request.secrets_folder.take());
+        let mut keyring = request.keyring();
         for member in members.iter_mut().filter(|_| request.sweeps) {
             member.is_sweep = member.makes_sets(&request, &mut keyring);
         }

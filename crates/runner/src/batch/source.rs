@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use wiretrial_base::{Diagnostic, closest};
 use wiretrial_format::budget::Budget;
 use wiretrial_format::experiment::{BundledTemplate, Experiment, FileKind, TEMPLATES, kind_of};
@@ -38,11 +38,11 @@ pub enum Content {
 }
 
 /// A scenario that a program holds as text.
-#[derive(Deserialize)]
+#[derive(Serialize, Deserialize)]
 pub struct Unsaved {
-    text: String,
+    pub(crate) text: String,
     /// Where its paths start from.
-    base_dir: PathBuf,
+    pub(super) base_dir: PathBuf,
 }
 
 impl Unsaved {

@@ -42,7 +42,7 @@ impl Varied {
         let Ok([member]) = <[Member; 1]>::try_from(members) else {
             return Err(Diagnostic::new("option.invalid", "this takes exactly one file").into());
         };
-        let keyring = Keyring::new(request.secrets_folder.take());
+        let keyring = request.keyring();
         Ok(Self { member, request, keyring: keyring.into() })
     }
 

@@ -88,6 +88,7 @@ impl ExperimentSet {
     pub fn run(&self, around: Surroundings, events: Events) -> Result<Kept, Error> {
         let outline = self.sampler(around.job_id, around.secrets, None, None).outline();
         let ledger = Ledger::open(vec![outline], around.destination)?;
+        let ledger = ledger.delegated(around.control, events)?;
         let folder = ledger.folder();
         let sampler = self.sampler(around.job_id, around.secrets, around.inspector, Some(&folder));
         let sampler = sampler.with_ledger(&ledger, POINT);

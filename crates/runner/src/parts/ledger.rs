@@ -28,12 +28,15 @@ pub struct Part {
 }
 
 pub(crate) struct Ledger {
-    header: Header,
-    plan: ShardFile,
+    pub(super) header: Header,
+    pub(super) plan: ShardFile,
     // Before `staging`, which is dropped after it.
-    journal: Journal,
+    pub(super) journal: Journal,
     staging: Staging,
-    resumed: BTreeSet<Key>,
+    /// The runs that were made by an earlier command, or by workers.
+    pub(super) resumed: BTreeSet<Key>,
+    /// How many of them workers made.
+    pub(super) delegated: u64,
 }
 
 /// What `merge` needs beside the journal. A shard has it once it is finished.
@@ -82,7 +85,7 @@ impl Ledger {
 
     fn new(header: Header, plan: ShardFile, staging: Staging) -> Self {
         let journal = Journal::new(&staging.path(), &header);
-        Self { header, plan, journal, staging, resumed: BTreeSet::new() }
+        Self { header, plan, journal, staging, resumed: BTreeSet::new(), delegated: 0 }
     }
 
     /// Copying leaves behind a torn block, and the files of runs that were under way.
@@ -126,12 +129,12 @@ impl Ledger {
     }
 
     pub(crate) fn resumed(&self) -> u64 {
-        self.resumed.len() as u64
+        self.resumed.len() as u64 - self.delegated
     }
 
     /// How many runs this command is to make.
     pub(crate) fn left(&self) -> u64 {
-        self.header.own_runs() - self.resumed()
+        self.header.own_runs() - self.resumed.len() as u64
     }
 
     /// How many of the first `runs` at `point` are its shard's.

@@ -1,6 +1,7 @@
 //! Sets and sweeps that are made in parts: on several machines, or by several commands in turn.
 
 pub(crate) mod codes;
+mod delegate;
 mod header;
 mod journal;
 mod ledger;

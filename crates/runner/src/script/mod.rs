@@ -25,6 +25,7 @@ use wiretrial_record::ScriptRecord;
 pub(crate) use self::coverage::Coverage;
 pub use self::loading::Script;
 pub use self::manifest::{Argument, ArgumentValue, Manifest};
+pub(crate) use self::python::interpreter;
 pub use self::selection::Selection;
 use crate::Error;
 

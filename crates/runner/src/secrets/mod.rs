@@ -31,6 +31,8 @@ const LARGEST_VALUE: usize = 16 << 10;
 pub struct Keyring {
     /// Unlike the default one, a folder that was named must exist.
     folder: Option<PathBuf>,
+    /// None is missed, since others use their own.
+    is_only_for_masking: bool,
     values: BTreeMap<String, String>,
     secrets: OnceCell<Arc<Secrets>>,
 }
@@ -41,12 +43,17 @@ impl Keyring {
         Self { folder: folder.or_else(|| path_in("WIRETRIAL_SECRETS_DIR")), ..Self::default() }
     }
 
+    pub(crate) fn only_for_masking(self, is_only_for_masking: bool) -> Self {
+        Self { is_only_for_masking, ..self }
+    }
+
     /// Reads those that a plan uses, and names all that are missing.
     pub fn require(&mut self, uses: &[(String, Place)]) -> Result<(), Error> {
         let mut problems = Vec::new();
         for (name, place) in uses {
             match self.fetch(name) {
                 Ok(true) => {}
+                _ if self.is_only_for_masking => {}
                 Ok(false) => {
                     problems.push(place.blame(codes::secret_missing(name, self.folder().display())))
                 }

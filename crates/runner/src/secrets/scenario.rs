@@ -23,6 +23,7 @@ impl Keyring {
             uses.extend(workload.plan.secrets.iter().map(|(name, place)| (name, place)));
         }
 
+        uses.retain(|name, _| self.values.contains_key(*name));
         let pair = |name: &String| (name.clone(), self.values[name].clone());
         let secrets = Secrets::new(uses.keys().copied().map(pair));
         let stored = if uses.is_empty() { String::new() } else { scenario.canonical_json() };

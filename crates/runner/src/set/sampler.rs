@@ -146,10 +146,10 @@ impl<'a> Sampler<'a> {
         control: &Control,
         events: Events,
     ) -> (Gathered, Option<Error>) {
-        events(Event::SetStarted {
-            seed: self.seed,
-            total: self.ledger.map_or(self.plan.runs, Ledger::left),
-        });
+        if control.workers.is_none() {
+            let total = self.ledger.map_or(self.plan.runs, Ledger::left);
+            events(Event::SetStarted { seed: self.seed, total });
+        }
         let mut gathered = Gathered::default();
         let mut asked = 0;
         // A Stop leaves the set wanting what it wanted before.

@@ -48,7 +48,7 @@ impl SetPlan {
         events: Events,
     ) -> Result<Kept, Error> {
         let outline = self.sampler(bench.clone(), seed, None).outline();
-        let ledger = Ledger::open(vec![outline], destination)?;
+        let ledger = Ledger::open(vec![outline], destination)?.delegated(control, events)?;
         let (folder, seed) =
             (&ledger.folder(), ChosenSeed { value: ledger.seed_at(POINT), ..seed });
         let sampler = self.sampler(bench.clone(), seed, Some(Keeping { folder, events }));
@@ -63,8 +63,13 @@ impl SetPlan {
 
         // Which runs are the first to fail is known only now, so they are made again in full.
         let failing = gathered.runs.iter().filter(|run| !run.passed).take(FAILING_KEPT);
-        let wanted: Vec<_> =
-            failing.filter(|run| run.directory.is_none()).map(|run| run.index).collect();
+        // Only the workers that made them may have had the secrets.
+        let mut secrets = bench.plan.experiments.iter().flat_map(|it| &it.plan.secrets);
+        let can_remake = secrets.all(|(name, _)| bench.secrets.get(name).is_some());
+        let wanted: Vec<_> = failing
+            .filter(|run| can_remake && run.directory.is_none())
+            .map(|run| run.index)
+            .collect();
         in_parallel(wanted.len() as u64, sampler.jobs(), control, |nth, metrics| {
             let index = wanted[nth as usize];
             let seed = ChosenSeed { value: seed.value.for_run(index), ..seed };

@@ -125,8 +125,11 @@ impl Sweep {
     pub fn run(&self, around: Surroundings, events: Events) -> Result<Kept, Error> {
         let outlines = self.points.iter().map(|point| point.set.clone());
         let ledger = Ledger::open(outlines.collect(), around.destination)?;
+        let ledger = ledger.delegated(around.control, events)?;
         let (folder, findings) = (ledger.folder(), Findings::new(&self.points));
-        events(Event::SetStarted { seed: ledger.seed_at(0), total: ledger.left() });
+        if around.control.workers.is_none() {
+            events(Event::SetStarted { seed: ledger.seed_at(0), total: ledger.left() });
+        }
         let conclude = |point, sampler: &Sampler, gathered| {
             findings.add(point, sampler, gathered, self.folder_of(point, &folder).as_deref())
         };

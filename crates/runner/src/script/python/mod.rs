@@ -7,6 +7,9 @@ mod start;
 #[cfg(unix)]
 mod unix;
 
+use std::env;
+use std::path::PathBuf;
+
 #[cfg(not(unix))]
 pub(super) use self::elsewhere::Python;
 #[cfg(unix)]
@@ -24,3 +27,11 @@ pub(super) enum Heard {
 
 /// The exit code by which a Python says that it lacks the package.
 pub(super) const NO_PACKAGE: i32 = 97;
+
+/// `WIRETRIAL_PYTHON`, else the one beside this program, as in a virtual environment, else `python3`.
+pub(crate) fn interpreter() -> PathBuf {
+    let beside =
+        || Some(env::current_exe().ok()?.with_file_name("python3")).filter(|it| it.is_file());
+    let named = env::var_os("WIRETRIAL_PYTHON").filter(|name| !name.is_empty());
+    named.map(PathBuf::from).or_else(beside).unwrap_or_else(|| "python3".into())
+}

@@ -1,23 +1,15 @@
-//! Finds a Python, and starts it so that it cannot outlive the engine.
+//! Starts a Python so that it cannot outlive the engine.
 
 use std::env;
 use std::io::{self, PipeWriter};
 use std::os::fd::{AsRawFd, OwnedFd};
 use std::os::unix::process::CommandExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::{Child, Command};
 
 use rustix::io::{FdFlags, fcntl_setfd};
 
 use super::NO_PACKAGE;
-
-/// `WIRETRIAL_PYTHON`, else the one beside this program, as in a virtual environment, else `python3`.
-pub(super) fn interpreter() -> PathBuf {
-    let beside =
-        || Some(env::current_exe().ok()?.with_file_name("python3")).filter(|it| it.is_file());
-    let named = env::var_os("WIRETRIAL_PYTHON").filter(|name| !name.is_empty());
-    named.map(PathBuf::from).or_else(beside).unwrap_or_else(|| "python3".into())
-}
 
 pub(super) fn spawn(
     python: &Path,

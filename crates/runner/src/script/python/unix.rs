@@ -12,7 +12,7 @@ use rustix::event::{PollFd, PollFlags, poll};
 use rustix::process::{Pid, Signal, getppid, kill_process};
 use serde::Serialize;
 
-use super::{Heard, start};
+use super::{Heard, interpreter, start};
 use crate::Error;
 use crate::script::codes;
 
@@ -36,7 +36,7 @@ enum Process {
 
 impl Python {
     pub(in crate::script) fn start(kind: &str, script: &Path) -> Result<Self, Error> {
-        let python = start::interpreter();
+        let python = interpreter();
         let name = python.display().to_string();
         let start = || {
             let ((ours, theirs), (reader, writer)) = (UnixStream::pair()?, io::pipe()?);

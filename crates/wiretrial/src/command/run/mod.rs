@@ -8,6 +8,7 @@ mod resuming;
 mod retry;
 mod scripts;
 mod singles;
+mod spread;
 mod trees;
 
 use std::ffi::OsString;
@@ -28,6 +29,7 @@ use self::results::Results;
 pub(super) use self::results::print_kept;
 use self::retry::{Places, RetryFlags};
 use self::scripts::{ScriptFlags, manifest_words};
+use self::spread::SpreadFlags;
 use super::Outcome;
 use super::report::check_target;
 use crate::console::{Console, command_line};
@@ -70,6 +72,9 @@ pub(crate) struct Run {
 
     #[command(flatten, next_help_heading = "Sets")]
     set: SetFlags,
+
+    #[command(flatten)]
+    spread: SpreadFlags,
 
     #[command(flatten, next_help_heading = "In place of a scenario's `measure`")]
     measure: MeasureFlags,
@@ -141,7 +146,8 @@ impl Run {
         let frames_flag = || Given::switch("--frames", frames.is_some(), Scope::Experiments);
         let local_flags = (self.link.given().chain(self.set.of_the_result()))
             .chain(self.inputs.secrets_flag().into_iter().chain(frames_flag()));
-        let batch = Batch::new(Request {
+        let mut batch = Batch::new(Request {
+            has_workers: self.spread.given().is_some(),
             server: self.server.remote(local_flags)?.map(Arc::new),
             sweeps: true,
             measure: self.measure.overrides(),
@@ -164,7 +170,11 @@ impl Run {
         let frames = frames.map(FrameLog::create).transpose()?;
 
         let interrupt = Interrupt::listen(console)?;
-        let control = live_links::offer(&self.live, &interrupt.control, console);
+        let workers = self.dispatch(&mut batch, console)?;
+        let control = match &workers {
+            Some(workers) => interrupt.control.with_workers(workers.clone()),
+            None => live_links::offer(&self.live, &interrupt.control, console),
+        };
         let conduct = Conduct {
             destination: out
                 .clone()
@@ -175,6 +185,7 @@ impl Run {
         };
         let mut results = Results::new(self, console, contents, reports);
         let tally = batch.run(&conduct, &mut results);
+        results.note(workers.map_or(Ok(()), |workers| workers.trouble()));
         results.note(frames.map_or(Ok(()), FrameLog::finish));
         Ok(results.conclude(tally, &interrupt))
     }
