@@ -182,7 +182,7 @@ impl Runs for ExperimentRuns<'_> {
             workloads: plan.nodes.iter().map(|node| node.id.clone()).collect(),
             experiment: Some(Conditions {
                 time_limit: *time_limit,
-                link: link.as_ref().map(|link| link.hash().to_owned()),
+                link: link.as_ref().map(|link| link.scenario_hash().to_owned()),
             }),
         }
     }

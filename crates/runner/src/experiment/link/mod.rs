@@ -63,7 +63,7 @@ impl Link {
         }
     }
 
-    pub(super) fn hash(&self) -> &str {
+    pub(super) fn scenario_hash(&self) -> &str {
         &self.choice.scenario.plan().hash_without_seed
     }
 
