@@ -131,6 +131,7 @@ def merge(
     data_dir: File | None = None,
     junit: File | None = None,
     report: File | None = None,
+    csv: File | None = None,
     observer: Observer | None = None,
     cancel: CancelToken | None = None,
 ) -> Any:
@@ -139,7 +140,7 @@ def merge(
     Each is what `run(shard=...)` gave, its folder, a folder of such folders, or a list of these.
     """
     named = [_kept(shard) for given in shards for shard in _each(given)]
-    places = {"out": out, "data_dir": data_dir, "junit": junit, "report": report}
+    places = {"out": out, "data_dir": data_dir, "junit": junit, "report": report, "csv": csv}
     options = {**places, "observer": observer, "cancel": cancel}
     return outcome_of(Job("merge", ["--", *named], options).finish(), {})
 

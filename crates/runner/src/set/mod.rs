@@ -251,10 +251,13 @@ impl Gathered {
         }
         invalidity.map_or(Ok(()), Err)?;
         let verdict = Metric { unit: Unit::Ratio, nature: Nature::YesNo, value: Ok(passed.into()) };
-        metrics.insert("passed".to_owned(), verdict);
+        let own = metrics.insert("passed".to_owned(), verdict);
         let appended = self.table.append(POINT, index, metrics);
-        // The thread fills the same metrics again, and a scenario's run by itself has no `passed`.
-        metrics.shift_remove("passed");
+        // The next row builds on these metrics. An experiment has `passed`, and a scenario does not.
+        match own {
+            Some(own) => metrics["passed"] = own,
+            None => drop(metrics.pop()),
+        }
         appended.map_err(parts::codes::journal_mismatch)?;
         self.used_seed |= used_seed;
         for failure in failures {

@@ -34,6 +34,10 @@ pub(crate) struct Merge {
     #[arg(long, value_name = "FILE")]
     report: Option<PathBuf>,
 
+    /// Write the metrics as CSV, with their intervals
+    #[arg(long, value_name = "FILE")]
+    csv: Option<PathBuf>,
+
     /// With --json, a line for each progress event
     #[arg(long, hide = true)]
     events: bool,
@@ -79,6 +83,7 @@ impl Merge {
                 .with_help("end its name in .html, .md, .xml or .json");
             Format::of_file(path).map(|format| (path, format)).ok_or(problem)
         });
-        self.junit.iter().map(|path| Ok((path, Format::Junit))).chain(report).collect()
+        let csv = self.csv.iter().map(|path| Ok((path, Format::Csv)));
+        self.junit.iter().map(|path| Ok((path, Format::Junit))).chain(csv).chain(report).collect()
     }
 }

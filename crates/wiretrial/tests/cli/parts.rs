@@ -70,7 +70,8 @@ fn merged_shards_are_the_sweep_that_one_process_makes() {
     run_shards(&rig, sweep, 2);
     rig.call(&format!("run {sweep} --shard 2/2 --out parts/2 --resume"), 0);
     assert_eq!(rig.read_json("parts/2/sweep.json")["resumed"], 7);
-    rig.call("merge parts --out merged", 1);
+    rig.call("merge parts --out merged --csv merged.csv", 1);
+    assert_contains(&rig.read("merged.csv"), "flow.loss_ratio");
     let [whole, merged] = ["whole", "merged"].map(|it| rig.read_json(&format!("{it}/sweep.json")));
     assert_eq!(findings(merged), findings(whole));
     assert_eq!(rig.list("merged/point-002"), rig.list("whole/point-002"));

@@ -67,6 +67,9 @@ pub(crate) fn conclusion(sweep: &SweepRecord) -> Conclusion {
         let detail = format!("stopped with {} of {all} finished", count(done));
         return Conclusion { detail, ..Conclusion::interrupted("") };
     }
+    if let Some(shard) = sweep.shard {
+        return Conclusion::of_shard(shard, sweep.points.iter().map(|it| it.runs).sum());
+    }
     let mut tally = IndexMap::<_, u64>::new();
     for point in worst_first(sweep.points.iter().filter(|it| !it.passed), |it| it.outcome) {
         *tally.entry(look(point).1).or_default() += 1;
