@@ -60,6 +60,8 @@ if TYPE_CHECKING:
     from ._run import sweep as sweep
     from ._runner import Runner as Runner
     from ._scenario import Scenario as Scenario
+    from ._shrink import Shrunk as Shrunk
+    from ._shrink import shrink as shrink
     from ._start import Run as Run
     from ._start import start as start
     from ._values import Impairments as Impairments
@@ -111,6 +113,7 @@ _MODULES = {
     "Runner": "_runner",
     "Scenario": "_scenario",
     "ScenarioError": "_errors",
+    "Shrunk": "_shrink",
     "Table": "_results",
     "Verdict": "_results",
     "WiretrialError": "_errors",
@@ -125,6 +128,7 @@ _MODULES = {
     "run": "_run",
     "sweep": "_run",
     "run_async": "_async",
+    "shrink": "_shrink",
     "start": "_start",
     "start_async": "_async",
 }

@@ -46,6 +46,9 @@ fn write_block(value: &Json, indent: usize, text: &mut String) {
         let room = if is_section { 0 } else { WIDTH.saturating_sub(indent + label.len() + 1) };
         match one_line(inner, room) {
             Some(line) => text.push_str(&format!(" {line}\n")),
+            None if inner.as_array().is_some_and(|items| items.iter().all(Json::is_number)) => {
+                write_numbers(inner, indent + 2, text);
+            }
             None if value.is_array() => {
                 text.push(' ');
                 write_block(inner, indent + 2, text);
@@ -56,6 +59,22 @@ fn write_block(value: &Json, indent: usize, text: &mut String) {
             }
         }
     }
+}
+
+/// Writes a list that is too long for one line, such as a `drop` list, on as few as it needs.
+fn write_numbers(list: &Json, indent: usize, text: &mut String) {
+    let mut room = 0;
+    text.push_str(" [");
+    for word in list.as_array().into_iter().flatten().map(|number| format!(" {number},")) {
+        if word.len() > room {
+            text.push_str(&format!("\n{}", " ".repeat(indent - 1)));
+            room = WIDTH.saturating_sub(indent);
+        }
+        text.push_str(&word);
+        room = room.saturating_sub(word.len());
+    }
+    text.pop();
+    text.push_str("]\n");
 }
 
 fn holds_maps(value: &Json) -> bool {

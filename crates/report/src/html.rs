@@ -5,7 +5,9 @@ use askama::Template;
 use wiretrial_base::Diagnostic;
 use wiretrial_record::experiment::{ExperimentRecord, Timeline};
 use wiretrial_record::tree::Node;
-use wiretrial_record::{LimitRecord, RunRecord, SetComparison, SetRecord, SweepRecord};
+use wiretrial_record::{
+    LimitRecord, RunRecord, SetComparison, SetRecord, ShrinkRecord, SweepRecord,
+};
 
 use crate::overview::Overview;
 use crate::page::{Block, Page};
@@ -35,6 +37,10 @@ pub fn limit(limit: &LimitRecord) -> Result<String, Error> {
 
 pub fn experiment(record: &ExperimentRecord, timeline: &Timeline) -> Result<String, Error> {
     Document { page: Page::of_experiment(record, timeline) }.render()
+}
+
+pub fn shrink(shrink: &ShrinkRecord) -> Result<String, Error> {
+    Document { page: Page::of_shrink(shrink) }.render()
 }
 
 pub fn differences(comparison: &SetComparison) -> Result<String, Error> {

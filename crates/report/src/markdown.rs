@@ -2,7 +2,9 @@
 
 use wiretrial_record::experiment::{ExperimentRecord, Timeline};
 use wiretrial_record::tree::Node;
-use wiretrial_record::{LimitRecord, RunRecord, SetComparison, SetRecord, SweepRecord};
+use wiretrial_record::{
+    LimitRecord, RunRecord, SetComparison, SetRecord, ShrinkRecord, SweepRecord,
+};
 
 use crate::html::Part;
 use crate::overview::{Entry, Overview};
@@ -29,6 +31,10 @@ pub fn limit(limit: &LimitRecord) -> String {
 
 pub fn experiment(record: &ExperimentRecord, timeline: &Timeline) -> String {
     document(&Page::of_experiment(record, timeline))
+}
+
+pub fn shrink(shrink: &ShrinkRecord) -> String {
+    document(&Page::of_shrink(shrink))
 }
 
 /// Short enough for a comment on a pull request, however much was compared.

@@ -5,11 +5,13 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use wiretrial_base::Seed;
 use wiretrial_record::experiment::{RunOutcome, Summary};
-use wiretrial_record::{Backend, LimitRecord, Provenance, RunSeed, ScenarioFacts, Timing};
+use wiretrial_record::{
+    Backend, LimitRecord, Provenance, RunSeed, ScenarioFacts, ShrinkRecord, Timing,
+};
 use wiretrial_stats::Outcome;
 
 use crate::report::is_report_name;
-use crate::store::{LIMIT_FILE, SCRIPT_FILE, folder_of, read_record};
+use crate::store::{LIMIT_FILE, SCRIPT_FILE, SHRINK_FILE, folder_of, read_record};
 use crate::{Error, StoredReport};
 
 #[derive(Clone, Debug, Serialize)]
@@ -47,6 +49,8 @@ impl HistoryEntry {
             return FolderEntry::of_script(&path).map(Self::Folder);
         } else if path.ends_with(LIMIT_FILE) {
             return FolderEntry::of_limit(&path).map(Self::Folder);
+        } else if path.ends_with(SHRINK_FILE) {
+            return FolderEntry::of_shrink(&path).map(Self::Folder);
         } else if !is_report_name(&path) {
             return FolderEntry::read(&path).map(Self::Folder);
         }
@@ -135,6 +139,20 @@ impl FolderEntry {
             seed: None,
             runs: 1,
             outcome: verdict(passed),
+            interrupted,
+        })
+    }
+
+    fn of_shrink(path: &Path) -> Result<Self, Error> {
+        let ShrinkRecord { name, provenance, seed, runs, interrupted, .. } = read_record(path)?;
+        Ok(Self {
+            directory: folder_of(path),
+            name,
+            started_at: provenance.started_at,
+            backend: provenance.backend,
+            seed: Some(seed),
+            runs,
+            outcome: Outcome::Failed,
             interrupted,
         })
     }

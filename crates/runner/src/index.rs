@@ -10,7 +10,9 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
-use crate::store::{LIMIT_FILE, RUN_FILE, SCRIPT_FILE, SET_FILE, SWEEP_FILE, record_of};
+use crate::store::{
+    LIMIT_FILE, RUN_FILE, SCRIPT_FILE, SET_FILE, SHRINK_FILE, SWEEP_FILE, record_of,
+};
 use crate::{HistoryEntry, Store};
 
 #[derive(Default)]
@@ -115,7 +117,7 @@ impl Listed {
         if !self.is_read() {
             let record = record_of(self.path.clone())?;
             let kind = match record.file_name()?.to_str()? {
-                RUN_FILE => RecordKind::Run,
+                RUN_FILE | SHRINK_FILE => RecordKind::Run,
                 SET_FILE | SWEEP_FILE => RecordKind::Set,
                 SCRIPT_FILE => RecordKind::Script,
                 LIMIT_FILE => RecordKind::Limit,

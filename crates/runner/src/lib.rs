@@ -32,6 +32,7 @@ mod script;
 mod secrets;
 mod session;
 mod set;
+mod shrink;
 mod simulated;
 mod spread;
 mod staging;
@@ -70,6 +71,7 @@ pub use script::{
 };
 pub use secrets::{Keyring, UserSecrets, check_secret_name, problem_masker};
 pub use session::Session;
+pub use shrink::Shrink;
 pub use spread::{Call, Dispatch, Failure, Message, Order, from_here};
 pub use staging::{Destination, check_writable, write_atomically, write_durably};
 pub use steering::{Answer, LinkRequest};
@@ -78,5 +80,10 @@ pub use sweep::{Forecast, Guess, Sweep, axes_of};
 pub use trial::{ChosenSeed, fell_behind};
 
 /// The error codes of experiments that this crate raises.
-pub const CODE_LISTS: &[&[wiretrial_base::Code]] =
-    &[codes::CODES, script::codes::CODES, parts::codes::CODES, spread::codes::CODES];
+pub const CODE_LISTS: &[&[wiretrial_base::Code]] = &[
+    codes::CODES,
+    script::codes::CODES,
+    parts::codes::CODES,
+    spread::codes::CODES,
+    shrink::codes::CODES,
+];

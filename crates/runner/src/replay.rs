@@ -86,7 +86,7 @@ fn of_a_sweep() -> Error {
     problem.with_help(help).into()
 }
 
-fn stored_scenario(kept: &Kept, expected: Option<&Scenario>) -> Result<Scenario, Error> {
+pub(crate) fn stored_scenario(kept: &Kept, expected: Option<&Scenario>) -> Result<Scenario, Error> {
     let path = kept.scenario_file();
     let scenario = Scenario::load(&path, &LoadOptions::default())?;
     let (recorded, found, seed) = match &kept.record {

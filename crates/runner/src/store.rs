@@ -10,7 +10,9 @@ use wiretrial_base::Seed;
 use wiretrial_base::codes::{store_not_found, store_not_scenario, store_unreadable};
 use wiretrial_record::experiment::Timeline;
 use wiretrial_record::tree::Node;
-use wiretrial_record::{LimitRecord, RunRecord, ScriptRecord, SetRecord, SweepRecord};
+use wiretrial_record::{
+    LimitRecord, RunRecord, ScriptRecord, SetRecord, ShrinkRecord, SweepRecord,
+};
 use wiretrial_stats::Verdict;
 
 use crate::report::is_report_name;
@@ -21,6 +23,7 @@ pub(crate) const SET_FILE: &str = "runset.json";
 pub(crate) const SWEEP_FILE: &str = "sweep.json";
 pub(crate) const SCRIPT_FILE: &str = "script.json";
 pub(crate) const LIMIT_FILE: &str = "limit.json";
+pub(crate) const SHRINK_FILE: &str = "shrink.json";
 pub(crate) const SCENARIO_FILE: &str = "scenario.json";
 
 #[derive(Clone, Debug)]
@@ -55,6 +58,8 @@ pub enum Stored {
     Script(Box<ScriptRecord>, PathBuf),
     /// A search for a limit, and its folder.
     Limit(Box<LimitRecord>, PathBuf),
+    /// A shrunk scenario, and its folder.
+    Shrink(Box<ShrinkRecord>, PathBuf),
 }
 
 impl Stored {
@@ -65,6 +70,8 @@ impl Stored {
             Self::Script(read_record(&path)?, folder_of(&path))
         } else if path.ends_with(LIMIT_FILE) {
             Self::Limit(read_record(&path)?, folder_of(&path))
+        } else if path.ends_with(SHRINK_FILE) {
+            Self::Shrink(read_record(&path)?, folder_of(&path))
         } else if is_record(&path) {
             Self::Folder(Box::new(Kept::read(&path)?))
         } else {
@@ -98,6 +105,7 @@ impl Stored {
             Self::Limit(limit, folder) => {
                 (Node::from(&*limit), Some(limit.seed.value), ("folder", folder))
             }
+            Self::Shrink(record, folder) => (Node::from(&*record), None, ("folder", folder)),
             Self::Script(record, folder) => (record.tree, None, ("folder", folder)),
         };
         tree.properties.push((key.to_owned(), path.display().to_string()));
@@ -210,7 +218,7 @@ fn is_record(path: &Path) -> bool {
 }
 
 fn record_in(folder: &Path) -> Option<PathBuf> {
-    [SET_FILE, SWEEP_FILE, RUN_FILE, SCRIPT_FILE, LIMIT_FILE]
+    [SET_FILE, SWEEP_FILE, RUN_FILE, SCRIPT_FILE, LIMIT_FILE, SHRINK_FILE]
         .into_iter()
         .map(|name| folder.join(name))
         .find(|path| path.is_file())
@@ -293,6 +301,8 @@ pub(crate) fn read_record<T: DeserializeOwned>(path: &Path) -> Result<T, Error> 
         (LimitRecord::FORMAT, LimitRecord::VERSION)
     } else if path.ends_with(SCRIPT_FILE) {
         (ScriptRecord::FORMAT, ScriptRecord::VERSION)
+    } else if path.ends_with(SHRINK_FILE) {
+        (ShrinkRecord::FORMAT, ShrinkRecord::VERSION)
     } else {
         (RunRecord::FORMAT, RunRecord::VERSION)
     };

@@ -48,6 +48,8 @@ pub(crate) struct Bench<'a> {
     pub files: FileNames,
     /// The directions whose frames a kept run follows, for the time axis.
     pub watched: Vec<DirectionId>,
+    /// Those of which an observer hears each frame.
+    pub followed: Vec<DirectionId>,
     /// Of a run with live links.
     pub helm: Option<Helm<'a>>,
     shared_plan: OnceLock<Arc<Plan>>,
@@ -144,6 +146,7 @@ impl<'a> Bench<'a> {
             directions,
             direction_spans,
             files: FileNames::new(plan),
+            followed: Witness::within_limit(&watched).to_vec(),
             watched,
             secrets: Arc::default(),
             helm: None,
@@ -302,7 +305,7 @@ impl<'a> Bench<'a> {
             driver_sends: false,
             packets: detailed && plan.measure.packets,
             captures: if detailed { &plan.measure.capture } else { &[] },
-            watched: if detailed { Witness::within_limit(&self.watched) } else { &[] },
+            watched: if detailed { &self.followed } else { &[] },
         };
         let (observer, folder): (&mut dyn Observer, _) = match evidence {
             Some((observer, folder)) => (observer, Some(folder)),
@@ -347,7 +350,7 @@ impl<'a> Bench<'a> {
         Ok(Trial { digest: metrics::digest(&ran), ran, passed })
     }
 
-    fn venue(&self) -> Venue<'_> {
+    pub(crate) fn venue(&self) -> Venue<'_> {
         Venue {
             directory: self.directory,
             guest: None,

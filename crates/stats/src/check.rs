@@ -152,7 +152,8 @@ impl Check {
         self.is_missed_by(self.reading(metrics).ok())
     }
 
-    pub(crate) fn reading(&self, metrics: &Metrics) -> Result<f64, &'static str> {
+    /// The run's value, or why it has none.
+    pub fn reading(&self, metrics: &Metrics) -> Result<f64, &'static str> {
         metrics.get(&self.metric).map_or(Err(NOT_MEASURED), Metric::reading)
     }
 

@@ -31,6 +31,7 @@ use crate::command::secret::Secret;
 use crate::command::send::Send;
 use crate::command::serve::Serve;
 use crate::command::show::Show;
+use crate::command::shrink::Shrink;
 use crate::command::templates::Templates;
 use crate::command::validate::Validate;
 use crate::console::{Console, command_line};
@@ -154,6 +155,8 @@ pub(crate) enum Command {
     Limit(Box<Limit>),
     /// Make a kept run again, and say whether it went alike
     Replay(Replay),
+    /// Find the smallest scenario that fails as a kept run did
+    Shrink(Shrink),
     /// Write a kept result as Markdown, HTML, SVG or JUnit XML
     Report(Report),
     /// List the kept results, newest first

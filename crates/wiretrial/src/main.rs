@@ -49,6 +49,7 @@ fn execute(arguments: &Arguments, console: &Console) -> Exit {
         Command::Merge(merge) => merge.execute(console, &store),
         Command::Limit(limit) => limit.execute(console, &store),
         Command::Replay(replay) => replay.execute(console, &store),
+        Command::Shrink(shrink) => shrink.execute(console, &store),
         Command::Report(report) => report.execute(console, &store),
         Command::Runs(runs) => runs.execute(console, &store),
         Command::Compare(compare) => compare.execute(console, &store),

@@ -49,8 +49,24 @@ pub(crate) fn with_progress<T>(
             console.emit_json(&event);
         }
     };
+    showing(&bar, console, || job(&events))
+}
+
+/// Does a `job` whose length is not known, showing what it last said of itself.
+pub(crate) fn with_status<T>(
+    name: &str,
+    console: &Console,
+    job: impl FnOnce(&dyn Fn(String)) -> T,
+) -> T {
+    let style = ProgressStyle::with_template("{prefix:.bold} {spinner:.cyan} {msg} {elapsed:.dim}");
+    let style = style.expect("the template is well formed");
+    let bar = ProgressBar::hidden().with_prefix(name.to_owned()).with_style(style);
+    showing(&bar, console, || job(&|status| bar.set_message(status)))
+}
+
+fn showing<T>(bar: &ProgressBar, console: &Console, job: impl FnOnce() -> T) -> T {
     if console.json || !io::stderr().is_terminal() {
-        return job(&events);
+        return job();
     }
 
     let (done, wait) = mpsc::channel::<()>();
@@ -61,7 +77,7 @@ pub(crate) fn with_progress<T>(
             shown.enable_steady_tick(Duration::from_millis(200));
         }
     });
-    let outcome = job(&events);
+    let outcome = job();
     drop(done);
     reveal.join().ok();
     bar.finish_and_clear();

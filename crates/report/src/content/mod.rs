@@ -11,6 +11,7 @@ pub(crate) mod network;
 pub(crate) mod programs;
 pub(crate) mod relay;
 pub(crate) mod set;
+pub(crate) mod shrink;
 pub(crate) mod sweep;
 pub(crate) mod tcp;
 pub(crate) mod udp;

@@ -9,6 +9,7 @@ mod load;
 mod looks;
 mod run;
 mod set;
+mod shrink;
 mod sweep;
 pub(crate) mod sweep_plots;
 

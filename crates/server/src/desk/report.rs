@@ -20,6 +20,7 @@ impl Workbench {
                 Record::Sweep(sweep) => html::sweep(sweep),
             },
             Stored::Limit(limit, _) => html::limit(&limit),
+            Stored::Shrink(record, _) => html::shrink(&record),
             Stored::Script(record, _) => html::overview(&[record.tree], &mut |path| {
                 report_part(path, &self.store)?.html().ok()
             }),
@@ -49,7 +50,7 @@ pub fn report_part(path: &str, store: &Store) -> Option<Part> {
             Record::Set(set) => Part::of_set(set),
             Record::Sweep(sweep) => Part::of_sweep(sweep),
         },
-        Stored::Script(..) | Stored::Limit(..) => return None,
+        Stored::Script(..) | Stored::Limit(..) | Stored::Shrink(..) => return None,
         Stored::Report(report) => {
             let mut timeline = Timeline::default();
             Part::of_experiment(&report.read(|step| timeline.push(&step)).ok()?, &timeline)

@@ -21,6 +21,7 @@ pub(crate) mod secret;
 pub(crate) mod send;
 pub(crate) mod serve;
 pub(crate) mod show;
+pub(crate) mod shrink;
 pub(crate) mod templates;
 pub(crate) mod validate;
 

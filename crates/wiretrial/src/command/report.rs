@@ -9,7 +9,7 @@ use wiretrial_format::experiment::{Experiment, load_emulators};
 use wiretrial_format::{LoadOptions, Scenario};
 use wiretrial_record::experiment::Timeline;
 use wiretrial_record::tree::{Node, ResultLine};
-use wiretrial_record::{LimitRecord, ScriptRecord};
+use wiretrial_record::{LimitRecord, ScriptRecord, ShrinkRecord};
 use wiretrial_report::{Plot, csv, html, markdown, svg};
 use wiretrial_runner::{Error, Record, Store, Stored, StoredReport, write_atomically};
 use wiretrial_server::report_part;
@@ -67,6 +67,7 @@ impl Report {
             }
             Stored::Folder(kept) => Box::new(Cursor::new(format.render(&kept.record)?)),
             Stored::Limit(limit, _) => Box::new(Cursor::new(format.render_limit(&limit)?)),
+            Stored::Shrink(record, _) => Box::new(Cursor::new(format.render_shrink(&record)?)),
             Stored::Script(record, _) => {
                 Box::new(Cursor::new(format.render_script(&record, store)?))
             }
@@ -175,6 +176,19 @@ impl Format {
                 serde_json::to_string(record).map(|json| json + "\n").map_err(not_rendered)
             }
             _ => self.render_all(std::slice::from_ref(&record.tree), store),
+        }
+    }
+
+    fn render_shrink(self, record: &ShrinkRecord) -> Result<String, Error> {
+        match self {
+            Self::Md => Ok(markdown::shrink(record)),
+            Self::Html => html::shrink(record).map_err(not_rendered),
+            Self::Svg => Err(no_time_axis()),
+            Self::Csv | Self::CsvRuns => Err(no_table().into()),
+            Self::Junit => junit(&[record.into()]),
+            Self::Json => {
+                serde_json::to_string(record).map(|json| json + "\n").map_err(not_rendered)
+            }
         }
     }
 

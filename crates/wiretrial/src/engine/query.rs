@@ -69,7 +69,9 @@ fn describe(stored: &Stored, repeat: Option<String>, width: usize) -> Result<Val
     let path = match stored {
         Stored::Folder(kept) => kept.folder.display().to_string(),
         Stored::Report(report) => report.path.display().to_string(),
-        Stored::Script(_, folder) | Stored::Limit(_, folder) => folder.display().to_string(),
+        Stored::Script(_, folder) | Stored::Limit(_, folder) | Stored::Shrink(_, folder) => {
+            folder.display().to_string()
+        }
     };
     let replay = command_line(&["replay", &path]);
     let context = &Context { variant: None, width, folder: Some(path), repeat, replay };
@@ -89,6 +91,9 @@ fn describe(stored: &Stored, repeat: Option<String>, width: usize) -> Result<Val
         Stored::Limit(limit, _) => {
             let text = terminal::limit(limit, context);
             (text.clone(), text, (&**limit).into())
+        }
+        Stored::Shrink(record, _) => {
+            (terminal::shrink(record, context), record.cause.clone(), (&**record).into())
         }
         Stored::Script(record, _) => {
             let text = terminal::tree(std::slice::from_ref(&record.tree));

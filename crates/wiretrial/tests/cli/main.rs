@@ -24,6 +24,7 @@ mod results;
 mod rig;
 mod send;
 mod serving;
+mod shrink;
 #[cfg(unix)]
 mod stopping;
 mod sweep_reports;
