@@ -1,5 +1,7 @@
 //! The critical values that intervals are built from. Every `level` is two-sided.
 
+use std::cell::Cell;
+
 use crate::beta::{Beta, logistic};
 
 /// The chance that is left on each side.
@@ -9,6 +11,17 @@ fn tail(level: f64) -> f64 {
 
 /// The `t` for which Student's distribution lies in `−t..t` with chance `level`.
 pub(crate) fn student(degrees: u64, level: f64) -> f64 {
+    thread_local! {
+        /// Every metric of a set, and every point of a sweep, asks the same question.
+        static LAST: Cell<Option<((u64, f64), f64)>> = const { Cell::new(None) };
+    }
+    let known = LAST.get().filter(|(question, _)| *question == (degrees, level));
+    let t = known.map_or_else(|| solve_student(degrees, level), |(_, t)| t);
+    LAST.set(Some(((degrees, level), t)));
+    t
+}
+
+fn solve_student(degrees: u64, level: f64) -> f64 {
     // If u is the log-odds of Beta(ν/2, ν/2), then √ν·sinh(u/2) has Student's distribution.
     let degrees = degrees as f64;
     let log_odds = Beta { a: degrees / 2.0, b: degrees / 2.0 }.quantile(tail(level));
