@@ -153,7 +153,7 @@ export type Better = "lower" | "higher";
  */
 export type Finding =
   ("worse" | "better" | "lower") | "higher" | "not-compared" | "unclear" | "same";
-export type ResultKind = "script" | "limit" | "experiment" | "scenario" | "set";
+export type ResultKind = ("script" | "limit") | "experiment" | "scenario" | "set";
 export type ResultOutcome = "passed" | "failed" | "undecided" | "interrupted";
 export type Backend = "sim" | "kernel" | "host";
 export type JobKind = ("experiment" | "scenario" | "emulator") | "node" | "netsim";
