@@ -114,7 +114,8 @@ def test_every_flag_of_the_command_is_a_keyword(binary):
     otherwise = {"help", "json", "events", "param", "repetitions", "matrix", "matrix-file"}
     of_scripts = {"datafile", "uids", "groups", "max-failures"}
     keywords = {name.replace("-", "_") for name in names - otherwise - of_scripts}
-    assert keywords == wiretrial.RunOptions.__annotations__.keys() - {
+    assert keywords - {"dask"} == wiretrial.RunOptions.__annotations__.keys() - {
+        "executor",
         "params",
         "observer",
         "cancel",

@@ -43,6 +43,8 @@ class RunOptions(TypedDict, total=False):
     jitter: Duration | None
     loss: Share | None
     rate: str | None
+    server: str | None
+    token_file: File | None
 
     max_repetitions: int | None
     statistic: Literal["mean", "median"] | None
