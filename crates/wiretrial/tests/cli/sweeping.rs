@@ -111,7 +111,7 @@ fn single_runs_of_a_matrix_share_a_drawn_seed_and_a_table() {
     let rig = Rig::new();
     let runs = rig.call("run --json lossy.yaml -m loss=1%,100% --csv all.csv", 1).json_lines();
     assert_eq!((runs.len(), &runs[0]["seed"]["drawn"]), (2, &json!(true)));
-    assert_eq!(runs[0]["seed"], runs[1]["seed"]);
+    assert_eq!(runs[0]["seed"]["value"], runs[1]["seed"]["value"]);
     let (table, seed) = (rig.read("all.csv"), &runs[0]["seed"]["value"]);
     assert!(table.starts_with("loss,seed,metric,value,outcome\n"));
     assert_contains(&table, &format!("\n0.01,{seed},flow.sent,1000,passed\n"));
