@@ -25,8 +25,8 @@ Repetitions = int | Literal["auto"]
 Observer = Callable[["Event"], object]
 
 
-class RunOptions(TypedDict, total=False):
-    """Those of `wiretrial run`, with `_` for `-`. `None` is the same as leaving one out."""
+class CommonOptions(TypedDict, total=False):
+    """Those that `wiretrial run` and `wiretrial limit` both take."""
 
     seed: int | None
     params: Mapping[str, object] | None
@@ -43,13 +43,25 @@ class RunOptions(TypedDict, total=False):
     jitter: Duration | None
     loss: Share | None
     rate: str | None
-    server: str | None
-    token_file: File | None
 
     max_repetitions: int | None
     statistic: Literal["mean", "median"] | None
     confidence: Share | None
     jobs: int | None
+
+    out: File | None
+    data_dir: File | None
+    report: File | None
+    observer: Observer | None
+    cancel: "CancelToken | None"
+
+
+class RunOptions(CommonOptions, total=False):
+    """Those of `wiretrial run`, with `_` for `-`. `None` is the same as leaving one out."""
+
+    server: str | None
+    token_file: File | None
+
     keep: Literal["failing", "all"] | None
     shard: str | tuple[int, int] | None
     """Such as `"2/8"` or `(2, 8)`."""
@@ -68,15 +80,9 @@ class RunOptions(TypedDict, total=False):
     flaky: Literal["pass", "fail"] | None
     fail_fast: bool | None
 
-    out: File | None
-    data_dir: File | None
     junit: File | None
-    report: File | None
     csv: File | None
     frames: File | None
-
-    observer: Observer | None
-    cancel: "CancelToken | None"
 
 
 class MatrixOptions(RunOptions, total=False):
