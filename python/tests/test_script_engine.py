@@ -193,7 +193,7 @@ def test_each_attempt_keeps_its_own_output(starter, script, cli):
     done = finish([*starter, "s.py", "--json"])
     assert (verdicts(done.stdout)["talk [Retry 1]"], done.stderr) == ("PASSX", "")
     record = json.loads(cli("report", "--json").stdout)
-    assert (record["format"], record["version"]) == ("wiretrial-script", 1)
+    assert (record["format"], record["version"]) == ("wiretrial-script", 0)
     last = record["tree"]["children"][0]["children"][0]
     for number, attempt in enumerate([*last["attempts"], last]):
         assert attempt["output"] == [f"python {number} ''", "raw \ufffd", "child"]

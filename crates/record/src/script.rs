@@ -20,5 +20,5 @@ pub struct ScriptRecord {
 
 impl ScriptRecord {
     pub const FORMAT: &str = "wiretrial-script";
-    pub const VERSION: u32 = 1;
+    pub const VERSION: u32 = 0;
 }

@@ -64,6 +64,9 @@ wiretrial_base::codes! {
     option_auto_experiment(file) = "option.auto_experiment",
         "`--repetitions auto` needs a bound on an interval or a share, and {file} is an experiment, which has none",
         "give a number of runs, or make it a workload of a scenario and bound its `passed` with `ci95-low`";
+    store_newer(path, version, newest) = "store.newer",
+        "{path} is of version {version}, and this wiretrial reads up to version {newest}",
+        "a later wiretrial wrote it: use that one, or a newer";
     runs_not_found(name) = "runs.not_found",
         "the history has no run {name}",
         "`wiretrial runs` lists the kept ones";

@@ -2,7 +2,6 @@
 
 use std::cell::RefCell;
 use std::collections::BTreeSet;
-use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::sync::Arc;
@@ -21,6 +20,7 @@ use crate::Error;
 use crate::backend::Ran;
 use crate::experiment::{Steps, record_of, write_report};
 use crate::metrics::values_of;
+use crate::staging::write_staged;
 use crate::trial::Bench;
 
 /// What a run gives its experiments and emulators.
@@ -79,9 +79,7 @@ impl Hosted {
             let record = record_of(experiment, finished, &bench.secrets);
             let metrics = values_of(&finished.metrics("")).collect();
             let report = ExperimentRecord { metrics, ..record.clone() };
-            let path = folder.join(file);
-            let written = File::create(&path).and_then(|it| write_report(&report, steps, &it));
-            written.map_err(Error::writing(&path))?;
+            write_staged(&folder.join(file), |out| write_report(&report, steps, out))?;
             Ok(HostedExperiment {
                 id: id.clone(),
                 node: plan.topology.node(*node).name.clone(),

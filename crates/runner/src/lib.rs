@@ -11,6 +11,7 @@ mod control;
 mod error;
 mod evidence;
 mod experiment;
+mod formats;
 mod gate;
 mod history;
 mod hosted;
@@ -55,6 +56,7 @@ pub use experiment::{
     Ended, ExperimentJob, ExperimentSet, FrameLog, LinkChoice, Remote, Started, Surroundings,
     Watcher,
 };
+pub use formats::StoredFormat;
 pub use history::{FolderEntry, HistoryEntry};
 pub use index::{HistoryIndex, Listed, RecordKind};
 pub use job::{Job, Keep, Options};
@@ -73,7 +75,7 @@ pub use secrets::{Keyring, UserSecrets, check_secret_name, problem_masker};
 pub use session::Session;
 pub use shrink::Shrink;
 pub use spread::{Call, Dispatch, Failure, Message, Order, from_here};
-pub use staging::{Destination, check_writable, write_atomically, write_durably};
+pub use staging::{Destination, check_writable, write_atomically, write_new, write_privately};
 pub use steering::{Answer, LinkRequest};
 pub use store::{Kept, Record, Store, Stored};
 pub use sweep::{Forecast, Guess, Sweep, axes_of};

@@ -4,8 +4,8 @@ use std::fmt::Display;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use serde::Serialize;
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
 use wiretrial_base::Seed;
 use wiretrial_base::codes::{store_not_found, store_not_scenario, store_unreadable};
 use wiretrial_record::experiment::Timeline;
@@ -15,16 +15,13 @@ use wiretrial_record::{
 };
 use wiretrial_stats::Verdict;
 
+pub(crate) use crate::formats::{
+    LIMIT_FILE, RUN_FILE, SCENARIO_FILE, SCRIPT_FILE, SET_FILE, SHRINK_FILE, SWEEP_FILE,
+};
+use crate::formats::{RECORDS, StoredFormat};
 use crate::report::is_report_name;
-use crate::{Error, HistoryEntry, StoredReport, codes, write_atomically};
-
-pub(crate) const RUN_FILE: &str = "result.json";
-pub(crate) const SET_FILE: &str = "runset.json";
-pub(crate) const SWEEP_FILE: &str = "sweep.json";
-pub(crate) const SCRIPT_FILE: &str = "script.json";
-pub(crate) const LIMIT_FILE: &str = "limit.json";
-pub(crate) const SHRINK_FILE: &str = "shrink.json";
-pub(crate) const SCENARIO_FILE: &str = "scenario.json";
+use crate::staging::create_whole;
+use crate::{Error, HistoryEntry, StoredReport, codes};
 
 #[derive(Clone, Debug)]
 pub struct Store {
@@ -131,7 +128,8 @@ impl Store {
     /// the user's own.
     pub fn create(&self) -> Result<&Path, Error> {
         if !self.root.exists() {
-            write_atomically(&self.root.join(".gitignore"), "*\n".as_bytes())?;
+            create_whole(&self.root, |new| fs::write(new.join(".gitignore"), "*\n"))
+                .map_err(Error::writing(&self.root))?;
         }
         fs::create_dir_all(self.runs()).map_err(Error::writing(&self.root))?;
         Ok(&self.root)
@@ -218,10 +216,7 @@ fn is_record(path: &Path) -> bool {
 }
 
 fn record_in(folder: &Path) -> Option<PathBuf> {
-    [SET_FILE, SWEEP_FILE, RUN_FILE, SCRIPT_FILE, LIMIT_FILE, SHRINK_FILE]
-        .into_iter()
-        .map(|name| folder.join(name))
-        .find(|path| path.is_file())
+    RECORDS.iter().map(|record| folder.join(record.file)).find(|path| path.is_file())
 }
 
 impl Kept {
@@ -284,34 +279,7 @@ pub(crate) fn unreadable(path: &Path, cause: impl Display) -> Error {
     store_unreadable(path.display(), cause).into()
 }
 
-/// Refuses other formats and versions, and ignores fields that it does not know.
+/// `path` has the name of a record.
 pub(crate) fn read_record<T: DeserializeOwned>(path: &Path) -> Result<T, Error> {
-    #[derive(Deserialize)]
-    struct Stamp {
-        format: String,
-        version: u32,
-    }
-    let text = fs::read_to_string(path).map_err(|error| unreadable(path, error))?;
-    let stamp: Stamp = serde_json::from_str(&text).map_err(|error| unreadable(path, error))?;
-    let (format, version) = if path.ends_with(SET_FILE) {
-        (SetRecord::FORMAT, SetRecord::VERSION)
-    } else if path.ends_with(SWEEP_FILE) {
-        (SweepRecord::FORMAT, SweepRecord::VERSION)
-    } else if path.ends_with(LIMIT_FILE) {
-        (LimitRecord::FORMAT, LimitRecord::VERSION)
-    } else if path.ends_with(SCRIPT_FILE) {
-        (ScriptRecord::FORMAT, ScriptRecord::VERSION)
-    } else if path.ends_with(SHRINK_FILE) {
-        (ShrinkRecord::FORMAT, ShrinkRecord::VERSION)
-    } else {
-        (RunRecord::FORMAT, RunRecord::VERSION)
-    };
-    if (stamp.format.as_str(), stamp.version) != (format, version) {
-        let cause = format!(
-            "it is {} version {}, and this wiretrial reads {format} version {version}",
-            stamp.format, stamp.version
-        );
-        return Err(unreadable(path, cause));
-    }
-    serde_json::from_str(&text).map_err(|error| unreadable(path, error))
+    StoredFormat::of_record(path).ok_or_else(|| unreadable(path, "it is no record"))?.read(path)
 }

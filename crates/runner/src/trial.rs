@@ -22,7 +22,7 @@ use crate::evidence::{Evidence, FileNames, Witness, read_lanes};
 use crate::gate::Gate;
 use crate::live::{self, Venue};
 use crate::progress::Herald;
-use crate::staging::write_json;
+use crate::staging::{write_json, write_text};
 use crate::steering::Helm;
 use crate::store::{RUN_FILE, SCENARIO_FILE};
 use crate::{Control, Error, Events, hosted, metrics, record, simulated};
@@ -204,11 +204,9 @@ impl<'a> Bench<'a> {
                 pass => pass.flatten(),
             };
             let store = |scenario: &Scenario| {
-                let (as_run, path) = (scenario.with_seed(seed.value), folder.join(SCENARIO_FILE));
-                fs::create_dir_all(folder)
-                    .and_then(|()| fs::write(&path, as_run.canonical_json()))
-                    .map_err(Error::writing(&path))
-                    .map(|()| as_run)
+                let as_run = scenario.with_seed(seed.value);
+                fs::create_dir_all(folder).map_err(Error::writing(folder))?;
+                write_text(&folder.join(SCENARIO_FILE), &as_run.canonical_json()).map(|()| as_run)
             };
             let mut as_run = store(self.scenario)?;
 

@@ -56,6 +56,8 @@ impl<'de> Visitor<'de> for Report<'_> {
         let mut rest = Map::new();
         while let Some(key) = entries.next_key::<String>()? {
             if key == "steps" {
+                // The steps of a later version may have any shape.
+                check_version(&rest)?;
                 let started_ms = rest.get("started_ms").and_then(Json::as_u64);
                 entries.next_value_seed(Steps { on_step: self.0, started_ms })?;
             } else {
@@ -66,12 +68,18 @@ impl<'de> Visitor<'de> for Report<'_> {
         if !rest.get("experiment").is_some_and(Json::is_string) {
             return Err(A::Error::missing_field("experiment"));
         }
-        let newest = ExperimentRecord::NEWEST_VERSION;
-        let version = rest.get("version").and_then(Json::as_u64);
-        if let Some(version) = version.filter(|&it| it > newest.into()) {
-            return Err(A::Error::custom(format!("its version {version} is newer than {newest}")));
-        }
+        check_version(&rest)?;
         ExperimentRecord::deserialize(Json::Object(rest)).map_err(A::Error::custom)
+    }
+}
+
+fn check_version<E: Error>(keys: &Map<String, Json>) -> Result<(), E> {
+    let newest = ExperimentRecord::NEWEST_VERSION;
+    match keys.get("version").and_then(Json::as_u64) {
+        Some(version) if version > newest.into() => Err(E::custom(format!(
+            "it is of version {version}, and this wiretrial reads up to version {newest}"
+        ))),
+        _ => Ok(()),
     }
 }
 
@@ -159,7 +167,8 @@ mod tests {
     fn what_is_no_report_or_a_newer_one_is_refused() {
         for (text, cause) in [
             (json!({ "version": 9, "name": "a document" }), "missing field `experiment`"),
-            (json!({ "version": 7, "experiment": "x" }), "version 7 is newer than 6"),
+            (json!({ "version": 7, "experiment": "x" }), "reads up to version 6"),
+            (json!({ "version": 7, "steps": {} }), "is of version 7"),
             (json!([]), "expected the report of an experiment"),
         ] {
             let error = read(&text).unwrap_err().to_string();

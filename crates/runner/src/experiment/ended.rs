@@ -1,6 +1,5 @@
 //! A run that has ended, and the two forms in which it is written with all its steps.
 
-use std::fs::File;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
@@ -76,8 +75,8 @@ impl Ended {
         })?)
     }
 
-    pub(super) fn write_report(&self, file: &File) -> io::Result<()> {
-        write_report(&self.record, &self.steps, file)
+    pub(super) fn write_report(&self, out: &mut impl Write) -> io::Result<()> {
+        write_report(&self.record, &self.steps, out)
     }
 }
 
@@ -85,14 +84,14 @@ impl Ended {
 pub(crate) fn write_report(
     record: &ExperimentRecord,
     steps: &Steps,
-    mut file: &File,
+    out: &mut impl Write,
 ) -> io::Result<()> {
     let mut head = serde_json::to_vec_pretty(record)?;
     head.truncate(head.len() - "\n}".len());
     head.extend(b",\n".iter().chain(STEPS_LINE.as_bytes()));
-    file.write_all(&head)?;
-    steps.copy_to(file)?;
-    file.write_all(b"\n  ]\n}\n")
+    out.write_all(&head)?;
+    steps.copy_to(out)?;
+    out.write_all(b"\n  ]\n}\n")
 }
 
 pub(crate) fn record_of(

@@ -145,10 +145,11 @@ impl ExperimentJob {
             let stem = format!("run-{}-{}", ended.record.started_ms, ended.job_id);
             // A server may share this history, and have put it there already.
             let shared = self.submission.as_ref().and_then(|_| file.rival(&stem, ".json"));
-            ended.report = Some(shared.map(Ok).unwrap_or_else(|| {
-                ended.write_report(file.file()).map_err(Error::writing(file.folder()))?;
-                file.commit(&stem, ".json")
-            }));
+            ended.report = Some(
+                shared
+                    .map(Ok)
+                    .unwrap_or_else(|| file.commit(&stem, ".json", |out| ended.write_report(out))),
+            );
         }
         Ok(Some(ended))
     }

@@ -1,7 +1,7 @@
 //! The runs of an experiment's set, and their reports.
 
 use std::collections::BTreeSet;
-use std::fs::{self, File};
+use std::fs;
 use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -19,6 +19,7 @@ use crate::metrics::values_of;
 use crate::parts::Ledger;
 use crate::secrets::masked;
 use crate::set::{Conditions, FAILING_KEPT, POINT, Runs, Sample, Sampler, SetPlan, Subject};
+use crate::staging::write_staged;
 use crate::{Control, Destination, Error, Events, Kept, Options, codes, record};
 
 /// It passes if every run does.
@@ -215,9 +216,7 @@ impl ExperimentRuns<'_> {
             return Ok(None);
         }
         ended.record.metrics = values_of(metrics).collect();
-        let path = folder.join(name(index));
-        let written = File::create_new(&path).and_then(|file| ended.write_report(&file));
-        written.inspect_err(|_| drop(fs::remove_file(&path))).map_err(Error::writing(&path))?;
+        write_staged(&folder.join(name(index)), |out| ended.write_report(out))?;
         Ok(Some(name(index)))
     }
 }

@@ -46,12 +46,12 @@ impl Steps {
     }
 
     /// Fails if any was lost.
-    pub(super) fn copy_to(&self, mut out: &File) -> io::Result<()> {
+    pub(super) fn copy_to(&self, out: &mut impl Write) -> io::Result<()> {
         if let Some(failure) = &self.failure {
             return Err(io::Error::new(failure.kind(), failure.to_string()));
         }
         if let Some(mut earlier) = self.rewound()? {
-            io::copy(&mut earlier, &mut out)?;
+            io::copy(&mut earlier, out)?;
         }
         out.write_all(&self.latest)
     }

@@ -10,13 +10,13 @@ use wiretrial_format::files::File;
 use wiretrial_record::Shard;
 
 use super::Key;
+use crate::Error;
 use crate::batch::label;
+use crate::formats::JOURNAL;
 use crate::set::{Outline, Sample, Subject};
+use crate::store::unreadable;
 use crate::sweep::point_name;
 use crate::trial::ChosenSeed;
-
-const FORMAT: &str = "wiretrial-journal";
-const VERSION: u32 = 0;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Header {
@@ -57,8 +57,8 @@ impl Header {
         let matrix = format!("sha256:{}", File::new("", String::from_iter(matrix)).sha256());
         let conditions = experiment.as_ref();
         let header = Self {
-            format: FORMAT.to_owned(),
-            version: VERSION,
+            format: JOURNAL.name.to_owned(),
+            version: JOURNAL.version,
             name: facts.name.clone(),
             out: None,
             seed: ChosenSeed { value: seed.value, drawn: seed.drawn },
@@ -91,18 +91,13 @@ impl Header {
         self
     }
 
-    pub(super) fn parse(json: &[u8]) -> Result<Self, String> {
-        let header: Self = serde_json::from_slice(json).map_err(|error| error.to_string())?;
-        if (header.format.as_str(), header.version) != (FORMAT, VERSION) {
-            let Self { format, version, .. } = header;
-            return Err(format!(
-                "it is {format} version {version}, and this wiretrial reads {FORMAT} version {VERSION}"
-            ));
-        }
+    /// Of the journal at `path`.
+    pub(super) fn parse(path: &Path, json: &[u8]) -> Result<Self, Error> {
+        let header: Self = JOURNAL.parse(path, json)?;
         let is_sound = header.shard.is_none_or(Shard::is_valid)
             && header.starts.len() > 1
             && header.starts.is_sorted();
-        is_sound.then_some(header).ok_or_else(|| "it is damaged".to_owned())
+        is_sound.then_some(header).ok_or_else(|| unreadable(path, "it is damaged"))
     }
 
     pub(super) fn part(&self) -> Shard {

@@ -18,10 +18,10 @@ use wiretrial_stats::Metrics;
 use super::Header;
 use super::rows::{Block, Key, Rows};
 use crate::Error;
+use crate::formats::JOURNAL;
 use crate::set::Sample;
 use crate::store::unreadable;
 
-pub(crate) const JOURNAL_FILE: &str = "runs.journal";
 /// The least time between two writes. A set that is over sooner never makes the file.
 const PATIENCE: Duration = Duration::from_millis(100);
 
@@ -44,7 +44,7 @@ struct State {
 impl Journal {
     pub(super) fn new(folder: &Path, header: &Header) -> Self {
         let state = Arc::new(Mutex::new(State {
-            path: folder.join(JOURNAL_FILE),
+            path: folder.join(JOURNAL.file),
             header: serde_json::to_vec(header).expect("a header is plain data"),
             file: None,
             waiting: Block::default(),
@@ -75,17 +75,23 @@ impl Journal {
         lock(&self.state).write()
     }
 
-    /// Forgets all runs, which a record now holds.
-    pub(super) fn discard(self) -> Result<(), Error> {
+    /// Flushes it and puts it on the disk, before another copy of its runs is removed.
+    pub(super) fn sync(&self) -> Result<(), Error> {
+        let mut state = lock(&self.state);
+        state.write()?;
+        state.file.iter().try_for_each(File::sync_all).map_err(Error::writing(&state.path))
+    }
+
+    /// Removes it, since its runs are elsewhere too.
+    pub(super) fn discard(self) {
         let mut state = lock(&self.state);
         state.waiting.clear();
-        let removed = state.file.take().map(drop).map(|()| fs::remove_file(&state.path));
-        removed.unwrap_or(Ok(())).map_err(Error::writing(&state.path))
+        state.file.take().map(drop).map(|()| fs::remove_file(&state.path));
     }
 }
 
 impl Drop for Journal {
-    /// An error has ended the set, unless nothing waits. The thread is left nothing to write.
+    /// Completes the file, if there is one. The thread is left nothing to write.
     fn drop(&mut self) {
         let mut state = lock(&self.state);
         if state.file.is_some() {
@@ -119,11 +125,13 @@ impl State {
         if let Some(file) = &mut self.file {
             return rows.map_or(Ok(()), |rows| write_block(file, rows));
         }
-        // A file without a whole run is not worth keeping.
-        let mut file = File::create_new(&self.path)?;
+        // A file without a whole run is not worth keeping, so it has no name to be kept by.
+        let unnamed = self.path.with_extension("new");
+        let mut file = File::create(&unnamed)?;
         let mut blocks = [&self.header[..]].into_iter().chain(rows);
         let written = blocks.try_for_each(|block| write_block(&mut file, block));
-        written.inspect_err(|_| drop(fs::remove_file(&self.path)))?;
+        let named = written.and_then(|()| fs::rename(&unnamed, &self.path));
+        named.inspect_err(|_| drop(fs::remove_file(&unnamed)))?;
         self.file = Some(file);
         Ok(())
     }
@@ -156,11 +164,11 @@ pub(crate) struct Journaled {
 
 impl Journaled {
     pub(super) fn open(folder: &Path) -> Result<Self, Error> {
-        let path = folder.join(JOURNAL_FILE);
+        let path = folder.join(JOURNAL.file);
         let block = File::open(&path).and_then(|mut file| read_block(&mut file));
         let block = block.map_err(|error| unreadable(&path, error))?;
         let block = block.ok_or_else(|| unreadable(&path, "it is no journal, or is damaged"))?;
-        let header = Header::parse(&block).map_err(|cause| unreadable(&path, cause))?;
+        let header = Header::parse(&path, &block)?;
         Ok(Self { folder: folder.to_owned(), header })
     }
 
@@ -170,7 +178,7 @@ impl Journaled {
         mut take: impl FnMut(Key, Sample, &mut Metrics) -> Result<(), Error>,
     ) -> Result<u64, Error> {
         let mut seen = BTreeSet::new();
-        let path = self.folder.join(JOURNAL_FILE);
+        let path = self.folder.join(JOURNAL.file);
         let cannot = |error| unreadable(&path, error);
         let mut file = BufReader::new(File::open(&path).map_err(cannot)?);
         read_block(&mut file).map_err(cannot)?;

@@ -12,12 +12,10 @@ use wiretrial_stats::Metrics;
 use super::journal::{Journal, Journaled};
 use super::resume::Earlier;
 use super::{Header, Key, codes, copy_kept};
+use crate::formats::{JOURNAL, SHARD};
 use crate::set::{Outline, Sample};
 use crate::staging::{Staging, write_json};
-use crate::store::unreadable;
 use crate::{Destination, Error, Events, Kept, Record};
-
-pub(crate) const SHARD_FILE: &str = "shard.json";
 
 /// Which part of the work a command does.
 #[derive(Clone, Copy, Debug, Default)]
@@ -33,6 +31,8 @@ pub(crate) struct Ledger {
     // Before `staging`, which is dropped after it.
     pub(super) journal: Journal,
     staging: Staging,
+    /// The result that it has resumed, which stays until this one is whole.
+    replaced: Option<PathBuf>,
     /// The runs that were made by an earlier command, or by workers.
     pub(super) resumed: BTreeSet<Key>,
     /// How many of them workers made.
@@ -42,22 +42,16 @@ pub(crate) struct Ledger {
 /// What `merge` needs beside the journal. A shard has it once it is finished.
 #[derive(Serialize, Deserialize)]
 pub(super) struct ShardFile {
+    format: String,
+    version: u32,
     /// By point.
     pub outlines: Vec<Outline>,
-}
-
-impl ShardFile {
-    pub(super) fn read(folder: &Path) -> Result<Self, Error> {
-        let path = folder.join(SHARD_FILE);
-        let bytes = fs::read(&path).map_err(|error| unreadable(&path, error))?;
-        serde_json::from_slice(&bytes).map_err(|error| unreadable(&path, error))
-    }
 }
 
 impl Ledger {
     /// There is an outline for each point.
     pub(crate) fn open(outlines: Vec<Outline>, destination: &Destination) -> Result<Self, Error> {
-        let plan = ShardFile { outlines };
+        let plan = ShardFile { format: SHARD.name.to_owned(), version: SHARD.version, outlines };
         let (first, others) = plan.outlines.split_first().expect("there is a point");
         let (mut header, part) = (Header::new(first, others), first.plan.part);
         if part.shard.is_some() && header.seed.drawn {
@@ -66,33 +60,33 @@ impl Ledger {
         if let Destination::Folder(out) = destination {
             header.out = Some(out.file_name().unwrap_or_default().display().to_string());
         }
-        let earlier = part.resume.then(|| Earlier::find(&header, destination)).transpose()?;
-        let Some(earlier) = earlier.flatten() else {
-            return Ok(Self::new(header, plan, Staging::begin(destination)?));
+        let earlier = if part.resume { Earlier::find(&header, destination)? } else { Vec::new() };
+        let replaced = earlier.iter().find_map(Earlier::result).map(Path::to_owned);
+        let staging = match replaced {
+            Some(_) => Staging::begin_unchecked(destination)?,
+            None => Staging::begin(destination)?,
         };
-        if header.seed.drawn {
+        if let Some(earlier) = earlier.first().filter(|_| header.seed.drawn) {
             header.seed = earlier.journal.header.seed;
         }
-        let mut ledger = Self::new(header, plan, Staging::begin_unchecked(destination)?);
-        if let Err(error) = ledger.take_over(&earlier.journal) {
-            ledger.journal.discard().ok();
+        let journal = Journal::new(&staging.path(), &header);
+        let resumed = BTreeSet::new();
+        let mut ledger = Self { header, plan, journal, staging, replaced, resumed, delegated: 0 };
+        if let Err(error) = earlier.iter().try_for_each(|it| ledger.take_over(&it.journal)) {
+            ledger.journal.discard();
             return Err(error);
         }
-        earlier.remove(destination)?;
-        destination.check()?;
+        earlier.into_iter().try_for_each(Earlier::remove_if_hidden)?;
         Ok(ledger)
-    }
-
-    fn new(header: Header, plan: ShardFile, staging: Staging) -> Self {
-        let journal = Journal::new(&staging.path(), &header);
-        Self { header, plan, journal, staging, resumed: BTreeSet::new(), delegated: 0 }
     }
 
     /// Copying leaves behind a torn block, and the files of runs that were under way.
     fn take_over(&mut self, earlier: &Journaled) -> Result<(), Error> {
         let folder = self.folder();
         earlier.read(|key, sample, metrics| {
-            self.resumed.insert(key);
+            if !self.resumed.insert(key) {
+                return Ok(());
+            }
             if let Some(name) = &sample.kept_as {
                 let [from, to] =
                     [&earlier.folder, &folder].map(|it| self.header.folder_of(key.0, it));
@@ -100,7 +94,7 @@ impl Ledger {
             }
             self.journal.record(key, &sample, metrics)
         })?;
-        self.journal.flush()
+        self.journal.sync()
     }
 
     /// A drawn seed gives way to that of the earlier command.
@@ -169,15 +163,19 @@ impl Ledger {
         provenance: &Provenance,
         is_interrupted: bool,
     ) -> Result<PathBuf, Error> {
+        let keeps_journal = is_interrupted || self.header.shard.is_some();
         if self.header.shard.is_some() && !is_interrupted {
-            write_json(&self.folder().join(SHARD_FILE), &self.plan, false)?;
+            write_json(&self.folder().join(SHARD.file), &self.plan, false)?;
         }
-        if is_interrupted || self.header.shard.is_some() {
+        if keeps_journal {
             self.journal.flush()?;
-            drop(self.journal);
-        } else {
-            self.journal.discard()?;
         }
-        self.staging.commit(name, provenance)
+        drop(self.journal);
+        let folder = self.staging.commit_over(self.replaced.as_deref(), name, provenance)?;
+        // Only now: until the result was in its place, the journal was all that kept its runs.
+        if !keeps_journal {
+            fs::remove_file(folder.join(JOURNAL.file)).ok();
+        }
+        Ok(folder)
     }
 }

@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 use wiretrial_record::{Backend, Event};
 
 use super::journal::Journaled;
-use super::ledger::{SHARD_FILE, ShardFile};
+use super::ledger::ShardFile;
 use super::shards::{refuse, survey};
 use super::{codes, copy_kept};
+use crate::formats::SHARD;
 use crate::set::{FAILING_KEPT, Gathered, Outline, POINT};
 use crate::staging::Staging;
 use crate::store::{SCENARIO_FILE, unreadable};
@@ -41,13 +42,13 @@ pub fn merge(
             Ok(())
         })?;
         let (part, runs) = (shard.header.part(), shard.header.own_runs());
-        if finished < runs || !shard.folder.join(SHARD_FILE).is_file() {
+        if finished < runs || !shard.folder.join(SHARD.file).is_file() {
             problems.push(codes::merge_unfinished(part, shard.folder.display(), finished, runs));
         }
     }
     refuse(problems)?;
 
-    let ShardFile { outlines } = ShardFile::read(&shards[0].folder)?;
+    let ShardFile { outlines, .. } = SHARD.read(&shards[0].folder.join(SHARD.file))?;
     let staging = Staging::begin(destination)?;
     let folder = staging.path();
     if outlines.len() != points.len() {

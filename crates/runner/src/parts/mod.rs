@@ -14,9 +14,8 @@ use std::path::Path;
 use std::{fs, io};
 
 use self::header::Header;
-pub(crate) use self::journal::JOURNAL_FILE;
+pub(crate) use self::ledger::Ledger;
 pub use self::ledger::Part;
-pub(crate) use self::ledger::{Ledger, SHARD_FILE};
 pub use self::merge::merge;
 pub(crate) use self::rows::Key;
 use crate::Error;

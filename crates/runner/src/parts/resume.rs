@@ -1,12 +1,13 @@
 //! Finds what an earlier command left unfinished.
 
 use std::cmp::Reverse;
-use std::fs;
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
-use super::journal::{JOURNAL_FILE, Journaled};
+use super::journal::Journaled;
 use super::{Header, codes};
-use crate::staging::{Unfinished, is_of_a_result};
+use crate::formats::JOURNAL;
+use crate::staging::Unfinished;
 use crate::store::{entries, folder_of};
 use crate::trial::ChosenSeed;
 use crate::{Destination, Error};
@@ -18,11 +19,16 @@ pub(super) struct Earlier {
 }
 
 impl Earlier {
-    /// The newest that `wanted` can go on with. If there is only one that it was meant to go on
-    /// with and cannot, that is an error.
-    pub(super) fn find(wanted: &Header, destination: &Destination) -> Result<Option<Self>, Error> {
-        let mut refusal = None;
+    /// The newest that `wanted` can go on with, and all that killed commands left of the same set:
+    /// one that was killed as it resumed has only a part of the runs. The newest come first. If there
+    /// is only one that it was meant to go on with and cannot, that is an error.
+    pub(super) fn find(wanted: &Header, destination: &Destination) -> Result<Vec<Self>, Error> {
+        destination.recover()?;
+        let (mut wanted, mut all, mut refusal) = (wanted.clone(), Vec::<Self>::new(), None);
         for (folder, hidden) in candidates(destination) {
+            if hidden.is_none() && all.iter().any(|found| found.hidden.is_none()) {
+                continue;
+            }
             let is_out = matches!(destination, Destination::Folder(out) if *out == folder);
             let journal = match Journaled::open(&folder) {
                 Ok(journal) => journal,
@@ -35,11 +41,13 @@ impl Earlier {
             if !is_inside && (found.out != wanted.out || found.shard != wanted.shard) {
                 continue;
             }
-            let Some(difference) = difference(wanted, found) else {
+            let Some(difference) = difference(&wanted, found) else {
                 let hidden = hidden.map(|hidden| {
                     hidden.claim().ok_or_else(|| codes::resume_running(folder.display()))
                 });
-                return Ok(Some(Self { journal, hidden: hidden.transpose()? }));
+                wanted.seed = ChosenSeed { drawn: false, ..found.seed };
+                all.push(Self { journal, hidden: hidden.transpose()? });
+                continue;
             };
             let changed = codes::resume_changed(folder.display(), difference);
             if is_out {
@@ -48,27 +56,23 @@ impl Earlier {
                 refusal.get_or_insert(changed);
             }
         }
-        refusal.map_or(Ok(None), |refusal| Err(refusal.into()))
+        all.sort_by_cached_key(|found| Reverse(written(&found.journal.folder)));
+        refusal.filter(|_| all.is_empty()).map_or(Ok(all), |refusal| Err(refusal.into()))
     }
 
-    /// Once its runs are safe elsewhere. A folder of the user's keeps what is not ours.
-    pub(super) fn remove(self, destination: &Destination) -> Result<(), Error> {
-        let folder = &self.journal.folder;
-        let remove = |path: &Path| {
-            let removed =
-                if path.is_dir() { fs::remove_dir_all(path) } else { fs::remove_file(path) };
-            removed.map_err(Error::writing(path))
-        };
-        match (&self.hidden, destination) {
-            (Some(hidden), _) => remove(hidden.path()),
-            (None, Destination::History(_)) => remove(folder),
-            (None, Destination::Folder(_)) => {
-                // The journal goes first, so that no half-removed result is resumed.
-                remove(&folder.join(JOURNAL_FILE))?;
-                entries(folder).filter(|it| is_of_a_result(it)).try_for_each(|it| remove(&it))
-            }
-        }
+    /// Its folder, unless it is hidden.
+    pub(super) fn result(&self) -> Option<&Path> {
+        self.hidden.is_none().then_some(&self.journal.folder)
     }
+
+    /// Once its runs are safe elsewhere.
+    pub(super) fn remove_if_hidden(self) -> Result<(), Error> {
+        self.hidden.map_or(Ok(()), Unfinished::remove).map_err(Error::writing(&self.journal.folder))
+    }
+}
+
+fn written(folder: &Path) -> Option<SystemTime> {
+    folder.join(JOURNAL.file).metadata().and_then(|it| it.modified()).ok()
 }
 
 fn difference(wanted: &Header, found: &Header) -> Option<String> {
@@ -92,12 +96,11 @@ fn candidates(destination: &Destination) -> Vec<(PathBuf, Option<Unfinished>)> {
     let hidden = workplaces.iter().flat_map(|folder| Unfinished::all_in(folder));
     let mut all: Vec<_> = (results.into_iter().map(|folder| (folder, None)))
         .chain(hidden.map(|hidden| (hidden.content(), Some(hidden))))
-        .filter(|(folder, _)| folder.join(JOURNAL_FILE).is_file())
+        .filter(|(folder, _)| folder.join(JOURNAL.file).is_file())
         .collect();
     all.sort_by_cached_key(|(folder, hidden)| {
         let is_in_the_way = hidden.is_none() && matches!(destination, Destination::Folder(_));
-        let written = folder.join(JOURNAL_FILE).metadata().and_then(|it| it.modified());
-        Reverse((is_in_the_way, written.ok()))
+        Reverse((is_in_the_way, written(folder)))
     });
     all
 }

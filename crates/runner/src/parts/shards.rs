@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 use wiretrial_base::Diagnostic;
 
 use super::codes;
-use super::journal::{JOURNAL_FILE, Journaled};
+use super::journal::Journaled;
+use crate::formats::JOURNAL;
 use crate::staging::Unfinished;
 use crate::store::{entries, record_of};
 use crate::{Error, Store};
@@ -74,7 +75,7 @@ fn search(
     killed: &mut Vec<Journaled>,
 ) -> Result<(), Error> {
     let is_shard = |found: &Journaled| found.header.shard.is_some();
-    if folder.join(JOURNAL_FILE).is_file() {
+    if folder.join(JOURNAL.file).is_file() {
         all.extend(Some(Journaled::open(folder)?).filter(is_shard));
     } else if depth > 0 && record_of(folder.to_owned()).is_none() {
         let hidden = Unfinished::all_in(folder).flat_map(|it| Journaled::open(&it.content()));

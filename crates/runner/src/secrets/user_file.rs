@@ -3,18 +3,15 @@
 
 use std::collections::BTreeMap;
 use std::fs::{self, File};
-use std::io::{self, ErrorKind, Read, Write};
+use std::io::{self, ErrorKind, Read};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
-use tempfile::NamedTempFile;
 
 use super::{check_secret_name, path_in, read_bounded, unusable, value_of};
+use crate::formats::SECRETS;
 use crate::store::folder_of;
-use crate::{Error, codes};
-
-const FORMAT: &str = "wiretrial-secrets";
-const VERSION: u32 = 0;
+use crate::{Error, codes, write_privately};
 
 type Values = BTreeMap<String, String>;
 
@@ -39,7 +36,7 @@ impl UserSecrets {
             let cause = "this user has none, and WIRETRIAL_CONFIG_DIR is not set";
             unusable(Path::new("the configuration folder"), cause)
         })?;
-        Ok(Self { path: folder.join("secrets.json") })
+        Ok(Self { path: folder.join(SECRETS.file) })
     }
 
     pub fn path(&self) -> &Path {
@@ -79,41 +76,27 @@ impl UserSecrets {
             read => read.map_err(|error| unusable(&self.path, error))?,
         };
         // The parser's own words may quote a value.
-        let content: Content = serde_json::from_slice(&bytes).map_err(|error| {
+        let damaged = |error: serde_json::Error| {
             unusable(&self.path, format!("it is damaged at line {}", error.line()))
-        })?;
-        if (content.format.as_str(), content.version) != (FORMAT, VERSION) {
-            return Err(unusable(&self.path, format!("it is not {FORMAT} version {VERSION}")));
-        }
-        Ok(content.secrets)
+        };
+        SECRETS.admit(&self.path, serde_json::from_slice(&bytes).map_err(damaged)?)?;
+        Ok(serde_json::from_slice::<Content>(&bytes).map_err(damaged)?.secrets)
     }
 
     /// A file that cannot be read is never replaced, and changes at the same time all count.
     fn change(&self, edit: impl FnOnce(&mut Values)) -> Result<(), Error> {
-        let failed = |error: io::Error| unusable(&self.path, error);
-        let _turn = self.take_turn().map_err(failed)?;
+        let _turn = self.take_turn().map_err(Error::writing(&self.path))?;
         let mut secrets = self.read()?;
         edit(&mut secrets);
-        self.write(&Content { format: FORMAT.to_owned(), version: VERSION, secrets })
-            .map_err(failed)
+        let content =
+            Content { format: SECRETS.name.to_owned(), version: SECRETS.version, secrets };
+        let json = serde_json::to_vec_pretty(&content).expect("secrets are plain data");
+        write_privately(&self.path, &json).map_err(Error::writing(&self.path))
     }
 
     fn take_turn(&self) -> io::Result<File> {
         fs::create_dir_all(folder_of(&self.path))?;
         let lock = File::create(self.path.with_extension("lock"))?;
         lock.lock().map(|()| lock)
-    }
-
-    fn write(&self, content: &Content) -> io::Result<()> {
-        let folder = folder_of(&self.path);
-        // On Unix it is made with mode 600. On Windows the folder is the user's alone.
-        let mut file = NamedTempFile::new_in(&folder)?;
-        file.write_all(&serde_json::to_vec_pretty(content)?)?;
-        file.as_file().sync_all()?;
-        file.persist(&self.path)?;
-        if cfg!(unix) {
-            File::open(folder)?.sync_all()?;
-        }
-        Ok(())
     }
 }

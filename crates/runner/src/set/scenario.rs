@@ -12,6 +12,7 @@ use wiretrial_stats::{Check, Metrics};
 use super::{FAILING_KEPT, Keeping, POINT, Runs, Sample, Sampler, SetPlan, Subject};
 use crate::gate::{Gate, MOST_LABS};
 use crate::parts::Ledger;
+use crate::staging::write_text;
 use crate::store::SCENARIO_FILE;
 use crate::threads::in_parallel;
 use crate::trial::{Bench, ChosenSeed, Trial, has_outsiders};
@@ -142,9 +143,8 @@ impl Runs for ScenarioRuns<'_> {
     }
 
     fn keep_source(&self, folder: &Path, seed: Seed) -> Result<(), Error> {
-        let path = folder.join(SCENARIO_FILE);
         let as_run = self.bench.scenario.with_seed(seed);
-        fs::write(&path, as_run.canonical_json()).map_err(Error::writing(&path))
+        write_text(&folder.join(SCENARIO_FILE), &as_run.canonical_json())
     }
 }
 

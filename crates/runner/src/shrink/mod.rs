@@ -13,7 +13,6 @@ mod symptom;
 mod witness;
 mod words;
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use wiretrial_format::Scenario;
@@ -26,7 +25,7 @@ use self::original::Original;
 use self::search::Search;
 use self::symptom::Symptom;
 use self::witness::{Seen, Setting};
-use crate::staging::{Staging, write_json};
+use crate::staging::{Staging, write_json, write_text};
 use crate::store::SHRINK_FILE;
 use crate::{
     Control, Destination, Error, Keyring, Store, backend, check_writable, record, write_atomically,
@@ -131,8 +130,7 @@ impl Shrink {
             file: self.out.as_ref().map(|out| out.display().to_string()),
         };
 
-        let path = staging.path().join(ShrinkRecord::SCENARIO_FILE);
-        fs::write(&path, &record.text).map_err(Error::writing(&path))?;
+        write_text(&staging.path().join(ShrinkRecord::SCENARIO_FILE), &record.text)?;
         write_json(&staging.path().join(SHRINK_FILE), &record, true)?;
         let folder = staging.commit(&record.name, &record.provenance)?;
         if let Some(out) = &self.out {

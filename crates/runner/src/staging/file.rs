@@ -1,15 +1,23 @@
-//! Single files that are never seen half-written.
+//! Single files that are never seen half-written: each is written under a hidden name, and then
+//! renamed.
 
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Read, Write};
 use std::path::{Path, PathBuf};
+use std::time::Instant;
 
 use serde::Serialize;
 use tempfile::NamedTempFile;
 
-use super::{Destination, PREFIX, take_free_name};
+use super::unfinished::hidden_file;
+use super::{Destination, WORTH_SYNCING, sync, take_free_name};
 use crate::Error;
 use crate::store::folder_of;
+
+/// As many as Linux follows.
+const MOST_LINKS: usize = 40;
+
+pub(crate) type Buffered<'a> = BufWriter<&'a File>;
 
 /// A result of one file that is being written. Dropping it removes it.
 pub(crate) struct StagedFile {
@@ -17,18 +25,19 @@ pub(crate) struct StagedFile {
     folder: PathBuf,
     /// The folder that it is bound for.
     target: PathBuf,
+    began: Instant,
 }
 
 impl StagedFile {
     pub(crate) fn begin(destination: &Destination) -> Result<Self, Error> {
+        destination.check()?;
         let folder = destination.workplace()?;
         let target = match destination {
             Destination::History(store) => store.runs(),
             Destination::Folder(folder) => folder.clone(),
         };
-        // With a length, it is cleared away if this process is killed before it writes.
-        let file = hidden_file(&folder).and_then(|file| file.as_file().set_len(1).map(|()| file));
-        Ok(Self { file: file.map_err(Error::writing(&folder))?, folder, target })
+        let file = hidden_file(&folder, false).map_err(Error::writing(&folder))?;
+        Ok(Self { file, folder, target, began: Instant::now() })
     }
 
     /// Where it is until it is committed.
@@ -36,115 +45,183 @@ impl StagedFile {
         &self.folder
     }
 
-    pub(crate) fn file(&self) -> &File {
-        self.file.as_file()
-    }
-
     /// The file that has the name which this one would get.
     pub(crate) fn rival(&self, stem: &str, extension: &str) -> Option<PathBuf> {
         Some(self.target.join(format!("{stem}{extension}"))).filter(|path| path.is_file())
     }
 
-    /// Gives it the name `stem` and `extension`, with a number between them if that is taken.
-    pub(crate) fn commit(self, stem: &str, extension: &str) -> Result<PathBuf, Error> {
-        fs::create_dir_all(&self.target).map_err(Error::writing(&self.target))?;
-        let mut unnamed = Some(self.file);
-        take_free_name(&self.target, stem, extension, |path| {
-            let file = unnamed.take().expect("it comes back from each failure");
-            file.persist_noclobber(path).map(drop).map_err(|refusal| {
-                unnamed = Some(refusal.file);
-                refusal.error
-            })
-        })
+    /// Fills it, and names it as [`write_new`] does.
+    pub(crate) fn commit(
+        self,
+        stem: &str,
+        extension: &str,
+        write: impl FnOnce(&mut Buffered) -> io::Result<()>,
+    ) -> Result<PathBuf, Error> {
+        let syncs = self.began.elapsed() >= WORTH_SYNCING;
+        (fill(self.file.as_file(), write, syncs).and_then(|()| fs::create_dir_all(&self.target)))
+            .map_err(Error::writing(&self.target))?;
+        let path = name_anew(self.file, &self.target, stem, extension)?;
+        if syncs {
+            sync(&self.target).ok();
+        }
+        Ok(path)
     }
 }
 
-/// Unlike a usual temporary file, it has the permissions of any other.
-fn hidden_file(folder: &Path) -> io::Result<NamedTempFile> {
-    let create = |path: &Path| File::create_new(path);
-    let file = tempfile::Builder::new().prefix(PREFIX).make_in(folder, create)?;
-    // Where locks do not work, nobody can take the file for abandoned either.
-    file.as_file().lock().ok();
-    Ok(file)
-}
-
-/// Writes a file inside a staged result.
-pub(crate) fn write_json(path: &Path, value: &impl Serialize, pretty: bool) -> Result<(), Error> {
-    let write = || {
-        let mut file = BufWriter::with_capacity(1 << 16, File::create(path)?);
-        if pretty {
-            serde_json::to_writer_pretty(&mut file, value)
-        } else {
-            serde_json::to_writer(&mut file, value)
-        }?;
-        file.write_all(b"\n")?;
-        file.flush()
-    };
-    write().map_err(Error::writing(path))
-}
-
-/// Makes or replaces a file, so that it is never seen half-written. What is not a plain file,
-/// such as `/dev/stdout` or a link, is written through instead.
+/// Makes or replaces a file, which keeps its permissions. Whatever befalls the process or the
+/// machine, it holds all of the old content or all of the new. What is no plain file, such as
+/// `/dev/stdout`, is written through instead.
 pub fn write_atomically(path: &Path, mut content: impl Read) -> Result<(), Error> {
-    let mut write = || {
-        if path.symlink_metadata().is_ok_and(|existing| !existing.is_file()) {
-            return io::copy(&mut content, &mut File::create(path)?).map(drop);
-        }
-        fs::create_dir_all(folder_of(path))?;
-        let mut file = hidden_file(&folder_of(path))?;
-        io::copy(&mut content, file.as_file_mut())?;
-        file.persist(path).map(drop).map_err(io::Error::from)
+    let written = match plain_file(path) {
+        Some(file) => replace(&file, content, false),
+        None => File::create(path).and_then(|mut out| io::copy(&mut content, &mut out)).map(drop),
     };
-    write().map_err(Error::writing(path))
+    written.map_err(Error::writing(path))
 }
 
-/// Makes or replaces a file that someone has worked on. It keeps its permissions, and once this
-/// returns it outlasts a loss of power.
-pub fn write_durably(path: &Path, content: &[u8]) -> Result<(), Error> {
-    let write = || {
-        let folder = folder_of(path);
-        fs::create_dir_all(&folder)?;
-        let mut file = hidden_file(&folder)?;
-        if let Ok(existing) = path.metadata() {
-            file.as_file().set_permissions(existing.permissions())?;
-        }
-        file.write_all(content)?;
-        file.as_file().sync_all()?;
-        file.persist(path)?;
-        if cfg!(unix) { File::open(folder)?.sync_all() } else { Ok(()) }
-    };
-    write().map_err(Error::writing(path))
+/// The same for a file that only its owner may read. It follows no link.
+pub fn write_privately(path: &Path, content: &[u8]) -> io::Result<()> {
+    replace(path, content, true)
+}
+
+/// Makes a file in `folder` that is named `stem` and `extension`, with a number between them if
+/// that is taken.
+pub fn write_new(
+    folder: &Path,
+    stem: &str,
+    extension: &str,
+    write: impl FnOnce(&mut Buffered) -> io::Result<()>,
+) -> Result<PathBuf, Error> {
+    let file = fs::create_dir_all(folder).and_then(|()| hidden_file(folder, false));
+    let file = file.and_then(|file| fill(file.as_file(), write, true).map(|()| file));
+    let path = name_anew(file.map_err(Error::writing(folder))?, folder, stem, extension)?;
+    sync(folder).ok();
+    Ok(path)
+}
+
+/// Writes a file inside a staged result. If that fails there is none, since a set that is cut short
+/// is still kept.
+pub(crate) fn write_staged(
+    path: &Path,
+    write: impl FnOnce(&mut Buffered) -> io::Result<()>,
+) -> Result<(), Error> {
+    let written = File::create(path).and_then(|file| fill(&file, write, false));
+    written.inspect_err(|_| drop(fs::remove_file(path))).map_err(Error::writing(path))
+}
+
+/// As [`write_staged`].
+pub(crate) fn write_text(path: &Path, text: &str) -> Result<(), Error> {
+    write_staged(path, |out| out.write_all(text.as_bytes()))
+}
+
+/// As [`write_staged`].
+pub(crate) fn write_json(path: &Path, value: &impl Serialize, pretty: bool) -> Result<(), Error> {
+    write_staged(path, |out| {
+        if pretty {
+            serde_json::to_writer_pretty(&mut *out, value)
+        } else {
+            serde_json::to_writer(&mut *out, value)
+        }?;
+        out.write_all(b"\n")
+    })
 }
 
 /// Finds out before a long job whether [`write_atomically`] could keep its result at `path`.
 pub fn check_writable(path: &Path) -> Result<(), Error> {
-    let folder = folder_of(path);
-    let probe = || match path.symlink_metadata() {
+    let probe = || match plain_file(path).as_deref().map(folder_of) {
         _ if path.is_dir() => Err(io::ErrorKind::IsADirectory.into()),
         // To open a pipe would be to wait for its reader.
-        Ok(existing) if !existing.is_file() => Ok(()),
-        _ => hidden_file(folder.ancestors().find(|it| it.exists()).unwrap_or(Path::new(".")))
-            .map(drop),
+        None => Ok(()),
+        Some(folder) => {
+            let nearest = folder.ancestors().find(|it| it.exists()).unwrap_or(Path::new("."));
+            hidden_file(nearest, false).map(drop)
+        }
     };
     probe().map_err(Error::writing(path))
+}
+
+fn fill(
+    file: &File,
+    write: impl FnOnce(&mut Buffered) -> io::Result<()>,
+    syncs: bool,
+) -> io::Result<()> {
+    let mut out = BufWriter::with_capacity(1 << 16, file);
+    write(&mut out)?;
+    out.flush()?;
+    if syncs { file.sync_all() } else { Ok(()) }
+}
+
+fn replace(path: &Path, mut content: impl Read, is_private: bool) -> io::Result<()> {
+    let folder = folder_of(path);
+    fs::create_dir_all(&folder)?;
+    let file = hidden_file(&folder, is_private)?;
+    if let (Ok(existing), false) = (path.metadata(), is_private) {
+        file.as_file().set_permissions(existing.permissions())?;
+    }
+    fill(file.as_file(), |out| io::copy(&mut content, out).map(drop), true)?;
+    file.persist(path)?;
+    // Not every system can sync a folder, and the file is in its place by now.
+    sync(&folder).ok();
+    Ok(())
+}
+
+fn name_anew(
+    file: NamedTempFile,
+    folder: &Path,
+    stem: &str,
+    extension: &str,
+) -> Result<PathBuf, Error> {
+    let mut unnamed = Some(file);
+    take_free_name(folder, stem, extension, |path| {
+        let file = unnamed.take().expect("it comes back from each failure");
+        file.persist_noclobber(path).map(drop).map_err(|refusal| {
+            unnamed = Some(refusal.file);
+            refusal.error
+        })
+    })
+}
+
+/// Where `path` leads, if that is a plain file or nothing yet.
+fn plain_file(path: &Path) -> Option<PathBuf> {
+    let mut path = path.to_owned();
+    for _ in 0..MOST_LINKS {
+        match path.read_link() {
+            // These stand for a file that is open, and that a rename would not reach.
+            Ok(_) if path.starts_with("/dev") || path.starts_with("/proc") => return None,
+            Ok(target) => path = folder_of(&path).join(target),
+            Err(_) => return (path.is_file() || !path.exists()).then_some(path),
+        }
+    }
+    None
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::Store;
 
     #[test]
     fn a_taken_name_gets_a_number() {
         let root = tempfile::tempdir().unwrap();
-        let history = Destination::History(Store::new(root.path().to_owned()));
         let contents = ["first", "second", "third"];
         for content in contents {
-            let staged = StagedFile::begin(&history).unwrap();
-            staged.file().write_all(content.as_bytes()).unwrap();
-            staged.commit("run-1-1", ".json").unwrap();
+            write_new(root.path(), "run-1", ".json", |out| write!(out, "{content}")).unwrap();
         }
-        let read = |name| fs::read_to_string(root.path().join("runs").join(name)).unwrap();
-        assert_eq!(["run-1-1.json", "run-1-1-2.json", "run-1-1-3.json"].map(read), contents);
+        let read = |name| fs::read_to_string(root.path().join(name)).unwrap();
+        assert_eq!(["run-1.json", "run-1-2.json", "run-1-3.json"].map(read), contents);
+    }
+
+    #[cfg(unix)]
+    #[test]
+    fn a_replaced_file_keeps_its_link_and_its_permissions() {
+        use std::os::unix::fs::{PermissionsExt, symlink};
+
+        let root = tempfile::tempdir().unwrap();
+        let [file, link] = ["file", "link"].map(|name| root.path().join(name));
+        write_privately(&file, b"old").unwrap();
+        symlink("file", &link).unwrap();
+        write_atomically(&link, "new".as_bytes()).unwrap();
+        assert!(link.is_symlink());
+        assert_eq!(fs::read_to_string(&file).unwrap(), "new");
+        assert_eq!(file.metadata().unwrap().permissions().mode() & 0o777, 0o600);
     }
 }

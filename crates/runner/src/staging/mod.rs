@@ -1,29 +1,30 @@
 //! Results appear whole or not at all, and never replace one another: each is built in a hidden
 //! folder or file and then renamed into place.
 
+mod arrival;
 mod file;
 mod unfinished;
 
 use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
 
 use tempfile::TempDir;
 use wiretrial_base::codes::store_occupied;
 use wiretrial_record::Provenance;
 
-pub(crate) use self::file::{StagedFile, write_json};
-pub use self::file::{check_writable, write_atomically, write_durably};
+pub(crate) use self::file::{StagedFile, write_json, write_staged, write_text};
+pub use self::file::{check_writable, write_atomically, write_new, write_privately};
 pub(crate) use self::unfinished::Unfinished;
-use crate::parts::{JOURNAL_FILE, SHARD_FILE};
-use crate::store::{
-    LIMIT_FILE, RUN_FILE, SCENARIO_FILE, SCRIPT_FILE, SET_FILE, SWEEP_FILE, entries, folder_of,
-};
+use self::unfinished::{CONTENT, hidden_folder, remove, remove_abandoned};
+use crate::formats::{JOURNAL, RECORDS, SCENARIO_FILE, SET_FILE, SHARD, SWEEP_FILE};
+use crate::store::{entries, folder_of};
 use crate::{Error, Store};
 
-const PREFIX: &str = ".wiretrial-partial-";
-const LOCK: &str = "lock";
-const CONTENT: &str = "content";
+/// A result that took so long is put on the disk before it appears. For quicker ones, of which a
+/// matrix makes thousands, that would take longer than to make them again.
+const WORTH_SYNCING: Duration = Duration::from_secs(1);
 
 /// Where a result is to be kept.
 #[derive(Clone, Debug)]
@@ -38,18 +39,9 @@ impl Destination {
     /// Refuses a folder in which a result's files might meet others of the same name.
     pub fn check(&self) -> Result<(), Error> {
         let Self::Folder(folder) = self else { return Ok(()) };
+        self.recover()?;
         let is_taken = |name: &str| {
-            [
-                RUN_FILE,
-                SET_FILE,
-                SWEEP_FILE,
-                SCRIPT_FILE,
-                LIMIT_FILE,
-                SCENARIO_FILE,
-                JOURNAL_FILE,
-                SHARD_FILE,
-            ]
-            .contains(&name)
+            main_files().any(|file| file == name)
                 || ["series-", "packets-", "capture-", "run-", "point-"]
                     .iter()
                     .any(|prefix| name.starts_with(prefix))
@@ -68,13 +60,15 @@ impl Destination {
         Err(store_occupied(folder.display(), obstacle).into())
     }
 
-    /// Makes the folder in which a result is built, and clears it of abandoned ones.
-    fn workplace(&self) -> Result<PathBuf, Error> {
-        self.check()?;
-        self.unchecked_workplace()
+    /// Deals with what a kill has left in a user's folder.
+    pub(crate) fn recover(&self) -> Result<(), Error> {
+        let Self::Folder(folder) = self else { return Ok(()) };
+        remove_abandoned(folder);
+        arrival::finish_move(folder).map_err(Error::writing(folder))
     }
 
-    fn unchecked_workplace(&self) -> Result<PathBuf, Error> {
+    /// Makes the folder in which a result is built.
+    fn workplace(&self) -> Result<PathBuf, Error> {
         // It must be on the destination's file system, and an existing folder may be a mount.
         let folder = match self {
             Self::History(store) => store.create()?.to_owned(),
@@ -82,7 +76,6 @@ impl Destination {
             Self::Folder(folder) => folder_of(folder),
         };
         fs::create_dir_all(&folder).map_err(Error::writing(&folder))?;
-        remove_abandoned(&folder);
         Ok(folder)
     }
 }
@@ -93,6 +86,7 @@ pub(crate) struct Staging {
     /// Held so that others can tell this folder from one whose process was killed.
     _lock: File,
     folder: TempDir,
+    began: Instant,
 }
 
 impl Staging {
@@ -103,16 +97,9 @@ impl Staging {
 
     /// For a result that replaces the one at `destination`.
     pub(crate) fn begin_unchecked(destination: &Destination) -> Result<Self, Error> {
-        let parent = &destination.unchecked_workplace()?;
-        let begin = || {
-            let folder = tempfile::Builder::new().prefix(PREFIX).tempdir_in(parent)?;
-            let lock = File::create(folder.path().join(LOCK))?;
-            // Where locks do not work, nobody can take the folder for abandoned either.
-            lock.lock().ok();
-            fs::create_dir(folder.path().join(CONTENT))?;
-            Ok(Self { destination: destination.clone(), _lock: lock, folder })
-        };
-        begin().map_err(Error::writing(parent))
+        let parent = &destination.workplace()?;
+        let (folder, lock) = hidden_folder(parent).map_err(Error::writing(parent))?;
+        Ok(Self { destination: destination.clone(), _lock: lock, folder, began: Instant::now() })
     }
 
     /// Where the result's files go.
@@ -122,40 +109,95 @@ impl Staging {
 
     /// Puts the result in its place. `name` and its time name it in the history.
     pub(crate) fn commit(self, name: &str, provenance: &Provenance) -> Result<PathBuf, Error> {
-        self.destination.check()?;
-        match &self.destination {
+        self.commit_over(None, name, provenance)
+    }
+
+    /// The same for a set that takes the place of the `earlier` one, whose runs its journal has.
+    pub(crate) fn commit_over(
+        self,
+        earlier: Option<&Path>,
+        name: &str,
+        provenance: &Provenance,
+    ) -> Result<PathBuf, Error> {
+        let content = &self.path();
+        let syncs = earlier.is_some() || self.began.elapsed() >= WORTH_SYNCING;
+        for path in main_files().map(|file| content.join(file)).filter(|it| syncs && it.exists()) {
+            // Windows syncs only a file that is open for writing.
+            let synced = File::options().write(true).open(&path).and_then(|it| it.sync_all());
+            synced.map_err(Error::writing(&path))?;
+        }
+        let folder = match &self.destination {
             Destination::History(store) => {
                 let label = format!("{}-{}", portable_name(name), compact_time(provenance));
                 // A rename fails on a folder that holds anything, so a taken name stays safe.
-                take_free_name(&store.runs(), &label, "", |folder| fs::rename(self.path(), folder))
+                let folder =
+                    take_free_name(&store.runs(), &label, "", |it| fs::rename(content, it))?;
+                // It leaves the history in one step, and goes with the hidden folder. If it cannot,
+                // the history merely has both.
+                earlier.map(|earlier| fs::rename(earlier, self.folder.path().join("replaced")));
+                folder
             }
             Destination::Folder(folder) => {
+                earlier.map_or(Ok(()), remove_set).map_err(Error::writing(folder))?;
+                self.destination.check()?;
                 let moved = if folder.is_dir() {
-                    move_entries(&self.path(), folder)
+                    arrival::move_into(content, folder)
                 } else {
-                    fs::rename(self.path(), folder)
+                    fs::rename(content, folder)
                 };
-                moved.map_err(Error::writing(folder)).map(|()| folder.clone())
+                moved.map_err(Error::writing(folder)).map(|()| folder.clone())?
             }
+        };
+        if syncs {
+            sync(&folder).and_then(|()| sync(&folder_of(&folder))).ok();
         }
+        Ok(folder)
     }
 }
 
 impl Drop for Staging {
     fn drop(&mut self) {
-        self.folder.disable_cleanup(self.path().join(JOURNAL_FILE).exists());
+        self.folder.disable_cleanup(self.path().join(JOURNAL.file).exists());
     }
 }
 
-/// Whether this is one of the files and folders of which a set or a sweep is made.
-pub(crate) fn is_of_a_result(path: &Path) -> bool {
-    let name = path.file_name().unwrap_or_default().to_string_lossy();
-    let number = name
-        .strip_prefix("run-")
-        .or(name.strip_prefix("point-"))
-        .map(|rest| rest.trim_end_matches(".json"));
-    [SET_FILE, SWEEP_FILE, SCENARIO_FILE, SHARD_FILE].contains(&&*name)
-        || number.is_some_and(|it| it.parse::<u64>().is_ok())
+/// Makes `folder` with what `fill` puts there, unless another process is quicker.
+pub(crate) fn create_whole(
+    folder: &Path,
+    fill: impl FnOnce(&Path) -> io::Result<()>,
+) -> io::Result<()> {
+    let parent = folder_of(folder);
+    fs::create_dir_all(&parent)?;
+    let (hidden, _lock) = hidden_folder(&parent)?;
+    let content = hidden.path().join(CONTENT);
+    fill(&content)?;
+    fs::rename(content, folder).or_else(|error| if folder.is_dir() { Ok(()) } else { Err(error) })
+}
+
+/// Those by which a result is opened, replayed, resumed and merged.
+fn main_files() -> impl Iterator<Item = &'static str> {
+    RECORDS.iter().map(|record| record.file).chain([SCENARIO_FILE, SHARD.file, JOURNAL.file])
+}
+
+/// Takes a set or a sweep out of a user's folder, which keeps what is not ours. Without its record
+/// it is no result any more, and while it has its journal, `--resume` removes the rest.
+fn remove_set(folder: &Path) -> io::Result<()> {
+    let is_numbered = |path: &PathBuf| {
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        let rest = name.strip_prefix("run-").or(name.strip_prefix("point-"));
+        rest.is_some_and(|rest| rest.trim_end_matches(".json").parse::<u64>().is_ok())
+    };
+    let main = [SET_FILE, SWEEP_FILE, SHARD.file, SCENARIO_FILE].map(|file| folder.join(file));
+    let numbered = entries(folder).filter(is_numbered);
+    main.into_iter()
+        .chain(numbered)
+        .chain([folder.join(JOURNAL.file)])
+        .try_for_each(|it| remove(&it))
+}
+
+/// Puts the names in `folder` on the disk.
+fn sync(folder: &Path) -> io::Result<()> {
+    File::open(folder)?.sync_all()
 }
 
 /// As much of `name` as every file system takes.
@@ -186,36 +228,5 @@ fn take_free_name(
             outcome => return outcome.map_err(Error::writing(&path)).map(|()| path.clone()),
         }
         path.set_file_name(format!("{stem}-{number}{extension}"));
-    }
-}
-
-/// The record goes last, since it is what makes a folder a result.
-fn move_entries(from: &Path, to: &Path) -> io::Result<()> {
-    let mut names =
-        fs::read_dir(from)?.map(|entry| Ok(entry?.file_name())).collect::<io::Result<Vec<_>>>()?;
-    names.sort_by_key(|name| {
-        (
-            [RUN_FILE, SET_FILE, SWEEP_FILE].iter().any(|it| name == it),
-            name != SCENARIO_FILE,
-            name.clone(),
-        )
-    });
-    // Of two runs that were sent to one folder, only the first can claim it.
-    let claim = names.iter().find(|name| from.join(name).is_file());
-    claim.map(|first| File::create_new(to.join(first))).transpose()?;
-    names.iter().try_for_each(|name| fs::rename(from.join(name), to.join(name)))
-}
-
-/// Removes what killed processes left, unless it can be resumed. A folder gets its `CONTENT`, and a file its length, only
-/// once its lock is held.
-fn remove_abandoned(parent: &Path) {
-    let is_free = |lock: &Path| File::open(lock).is_ok_and(|lock| lock.try_lock().is_ok());
-    for path in entries(parent).filter(|path| Unfinished::is_at(path)) {
-        let has_journal = || path.join(CONTENT).join(JOURNAL_FILE).exists();
-        if path.join(CONTENT).is_dir() && is_free(&path.join(LOCK)) && !has_journal() {
-            fs::remove_dir_all(path).ok();
-        } else if path.metadata().is_ok_and(|it| it.is_file() && it.len() > 0) && is_free(&path) {
-            fs::remove_file(path).ok();
-        }
     }
 }

@@ -1,6 +1,7 @@
 //! Opening, saving and exporting experiments.
 
 use std::fmt::Display;
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::time::UNIX_EPOCH;
 
@@ -9,7 +10,7 @@ use wiretrial_base::{Diagnostic, quoted};
 use wiretrial_format::experiment::{BundledTemplate, Draft, Experiment, TEMPLATES};
 use wiretrial_format::files::{File, Files};
 use wiretrial_format::yaml::has_comments;
-use wiretrial_runner::{Error, write_durably};
+use wiretrial_runner::{Error, write_new};
 
 use super::codes;
 use super::folder::{check_revision, read};
@@ -132,11 +133,10 @@ impl Workbench {
     pub(crate) fn experiment_export(&self, asked: DocumentArguments) -> Result<String, Error> {
         let text = self.draft(&asked.document.0, None)?.to_text("experiment.json")?;
         let now_ms = UNIX_EPOCH.elapsed().unwrap_or_default().as_millis();
-        let random = getrandom::u64().map_err(|error| std::io::Error::other(error.to_string()));
-        let random = random.map_err(Error::writing(&self.exports()))?;
-        let path = self.exports().join(format!("experiment-{now_ms}-{random:016x}.json"));
         self.store.create()?;
-        write_durably(&path, text.as_bytes())?;
+        let stem = format!("experiment-{now_ms}");
+        let path =
+            write_new(&self.exports(), &stem, ".json", |out| out.write_all(text.as_bytes()))?;
         Ok(path.display().to_string())
     }
 

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use wiretrial_base::{Diagnostic, quoted};
 use wiretrial_format::experiment::{FileKind, declared_kind};
 use wiretrial_format::files::{File, Files};
-use wiretrial_runner::{Error, UserSecrets, write_durably};
+use wiretrial_runner::{Error, UserSecrets, write_atomically};
 
 use super::codes;
 use super::wire::{FolderFile, FolderFileKind, FolderListing, Saved};
@@ -96,7 +96,7 @@ impl Workbench {
         let _turn = locked(&self.saving);
         let mut stored = read(path)?;
         if let Some(text) = compose(stored.as_deref())? {
-            write_durably(path, text.as_bytes())?;
+            write_atomically(path, text.as_bytes())?;
             stored = Some(Arc::new(File::new("", text)));
         }
         let revision = stored.map(|file| file.sha256()).unwrap_or_default();

@@ -44,7 +44,14 @@ fn not_rendered(error: html::Error) -> Error {
 /// What the result at `path` adds to the report of a script or a command. `None` if it is gone, as
 /// a script's temporary folder may be.
 pub fn report_part(path: &str, store: &Store) -> Option<Part> {
-    Some(match store.find(Path::new(path)).ok()? {
+    let path = Path::new(path);
+    // The data folder may have been moved since, as a CI job's is.
+    let in_history = || {
+        let name =
+            path.file_name().filter(|_| path.parent().is_some_and(|it| it.ends_with("runs")));
+        store.find(&store.runs().join(name?)).ok()
+    };
+    Some(match store.find(path).ok().or_else(in_history)? {
         Stored::Folder(kept) => match &kept.record {
             Record::Run(run) => Part::of_run(run),
             Record::Set(set) => Part::of_set(set),

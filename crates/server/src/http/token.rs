@@ -1,13 +1,12 @@
 //! The one secret that grants everything.
 
 use std::fs::{self, File};
-use std::io::{self, Read, Write};
+use std::io::{self, Read};
 use std::path::Path;
 
 use subtle::ConstantTimeEq;
-use tempfile::NamedTempFile;
 use wiretrial_base::Diagnostic;
-use wiretrial_runner::{Error, Store};
+use wiretrial_runner::{Error, Store, write_privately};
 
 use super::codes::{token_invalid, token_unreadable};
 
@@ -40,16 +39,10 @@ impl Token {
         if path.symlink_metadata().is_ok_and(|file| is_private(&file)) {
             return Ok(Self::read(&path)?);
         }
-        let make = || {
-            let token = Self::draw()?;
-            // On Unix it is made with mode 600.
-            let mut file = NamedTempFile::new_in(store.root())?;
-            writeln!(file, "{}", token.0)?;
-            file.as_file().sync_all()?;
-            file.persist(&path)?;
-            Ok(token)
-        };
-        make().map_err(Error::writing(&path))
+        let token = Self::draw().and_then(|token| {
+            write_privately(&path, format!("{}\n", token.0).as_bytes()).map(|()| token)
+        });
+        token.map_err(Error::writing(&path))
     }
 
     pub(super) fn draw() -> io::Result<Self> {

@@ -1,7 +1,5 @@
 //! The Inspector, which all jobs share.
 
-use std::fs::File;
-use std::io::{BufWriter, ErrorKind, Write};
 use std::sync::{Arc, Mutex};
 use std::thread;
 use std::time::Duration;
@@ -10,7 +8,7 @@ use wiretrial_base::codes::machine_host;
 use wiretrial_protocol::Inspector;
 use wiretrial_protocol::inspector::{Export, Stats};
 use wiretrial_record::experiment::Frame;
-use wiretrial_runner::Error;
+use wiretrial_runner::{Error, write_new};
 
 use super::wire::{
     CaptureFormat, EnableCapture, Event, ExportCapture, FrameBatch, Payload, PayloadArguments,
@@ -98,20 +96,12 @@ pub(crate) fn payload(bench: &Workbench, asked: PayloadArguments) -> Result<Payl
 
 pub(crate) fn export(bench: &Workbench, asked: ExportCapture) -> Result<String, Error> {
     let (format, extension) = match asked.format {
-        CaptureFormat::Jsonl => (Export::JsonLines, "jsonl"),
-        CaptureFormat::Txt => (Export::Text, "txt"),
+        CaptureFormat::Jsonl => (Export::JsonLines, ".jsonl"),
+        CaptureFormat::Txt => (Export::Text, ".txt"),
     };
-    let (folder, mut ms) = (bench.store.create()?, now_ms());
-    let (path, file) = loop {
-        let path = folder.join(format!("capture-{ms}.{extension}"));
-        match File::create_new(&path) {
-            Err(error) if error.kind() == ErrorKind::AlreadyExists => ms += 1,
-            file => break (path, file),
-        }
-    };
-    let written = file.map(BufWriter::new).and_then(|mut out| {
-        bench.capture.inspector.export(format, &mut out).and_then(|()| out.flush())
-    });
-    written.map_err(Error::writing(&path))?;
+    let stem = format!("capture-{}", now_ms());
+    let path = write_new(bench.store.create()?, &stem, extension, |out| {
+        bench.capture.inspector.export(format, out)
+    })?;
     Ok(path.display().to_string())
 }
