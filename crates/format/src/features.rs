@@ -211,7 +211,7 @@ impl Needs {
 
     fn add_timeline(&mut self, plan: &Plan) {
         let mut last_rate_step = BTreeMap::new();
-        for step in &plan.timeline {
+        for step in plan.timeline.iter() {
             let Action::Set(side, settings) = &step.action else {
                 let is_outage = step.action.side().is_some();
                 self.add(if is_outage { Id::Outages } else { Id::LinkDownUp }, true);

@@ -238,6 +238,9 @@ fn read_bounded(path: &Path, written: &str, limit: Size) -> Result<Vec<u8>, Diag
 /// Embedded data, a long run of hex digits, is one value however long, and so costs little to read.
 pub(crate) fn check_document_size(bytes: &[u8], name: &str) -> Result<(), Diagnostic> {
     const SHORTEST_DATA: usize = 256;
+    if bytes.len() as u64 <= DOCUMENT_LIMIT.0 {
+        return Ok(());
+    }
     check_size(bytes.len() as u64, name, EMBEDDED_LIMIT)?;
     let is_canonical = bytes.starts_with(br#"{"version":0,"name":""#);
     let runs = bytes.split(|byte| !byte.is_ascii_hexdigit()).map(<[u8]>::len);

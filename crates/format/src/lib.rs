@@ -10,6 +10,7 @@
 //! An [`experiment`] is read by the same trees and declarations, and has a plan of its own.
 
 pub mod budget;
+mod canonical;
 mod codes;
 pub mod data;
 mod differences;

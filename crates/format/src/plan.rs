@@ -1,7 +1,7 @@
 //! A scenario that has been checked. The engine takes nothing else, and never changes it.
 
 use std::net::SocketAddr;
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 use std::sync::Arc;
 
 use indexmap::IndexMap;
@@ -33,7 +33,7 @@ pub struct Plan {
     pub topology: Topology,
     /// Sorted by time, with repeats written out. At equal times outages end first; the rest keep
     /// the order of the file.
-    pub timeline: Vec<Step>,
+    pub timeline: Arc<Vec<Step>>,
     pub flows: Vec<FlowSpec>,
     pub tcp: Vec<TcpWorkload>,
     pub programs: Vec<Program>,
@@ -103,6 +103,11 @@ pub struct TcpWorkload {
     pub connections: u32,
     pub congestion: String,
     pub pattern: TcpPattern,
+}
+
+impl TcpWorkload {
+    /// Each listens on one of these, which lie above those that Linux hands out.
+    pub const SERVER_PORTS: RangeInclusive<u16> = 61_000..=61_999;
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -4,10 +4,10 @@ use std::path::Path;
 use std::sync::Arc;
 
 use serde_json::{Map, Value as Json};
-use sha2::{Digest, Sha256};
 use wiretrial_base::{Diagnostic, Location, Probability, Seed, Time, quoted};
 use wiretrial_network::udp::RecoveryBasis;
 
+use crate::canonical::Canonical;
 use crate::document::{Document, Field, Name};
 use crate::expand::{Expanded, expand};
 use crate::experiment::{Experiment, FileKind, kind_of};
@@ -16,7 +16,7 @@ use crate::findings::Findings;
 use crate::plan::Plan;
 use crate::section::Written;
 use crate::source::{Problems, Sources, Span};
-use crate::text_writer::{to_json, to_yaml};
+use crate::text_writer::to_yaml;
 use crate::{differences, json, long_form, planner, written_out};
 
 #[derive(Clone, Debug, Default)]
@@ -51,6 +51,7 @@ pub enum Capture {
 pub struct Scenario {
     document: Document,
     plan: Plan,
+    canonical: Arc<Canonical>,
     sources: Arc<Sources>,
     files: Files,
 }
@@ -101,6 +102,8 @@ impl Scenario {
             Some((document, plan))
         });
         findings.report(&root, &mut problems);
+        // The canonical form takes its place in memory.
+        drop(root);
         if !problems.is_empty() {
             return Err(problems.resolve(&sources));
         }
@@ -112,29 +115,18 @@ impl Scenario {
         sources: Arc<Sources>,
         files: Files,
     ) -> Result<Self, Vec<Diagnostic>> {
-        let Some((document, plan)) = planned else {
+        let Some((document, mut plan)) = planned else {
             let problem =
                 Diagnostic::new("scenario.incomplete", "a part of the scenario is missing");
             return Err(vec![problem.with_help("give every item of a list a value")]);
         };
-        let mut scenario = Self { document, plan, sources, files };
-        let canonical = scenario.rehash();
+        let (canonical, seed) = (Canonical::of(&document), document.seed.copied());
         // A result that could not be loaded again could not be replayed.
-        check_document_size(canonical.as_bytes(), "the long form of this scenario")
+        check_document_size(canonical.text(seed).as_bytes(), "the long form of this scenario")
             .map_err(|problem| vec![problem.with_help("use fewer or shorter traces and lists")])?;
-        Ok(scenario)
-    }
-
-    /// Gives the canonical form.
-    fn rehash(&mut self) -> String {
-        let hash = |text: &str| format!("sha256:{}", hex::encode(Sha256::digest(text)));
-        let mut json = self.document.write();
-        let canonical = to_json(&json);
-        self.plan.hash = hash(&canonical);
-        let seed = json.as_object_mut().and_then(|keys| keys.shift_remove("seed"));
-        self.plan.hash_without_seed =
-            seed.map_or_else(|| self.plan.hash.clone(), |_| hash(&to_json(&json)));
-        canonical
+        plan.hash_without_seed = canonical.hash(None);
+        plan.hash = seed.map_or_else(|| plan.hash_without_seed.clone(), |_| canonical.hash(seed));
+        Ok(Self { document, plan, canonical: Arc::new(canonical), sources, files })
     }
 
     pub fn plan(&self) -> &Plan {
@@ -166,7 +158,7 @@ impl Scenario {
     /// The long form as one line of JSON, whose SHA-256 is [`Plan::hash`]. It is a scenario that
     /// needs no other file, and loads to the same hash.
     pub fn canonical_json(&self) -> String {
-        to_json(&self.document.write())
+        self.canonical.text(self.document.seed.copied())
     }
 
     /// The long form as YAML, which loads to the same hash.
@@ -221,7 +213,7 @@ impl Scenario {
         let mut seeded = self.clone();
         seeded.document.seed = seed.0.into();
         seeded.plan.seed = Some(seed);
-        seeded.rehash();
+        seeded.plan.hash = self.canonical.hash(Some(seed.0));
         seeded
     }
 

@@ -14,6 +14,9 @@ pub(crate) fn to_json(value: &Json) -> String {
         matches!(character, '\x7f'..='\u{9f}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}')
     };
     let text = value.to_string();
+    if text.is_ascii() && !text.contains('\x7f') {
+        return text;
+    }
     let mut escaped = String::with_capacity(text.len());
     for piece in text.split_inclusive(is_unprintable) {
         let printable = piece.trim_end_matches(is_unprintable);

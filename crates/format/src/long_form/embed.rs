@@ -9,6 +9,7 @@ use std::sync::Arc;
 use wiretrial_base::{Diagnostic, Size, quoted};
 use wiretrial_network::TraceRow;
 
+use super::recent::{self, Key};
 use crate::data::{self, LinkRows};
 use crate::document::{
     Column, Digest, Document, Encoded, Field, JitterTable, LinkTrace, LinkTraceFormat, PacketTrace,
@@ -39,7 +40,7 @@ pub(super) fn embed(document: &mut Document, files: &mut Files, findings: &mut F
 }
 
 /// An entry that names a data file.
-trait Reference: Written + Clone {
+trait Reference: Written + Clone + Send + 'static {
     const LIMIT: Size;
     /// What reading depends on, apart from the entry itself.
     type Setting: Copy;
@@ -64,8 +65,8 @@ trait Reference: Written + Clone {
 /// The entries of one type seen so far.
 struct Store<R> {
     digests: BTreeMap<String, Digest>,
-    /// By digest and recipe. `None` is a file whose faults have been reported.
-    firsts: BTreeMap<(Digest, String), Option<R>>,
+    /// `None` is a file whose faults have been reported.
+    firsts: BTreeMap<Key, Option<R>>,
 }
 
 impl<R: Reference> Store<R> {
@@ -122,12 +123,27 @@ impl<R: Reference> Store<R> {
             entry.share_content(Some(first.as_ref()?));
             return Some(());
         }
+        let read = file.map_or(Ok(()), |file| read_or_recall(entry, &key, &file, setting));
         entry.share_content(None);
-        let read = file.map_or(Ok(()), |file| entry.read_content(&file, setting));
         let read = read.map_err(|all| all.into_iter().for_each(|it| findings.push(span, it))).ok();
         self.firsts.insert(key, read.map(|()| entry.clone()));
         read
     }
+}
+
+fn read_or_recall<R: Reference>(
+    entry: &mut R,
+    key: &Key,
+    file: &File,
+    setting: R::Setting,
+) -> Result<(), Vec<Diagnostic>> {
+    if let Some(earlier) = recent::find(key) {
+        entry.share_content(Some(&earlier));
+    } else {
+        entry.read_content(file, setting)?;
+        recent::keep(key.clone(), file.bytes.len(), entry.clone());
+    }
+    Ok(())
 }
 
 fn open(

@@ -4,6 +4,7 @@ mod addresses;
 mod embed;
 mod hosted;
 mod profiles;
+mod recent;
 mod shortcuts;
 
 use std::sync::Arc;

@@ -83,7 +83,7 @@ pub(crate) fn plan(
         profiles: profiles.collect(),
         features: Vec::new(),
         topology: network.topology?,
-        timeline,
+        timeline: timeline.into(),
         flows: all(workloads.flows)?,
         tcp: all(workloads.tcp)?,
         programs: all(workloads.programs)?,

@@ -12,11 +12,11 @@ use indexmap::IndexMap;
 use wiretrial_base::{Diagnostic, quoted};
 
 use crate::budget::Budget;
-use crate::codes;
 use crate::files::{File, check_document_size};
 use crate::source::{Problems, Source, SourceId, Sources, Span};
 use crate::trail::Trail;
 use crate::tree::{Entry, Node, Scalar, Value};
+use crate::{codes, json};
 
 /// How many lists and maps may lie inside one another.
 const DEEPEST: usize = 32;
@@ -31,9 +31,21 @@ pub fn parse(
 ) -> Result<Node, Diagnostic> {
     check_document_size(&file.bytes, &file.shown_as)?;
     let id = sources.add(&file.shown_as, file.text()?.into_owned());
+    if let Some(root) = sound_json(id, sources) {
+        return Ok(root);
+    }
     let source = sources.get(id);
     let parser = Parser::new_from_str(source.text());
     Reader { parser, source, id, problems, copies, anchors: BTreeMap::new() }.document()
+}
+
+/// The tree of a text that is JSON and has no fault. The YAML parser gives the same tree, but holds
+/// every token of a map in braces before it gives the first, and takes several times as long.
+fn sound_json(id: SourceId, sources: &Sources) -> Option<Node> {
+    let mut problems = Problems::default();
+    let root =
+        sources.get(id).text().starts_with('{').then(|| json::parse(id, sources, &mut problems))?;
+    root.ok().filter(|root| problems.is_empty() && Weight::of(root).depth <= DEEPEST)
 }
 
 /// Whether there is a `#` outside the scalars of `text`.

@@ -87,6 +87,37 @@ fn a_file_used_twice_is_embedded_once_even_after_its_first_use_is_removed() {
 }
 
 #[test]
+fn a_data_file_that_is_read_again_gives_the_same_scenario_until_it_changes() {
+    let folder = data_folder();
+    let with = |keys: &str| {
+        let trace = format!("link: model: {{ kind: trace, both: {{ file: own.csv, {keys} }} }}");
+        load_in(folder.path(), &sketch(&[&trace]))
+    };
+    let write = |rate| {
+        let rows = format!("time,rate\n0s,{rate}\n1s,77kbit\n");
+        std::fs::write(folder.path().join("own.csv"), rows).unwrap();
+    };
+    write("31kbit");
+    let (first, again) = (with(""), with(""));
+    assert_eq!(again.canonical_json(), first.canonical_json());
+    assert_stands_alone(&again);
+    assert!(with("period: 9s").canonical_json().contains("9000000000"));
+    write("32kbit");
+    assert!(with("").canonical_json().contains("[32000,77000]"));
+}
+
+#[test]
+fn a_seed_that_is_given_later_stands_where_a_written_one_does() {
+    let (given, written) = (load(&sketch(&[])).with_seed(Seed(5)), load(&sketch(&["seed: 5"])));
+    let text = serde_json::to_string(written.document()).unwrap();
+    let hash = format!("sha256:{}", hex::encode(Sha256::digest(&text)));
+    for scenario in [given, written] {
+        assert_eq!((&scenario.canonical_json(), &scenario.plan().hash), (&text, &hash));
+        assert_eq!(scenario.plan().hash_without_seed, load(&sketch(&[])).plan().hash);
+    }
+}
+
+#[test]
 fn the_longest_traces_survive_being_embedded() {
     let folder = data_folder();
     let (mut opportunities, mut rows) = (String::new(), "time,rate\n".to_owned());

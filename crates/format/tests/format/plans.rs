@@ -141,7 +141,7 @@ fn steps_are_sorted_with_outage_ends_first() {
     let plan = plan(&["timeline:
   - { at: 2s, link: l, set: { forward: { rate: 1mbit }, both: { rate: null } } }
   - { at: 1s, link: l, outage: 1s, direction: reverse, every: 1s, until: 3s }"]);
-    let steps: Vec<_> = plan.timeline.into_iter().map(|step| (step.at, step.action)).collect();
+    let steps: Vec<_> = plan.timeline.iter().map(|step| (step.at, step.action.clone())).collect();
     let (limited, free) = (Setting::Rate(Some(BitRate(1_000_000))), Setting::Rate(None));
     let expected = [
         (ms(1000), Action::OutageStart(Side::Reverse)),

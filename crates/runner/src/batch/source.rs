@@ -8,7 +8,9 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use wiretrial_base::{Diagnostic, closest};
 use wiretrial_format::budget::Budget;
-use wiretrial_format::experiment::{BundledTemplate, Experiment, FileKind, TEMPLATES, kind_of};
+use wiretrial_format::experiment::{
+    BundledTemplate, Experiment, FileKind, TEMPLATES, declared_kind, kind_of,
+};
 use wiretrial_format::files::{File, Files};
 use wiretrial_format::source::{Problems, Sources};
 use wiretrial_format::tree::{Entry, Node, Value};
@@ -132,8 +134,10 @@ impl Content {
         if let Some(kind) = python_kind(path, &file.bytes) {
             return Ok(Self::Script(kind, path.to_owned()));
         }
-        let kind = kind_of(&file.text()?);
-        match kind {
+        let text = file.text()?;
+        let declared = declared_kind(&text);
+        match declared.unwrap_or_else(|| kind_of(&text)) {
+            FileKind::Scenario if declared.is_some() => Ok(Self::Scenario(file.clone())),
             // Also any file whose syntax breaks before it says what it is.
             FileKind::Scenario => parse(&file).map(|_| Self::Scenario(file)),
             FileKind::Experiment => {
