@@ -51,6 +51,7 @@ impl<'a> Workloads<'a> {
         let (mut doors, mut ports) = (Vec::new(), Ports::default());
         let (mut experiments, mut emulators) = (Vec::new(), Vec::new());
         let (hosting, mut experiment_at) = (Hosting { network, sources }, BTreeMap::new());
+        let mut listeners = BTreeMap::new();
         let mut plan = |(position, field): (usize, &'a Field<Workload>)| {
             let workload = field.get()?;
             let location = || Some(sources.locate(workload.kind.span()?));
@@ -98,7 +99,18 @@ impl<'a> Workloads<'a> {
                     return Some((Subject::Udp { echo }, Some(SpanSubject::Flow(flows.len() - 1))));
                 }
             };
-            tcp.push(traffic::tcp(workload, common, location(), &mut paths, findings));
+            let planned = traffic::tcp(workload, common, location(), &mut paths, findings);
+            if let Some(TcpWorkload { to, .. }) = &planned {
+                let most = TcpWorkload::SERVER_PORTS.len();
+                let listeners = listeners.entry(*to).or_insert(0);
+                *listeners += 1;
+                if *listeners == most + 1 {
+                    let message = format!("more than {most} TCP workloads lead to this node");
+                    let help = "each needs a port there; let one workload have many `connections`";
+                    findings.add(workload.to.span(), "limit.flows", message).help(help);
+                }
+            }
+            tcp.push(planned);
             Some((subject, Some(SpanSubject::Tcp(tcp.len() - 1))))
         };
         let subjects = list.fields().iter().enumerate().map(&mut plan).collect();

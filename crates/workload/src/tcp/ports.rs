@@ -18,7 +18,7 @@ use wiretrial_host::{Host, TcpListener, TcpOptions, TcpStream};
 use super::Workload;
 use crate::RETRY_PAUSE;
 
-const SERVER_PORTS: RangeInclusive<u16> = 61_000..=61_999;
+const SERVER_PORTS: RangeInclusive<u16> = TcpWorkload::SERVER_PORTS;
 const CLIENT_PORTS: RangeInclusive<u16> = 62_000..=65_535;
 
 /// Whether a segment between these ends, in either order, is of a workload's connection.

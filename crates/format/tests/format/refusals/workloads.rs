@@ -217,3 +217,17 @@ fn checks() {
         ],
     );
 }
+
+#[test]
+fn a_node_has_ports_for_a_thousand_tcp_workloads() {
+    let load = |count| {
+        let bulk = |n| format!("{{ id: t{n}, kind: tcp-bulk, from: a, to: b }}");
+        let list = format!("workloads: [{}]", Vec::from_iter((0..count).map(bulk)).join(", "));
+        crate::try_load_in(".".as_ref(), &crate::sketch(&[&list]))
+    };
+    assert!(load(1000).is_ok());
+    assert_eq!(
+        Vec::from_iter(load(1002).unwrap_err().into_iter().map(|it| it.code)),
+        ["limit.flows"]
+    );
+}
