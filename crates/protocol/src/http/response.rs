@@ -2,10 +2,12 @@
 
 use std::borrow::Cow;
 use std::fmt;
+use std::sync::{Arc, OnceLock};
 
 use ::http::StatusCode;
+use serde_json::Value as Json;
 use wiretrial_base::{Diagnostic, Time};
-use wiretrial_expr::Secrets;
+use wiretrial_expr::{Secrets, read_json};
 
 use super::wire::Headers;
 
@@ -45,9 +47,15 @@ pub struct Response {
     pub unanswered: Option<Box<Diagnostic>>,
     /// Its number in the Inspector.
     pub frame: Option<u64>,
+    pub(super) json: OnceLock<Arc<serde_json::Result<Json>>>,
 }
 
 impl Response {
+    /// The body as JSON, which is read once however many steps look at it.
+    pub fn json(&self) -> Result<&Json, &serde_json::Error> {
+        self.json.get_or_init(|| Arc::new(read_json(self.body.as_bytes()))).as_ref().as_ref()
+    }
+
     /// The first header called `name`, in any letter case.
     pub fn header(&self, name: &str) -> Option<Cow<'_, str>> {
         self.headers.fields().get(name).map(String::from_utf8_lossy)
@@ -155,6 +163,7 @@ impl Answer {
             latency,
             unanswered: self.unanswered,
             frame: None,
+            json: OnceLock::new(),
         }
     }
 }

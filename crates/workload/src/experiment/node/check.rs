@@ -139,9 +139,9 @@ fn extract(response: &Response, from: &Extraction) -> Result<Json> {
         Extraction::Body | Extraction::Json(_) if *truncated => Err(codes::extract_truncated()),
         Extraction::Body => Ok(body.as_str().into()),
         Extraction::Json(path) => {
-            let whole = wiretrial_expr::read_json(body.as_bytes())
-                .map_err(|error| codes::extract_not_json().with_detail(error))?;
-            path.find(&whole).cloned().ok_or_else(|| codes::extract_json_missing(path))
+            let whole =
+                response.json().map_err(|error| codes::extract_not_json().with_detail(error))?;
+            path.find(whole).cloned().ok_or_else(|| codes::extract_json_missing(path))
         }
         Extraction::Regex { matcher, pattern } => match matcher.find(body.as_bytes()) {
             Some(found) => Ok(found.text().unwrap_or_default().into()),
