@@ -49,3 +49,10 @@ def test_a_plot_is_svg(sweep, tmp_path):
 def test_a_sweep_needs_a_matrix(lossy):
     with pytest.raises(wiretrial.OptionError, match="needs `matrix`"):
         wiretrial.sweep(lossy, repetitions=5)
+
+
+def test_equal_points_hash_alike_and_a_missing_metric_has_a_default(sweep):
+    again = wiretrial.Sweep(sweep.path)
+    assert len({*sweep, *again}) == 3
+    assert sweep[0].metrics.get("flow.lots", 7) == 7
+    assert sweep[0].metrics.get("flow.lost") == again[0].metric("flow.lost")

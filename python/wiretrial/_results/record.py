@@ -51,7 +51,9 @@ class Record(Frozen):
         return type(other) is type(self) and self._data == other._data
 
     def __hash__(self) -> int:
-        return hash(type(self))
+        return hash(
+            frozenset(it for it in self._data.items() if not isinstance(it[1], dict | list))
+        )
 
     def __repr__(self) -> str:
         members = {name: it for kind in type(self).mro()[::-1] for name, it in vars(kind).items()}
@@ -112,6 +114,12 @@ class Named(Mapping[str, T_co]):
             more = ", ..." if len(known) > 20 else ""
             hint = f"there are: {', '.join(known[:20]) or 'none'}{more}"
         raise KeyError(f"no {self._what} {name!r}; {hint}")
+
+    if not TYPE_CHECKING:
+
+        def get(self, name: str, default: object = None) -> object:
+            """The inherited one would search all names for a suggestion, and then drop it."""
+            return self._items.get(name, default)
 
     def __contains__(self, name: object) -> bool:
         return name in self._items

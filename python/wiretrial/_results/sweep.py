@@ -10,6 +10,7 @@ from .._options import flags
 from .._options import text as typed
 from .base import BaseResult
 from .facts import Failure, Lab, Provenance
+from .lazy import lazy
 from .record import Record, count, many, named, one, plain, table, text, values
 from .runset import Confidence, Measured, Metric, Shard
 from .tables import Table, TidyTable
@@ -86,11 +87,20 @@ class Sweep(BaseResult):
     def at(self, /, **params: object) -> Point:
         """The one point that has these values, written as they were in the matrix."""
         wanted = {self.axes[name].name: typed(value) for name, value in params.items()}
-        found = [it for it in self.points if wanted.items() <= it.params.items()]
+        found = self._points_by_values.get(frozenset(wanted.items())) or [
+            it for it in self.points if wanted.items() <= it.params.items()
+        ]
         if len(found) != 1:
             axes = {name: list(axis.values) for name, axis in self.axes.items()}
             raise KeyError(f"{len(found)} points have {wanted}; the axes are {axes}")
         return found[0]
+
+    @lazy
+    def _points_by_values(self) -> Mapping[frozenset[tuple[str, str]], list[Point]]:
+        points: dict[frozenset[tuple[str, str]], list[Point]] = {}
+        for point in self.points:
+            points.setdefault(frozenset(point.params.items()), []).append(point)
+        return points
 
     def metric(self, path: str) -> tuple[Metric, ...]:
         """At each point, in order."""

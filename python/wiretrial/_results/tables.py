@@ -6,15 +6,18 @@ import io
 import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from .record import NANOSECONDS, Json, dig
+from .record import NANOSECONDS, Json
 
 if TYPE_CHECKING:
     import pandas
     import polars
 
+_BATCH_BYTES = 1 << 16
+_BATCH_LINES = 500
 _PANDAS_TYPES = {str: "string", int: "Int64", float: "float64", bool: "bool"}
 
 
@@ -33,8 +36,9 @@ class Column(NamedTuple):
         return self.key.endswith("_ns")
 
     def of(self, rows: Sequence[Json]) -> list[Any]:
-        keys = self.key.split(".")
-        cells = [dig(row, keys) for row in rows]
+        cells: list[Any] = list(rows)
+        for key in self.key.split("."):
+            cells = [None if cell is None else cell.get(key) for cell in cells]
         if self.is_time:
             return [None if cell is None else cell / NANOSECONDS for cell in cells]
         return list(map(bool, cells)) if self.stored is bool else cells
@@ -78,8 +82,11 @@ class Table:
         return f"Table({', '.join(self.names)})"
 
     def _cells(self) -> list[list[Any]]:
-        rows = list(read_lines(self._rows)) if isinstance(self._rows, Path) else self._rows
-        return [column.of(rows) for column in self._columns]
+        cells: list[list[Any]] = [[] for _ in self._columns]
+        for rows in _batches(self._rows) if isinstance(self._rows, Path) else [self._rows]:
+            for own, column in zip(cells, self._columns, strict=True):
+                own += column.of(rows)
+        return cells
 
 
 class PacketTable(Table):
@@ -130,9 +137,6 @@ class _PlainColumn(Column):
     def is_time(self) -> bool:
         return False
 
-    def of(self, rows: Sequence[Json]) -> list[Any]:
-        return [row[self.key] for row in rows]
-
 
 class TidyTable(Table):
     """The engine's CSV of a set or a sweep. `axes` has each one's values, unless it is numeric."""
@@ -143,22 +147,26 @@ class TidyTable(Table):
     def __init__(self, text: str, axes: Sequence[Sequence[str] | None] = ()) -> None:
         import csv
 
-        names, *lines = csv.reader(io.StringIO(text, newline=""))
+        lines = csv.reader(io.StringIO(text, newline=""))
+        names = next(lines)
         kinds: list[type] = [float if it is None else str for it in axes]
         kinds += [{**self._TEXTS, **self._COUNTS}.get(it, float) for it in names[len(axes) :]]
-        rows = [
-            {
-                name: kind(it) if it else None
-                for name, kind, it in zip(names, kinds, line, strict=True)
-            }
-            for line in lines
-        ]
-        for name, values in zip(names, axes, strict=False):
+        self._by_column: list[list[Any]] = [[] for _ in names]
+        while batch := list(islice(lines, _BATCH_LINES)):
+            for own, kind, texts in zip(
+                self._by_column, kinds, zip(*batch, strict=True), strict=True
+            ):
+                # Most columns repeat a few values, which are then held once.
+                distinct = {it: kind(it) if it else None for it in set(texts)}
+                own += map(distinct.get, texts)
+        for own, values in zip(self._by_column, axes, strict=False):
             # The `'` that keeps a value from being a formula is for spreadsheets alone.
             typed = {f"'{it}": it for it in values or ()} | {it: it for it in values or ()}
-            for row in rows if typed else ():
-                row[name] = typed.get(str(row[name]), row[name])
-        super().__init__(list(map(_PlainColumn, names, kinds)), rows)
+            own[:] = [typed.get(it, it) for it in own]
+        super().__init__(list(map(_PlainColumn, names, kinds)), ())
+
+    def _cells(self) -> list[list[Any]]:
+        return self._by_column
 
     def to_polars(self) -> polars.DataFrame:
         with _extra("polars"):
@@ -168,8 +176,14 @@ class TidyTable(Table):
 
 
 def read_lines(file: Path) -> Iterator[Json]:
+    return chain.from_iterable(_batches(file))
+
+
+def _batches(file: Path) -> Iterator[list[Json]]:
+    """Parsing many lines as one list is several times as fast as parsing each."""
     with file.open("rb") as lines:
-        yield from map(json.loads, lines)
+        while batch := lines.readlines(_BATCH_BYTES):
+            yield json.loads(b"[%b]" % b",".join(batch))
 
 
 @contextmanager
