@@ -11,6 +11,7 @@ lines, and whatever begins with `wiretrial ` in a `text` block or as inline code
   `<!-- figures vary -->` so does each number.
 - A server runs until the page starts another of its kind or ends, as in a second terminal.
 - Inline code that only names a command, or has a placeholder such as `FILE`, is parsed but not run.
+  So is a command that is indented in a `text` block, where a help or a message quotes it.
 """
 
 import os
@@ -99,6 +100,9 @@ def commands(block):
         text = re.sub(r"(\\|(?<= \|))\n +", " ", block.text)
         for found in re.finditer(pattern, text, re.M):
             yield Command(*found.groups(), figures_vary="figures vary" in block.remark)
+        if block.language == "text":
+            quoted = re.findall(r"^ +(wiretrial [a-z].*)", text, re.M)
+            yield from (Command(line, is_form=True) for line in quoted)
 
 
 def lay_out(page):

@@ -60,6 +60,7 @@ def test_the_commands_do_what_the_page_says(page, follow):
         ("Call `wiretrial run FILE --colour`.", "--colour"),
         ("Call `wiretrial walk`.", "walk"),
         ("```text\nwiretrial run gone.yaml\n```", "exit 2"),
+        ("```text\nExample:\n  wiretrial link --colour\n```", "--colour"),
         ("```sh\nwiretrial profiles  # exit 1\n```", "exit 0"),
         ("```sh\nwiretrial relay --to nowhere\n```", "nowhere"),
         ("```sh\nsbatch --wrap 'wiretrial merge --colour'\n```", "--colour"),

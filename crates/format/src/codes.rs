@@ -4,7 +4,7 @@
 wiretrial_base::codes! {
     file_missing(path) = "file.missing",
         "there is no file {path}",
-        "check the path; one that stands in a file is relative to that file";
+        "check the path; a path written inside a file starts from that file's folder";
     file_unreadable(path, cause) = "file.unreadable",
         "cannot read {path}: {cause}",
         "check the rights to the file and to its folders";

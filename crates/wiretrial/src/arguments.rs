@@ -134,7 +134,7 @@ pub(crate) fn refusal(error: &clap::Error) -> Diagnostic {
 
 #[derive(Subcommand)]
 pub(crate) enum Command {
-    /// Run scenarios and experiments, judge them and keep the results
+    /// Run scenarios, experiments and scripts, judge them and keep the results
     Run(Box<Run>),
     /// Serve the editor and the HTTP API until Ctrl-C
     Serve(Serve),
@@ -142,7 +142,7 @@ pub(crate) enum Command {
     Exec(Exec),
     /// Open a local port with a bad link behind it
     Link(Link),
-    /// Impair what passes through a port, without a lab
+    /// Delay or break what passes through a port, on any system
     Relay(Relay),
     /// Send one message, without a file
     #[command(subcommand)]

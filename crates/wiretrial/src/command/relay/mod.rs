@@ -163,7 +163,7 @@ impl Relay {
         console.tell(&(Tone::Faint.paint(&hint) + "\n"));
         if let (Some(network), [_, ..]) = (&self.link.network, departures) {
             let note = format!(
-                "This relay differs from `{network}`: {}. `wiretrial link` does not.",
+                "This relay differs from `{network}`: {}. For the whole profile, use `wiretrial link`.",
                 departures.join("; ")
             );
             console.tell(&(Tone::Doubtful.paint(&note) + "\n"));

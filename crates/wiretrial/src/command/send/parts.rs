@@ -77,7 +77,7 @@ impl Headers {
 
 #[derive(Args)]
 pub(super) struct Trust {
-    /// Trust the certificates in this PEM file, not the system's
+    /// Trust the certificates in this PEM file, beside the system's
     #[arg(long, value_name = "FILE")]
     pub ca: Option<PathBuf>,
 }
