@@ -136,8 +136,8 @@ def interrupt(server):
 
 
 def parse(command):
-    for call in re.findall(r"(?:^|exec |')(wiretrial [^'|]*)", command.line):
-        words = shlex.split(PLACEHOLDER.sub("1", call).split(" -- ")[0], comments=True)
+    for call in re.findall(r"(?:^|exec |')(wiretrial .*?)(?= -- | > |['|]|$)", command.line):
+        words = shlex.split(PLACEHOLDER.sub("1", call), comments=True)
         # Every word before `--help` is parsed, and nothing is done.
         finish(start(shlex.join([*words, "--help"])), 0)
 
