@@ -24,34 +24,12 @@ pub struct RetryPolicy {
 impl RetryPolicy {
     pub const ONCE: Self = Self { attempts: 1, pause: Time::ZERO, backoff: Backoff::Fixed };
 
-    pub fn begin(self) -> Attempts {
-        Attempts { policy: self, current: 1 }
-    }
-}
-
-#[derive(Clone, Copy, Debug)]
-pub struct Attempts {
-    policy: RetryPolicy,
-    current: u32,
-}
-
-impl Attempts {
-    /// The attempt that is under way or about to be, from 1.
-    pub fn current(&self) -> u32 {
-        self.current
-    }
-
-    /// Takes note of a failure, and gives the pause before the next attempt if one is left.
-    pub fn fail(&mut self) -> Option<Time> {
-        let RetryPolicy { attempts, pause, backoff } = self.policy;
-        if self.current >= attempts {
-            return None;
-        }
-        self.current += 1;
-        Some(match backoff {
-            Backoff::Fixed => pause,
+    /// The pause between `attempt`, from 1, and the next, if one is left.
+    pub fn pause_after(self, attempt: u32) -> Option<Time> {
+        (attempt < self.attempts).then(|| match self.backoff {
+            Backoff::Fixed => self.pause,
             Backoff::Exponential => {
-                pause.times(2u64.saturating_pow(self.current - 2)).min(LONGEST_GROWN_PAUSE)
+                self.pause.times(2u64.saturating_pow(attempt - 1)).min(LONGEST_GROWN_PAUSE)
             }
         })
     }
@@ -62,9 +40,8 @@ mod tests {
     use super::*;
 
     fn pauses(attempts: u32, seconds: u64, backoff: Backoff) -> Vec<u64> {
-        let mut attempts =
-            RetryPolicy { attempts, pause: Time::from_secs(seconds), backoff }.begin();
-        std::iter::from_fn(|| attempts.fail()).map(|pause| pause.as_millis() / 1000).collect()
+        let policy = RetryPolicy { attempts, pause: Time::from_secs(seconds), backoff };
+        (1..).map_while(|it| policy.pause_after(it)).map(|it| it.as_millis() / 1000).collect()
     }
 
     #[test]

@@ -9,7 +9,7 @@ mod seed;
 mod spelling;
 mod units;
 
-pub use attempts::{Attempts, Backoff, RetryPolicy};
+pub use attempts::{Backoff, RetryPolicy};
 pub use code::{Code, fill_in};
 pub use diagnostic::{Diagnostic, FieldName, Location, Place};
 pub use quantity::{Dimension, Quantity, QuantityError};

@@ -6,8 +6,8 @@ mod words;
 
 use std::collections::BTreeMap;
 
-use wiretrial_base::{Diagnostic, Time, did_you_mean, quoted};
-use wiretrial_record::tree::{Kind, Node, Status};
+use wiretrial_base::{Backoff, Diagnostic, RetryPolicy, Time, did_you_mean, quoted};
+use wiretrial_record::tree::{Kind, Status};
 
 /// How one section is retried.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -26,15 +26,11 @@ impl Default for Retry {
 }
 
 impl Retry {
-    /// The wait before the attempt that follows `latest`, if one does. The earlier attempts are
-    /// those that [`Node::after`] has joined to it.
-    pub fn wait_after(&self, latest: &Node) -> Option<Time> {
-        self.follows(latest.attempts.len(), latest.result).then_some(self.wait)
-    }
-
-    /// Whether another attempt follows attempt `number`, from 0, which ended in `result`.
-    pub fn follows(&self, number: usize, result: Status) -> bool {
-        number < self.retries as usize && self.results.contains(&result)
+    /// The wait before retry `number`, from 1, if it follows an attempt that ended in `result`.
+    pub fn wait_before(&self, number: usize, result: Status) -> Option<Time> {
+        let attempts = self.retries.saturating_add(1);
+        let policy = RetryPolicy { attempts, pause: self.wait, backoff: Backoff::Fixed };
+        policy.pause_after(number.try_into().ok()?).filter(|_| self.results.contains(&result))
     }
 }
 
@@ -91,11 +87,6 @@ impl RetrySettings {
             None => self.testcases.is_empty() && *kind == Kind::Testcase,
         };
         is_selected.then(|| self.retry.clone())
-    }
-
-    /// Whether `testcases` names anything, so that [`Self::check_names`] could refuse.
-    pub fn has_names(&self) -> bool {
-        !self.testcases.is_empty()
     }
 
     /// Refuses a name in `testcases` that is none of `all` the Testcases and methods of a command.

@@ -6,7 +6,7 @@ use serde_json::json;
 use tempfile::TempDir;
 use wiretrial_base::Time;
 use wiretrial_format::retry::{Retry, RetrySettings, SectionName};
-use wiretrial_record::tree::{Kind, Node, Status};
+use wiretrial_record::tree::{Kind, Status};
 
 #[track_caller]
 fn settings(words: &[&str]) -> RetrySettings {
@@ -33,9 +33,9 @@ fn alone_it_retries_failed_testcases_three_times() {
     let bare = settings(&[]);
     assert_eq!(policy(&bare, Kind::Testcase, "A"), Some((3, 10.0)));
     assert_eq!(policy(&bare, Kind::Test, "A.b"), None);
-    let follows = |number, result| Retry::default().follows(number, result);
-    assert!(follows(2, Status::Failed) && !follows(3, Status::Failed));
-    assert!(!follows(0, Status::Errored));
+    let follows = |number, result| Retry::default().wait_before(number, result).is_some();
+    assert!(follows(3, Status::Failed) && !follows(4, Status::Failed));
+    assert!(!follows(1, Status::Errored));
 }
 
 #[test]
@@ -135,8 +135,7 @@ fn bad_settings_are_refused_by_their_key() {
 #[test]
 fn a_decorator_has_the_same_keys_but_for_those_that_select() {
     let retry = Retry::of_decorator(&json!({ "retries": 1, "retry_wait": 1.0 / 3.0 })).unwrap();
-    let failed = || Node::new("a", Kind::Test, Status::Failed);
-    assert_eq!(retry.wait_after(&failed()), Some(Time(333_333_333)));
-    assert_eq!(retry.wait_after(&failed().after(failed())), None);
+    assert_eq!(retry.wait_before(1, Status::Failed), Some(Time(333_333_333)));
+    assert_eq!(retry.wait_before(2, Status::Failed), None);
     assert_eq!(Retry::of_decorator(&json!({ "sections": [] })).unwrap_err().code, "retry.key");
 }

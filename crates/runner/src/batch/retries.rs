@@ -5,7 +5,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use wiretrial_base::Time;
-use wiretrial_format::retry::{Retry, RetrySettings, SectionName};
+use wiretrial_format::retry::{RetrySettings, SectionName};
 use wiretrial_record::Backend;
 use wiretrial_record::experiment::RunOutcome;
 use wiretrial_record::tree::{Kind, Node, Status};
@@ -69,18 +69,18 @@ impl Work {
                 turn => turn,
             };
 
-            let is_wanted = |retry: &&Retry| {
-                !around.control.is_stopped() && retry.follows(number, turn.result())
+            let Some(retry) = retry.as_ref().filter(|_| !around.control.is_stopped()) else {
+                return turn;
             };
-            let Some(retry) = retry.as_ref().filter(is_wanted) else { return turn };
+            let Some(wait) = retry.wait_before(number + 1, turn.result()) else { return turn };
             if let Some(why) = turn.futility() {
                 audience.attempted(entry, &turn, Sequel::Futile(why));
                 return turn;
             }
             number += 1;
-            let sequel = Sequel::Again { number, retries: retry.retries, wait: retry.wait };
+            let sequel = Sequel::Again { number, retries: retry.retries, wait };
             audience.attempted(entry, &turn, sequel);
-            if !around.control.wait(retry.wait) {
+            if !around.control.wait(wait) {
                 return Turn::CalledOff(Sequel::STOPPED);
             }
         }

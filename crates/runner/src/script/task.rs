@@ -105,8 +105,9 @@ impl Task {
         attempt.node.output = output;
         let mut node = attempt.end(end, now);
         let (result, number) = (node.result, node.attempts.len());
-        let retry = retry.filter(|retry| may_retry && retry.follows(number, result));
-        let sequel = retry.map(|Retry { retries, wait, .. }| match has_failed_set {
+        let retry = retry.filter(|_| may_retry);
+        let due = retry.and_then(|it| Some((it.retries, it.wait_before(number + 1, result)?)));
+        let sequel = due.map(|(retries, wait)| match has_failed_set {
             true => (node.label(number), Sequel::Futile(Sequel::OF_A_SET)),
             false => (node.label(number), Sequel::Again { number: number + 1, retries, wait }),
         });

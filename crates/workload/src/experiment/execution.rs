@@ -99,9 +99,9 @@ impl<'r> Execution<'r> {
         branch: &mut Branch<'r>,
         is_first: bool,
     ) -> Result<Done<'r>> {
-        let mut attempts = self.node.retry.begin();
+        let mut attempt = 0;
         loop {
-            let attempt = attempts.current();
+            attempt += 1;
             if errand.is_action() {
                 self.stage.sequence.settle().await;
                 let now = self.stage.sequence.now();
@@ -116,7 +116,9 @@ impl<'r> Execution<'r> {
             };
             // Another attempt could only hide that this machine was not up to the run.
             let is_final = is_local(&error) || self.journal.failed.is_raised();
-            let Some(pause) = attempts.fail().filter(|_| !is_final) else { return Err(error) };
+            let Some(pause) = self.node.retry.pause_after(attempt).filter(|_| !is_final) else {
+                return Err(error);
+            };
             let message = message::retrying(attempt, self.node.retry.attempts, pause.as_millis());
             self.journal.retry(self.index, message, error.clone());
             if !self.pause(pause).await {
