@@ -90,7 +90,7 @@ class Table:
 
 
 class PacketTable(Table):
-    """It may have millions of rows, and pandas reads JSON by way of a dict for each."""
+    """It may have millions of rows, which Arrow reads without making a dict of each."""
 
     _TIMES = ("send", "receive", "delay")
     _FLAGS = ("lost", "duplicate", "corrupted")
@@ -102,26 +102,19 @@ class PacketTable(Table):
         self._file, self._workload = file, workload
 
     def to_pandas(self) -> pandas.DataFrame:
-        """Reads the lines as CSV, once all is deleted from them but numbers and marks of flags."""
         with _extra("pandas"):
             import pandas
         if not self._file.stat().st_size:
             return super().to_pandas()
-        # Of the keys after the first, only the flags have an `o` or a `p`, and no two the same.
-        unwanted = bytes(set(range(256)) - set(b"0123456789,\nop"))
-        marks = {name: name.encode().translate(None, unwanted).decode() for name in self._FLAGS}
-        rows = self._file.read_bytes().translate(None, unwanted)
-        # A line has at most one flag. That of a lost packet stands where others have their times.
-        rows = rows.replace(b",o\n", b",,,,o\n")
-        types = {"sequence": "int64", **dict.fromkeys(self._TIMES, "float64"), "flag": "category"}
-        header = ",".join(["workload", *types]).encode()
-        read = pandas.read_csv(io.BytesIO(header + b"\n" + rows), usecols=[*types], dtype=types)
+        read = pandas.read_json(self._file, lines=True, engine="pyarrow", dtype_backend="pyarrow")
+        read = read.reindex(columns=[column.key for column in self._columns])
         return pandas.DataFrame(
             {
                 "workload": pandas.Series(self._workload, read.index, _PANDAS_TYPES[str]),
-                "sequence": read["sequence"].astype("Int64"),
-                **{name: read[name] / NANOSECONDS for name in self._TIMES},
-                **{name: read["flag"] == mark for name, mark in marks.items()},
+                "sequence": read["sequence"].astype(_PANDAS_TYPES[int]),
+                **{it: read[f"{it}_ns"].astype("float64") / NANOSECONDS for it in self._TIMES},
+                # A flag is written only where it is true.
+                **{it: read[it].notna() for it in self._FLAGS},
             }
         )
 
