@@ -1,8 +1,6 @@
 """A command that makes results: `run`, `merge` or `replay`."""
 
 import os
-import shutil
-import tempfile
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any
@@ -41,7 +39,7 @@ class Job:
         self._carrying = _carrier(options.get("executor"))
         words = [name, *flags({**options, "events": is_watched or self._observer is not None})]
         self._keeps_first = options.get("flaky") == "fail"
-        self._temporary = None if _has_place(options) else tempfile.mkdtemp(prefix="wiretrial-")
+        self._temporary = None if _has_place(options) else temporary_folder()
         words += flags({"out": self._temporary})
         try:
             self.command = Command([*words, *last_words], working_dir=working_dir, **fields)
@@ -82,6 +80,8 @@ class Job:
 
     def _discard(self) -> None:
         if self._temporary:
+            import shutil
+
             shutil.rmtree(self._temporary, ignore_errors=True)
 
     def _tell(self, line: Line) -> None:
@@ -89,6 +89,12 @@ class Job:
 
         if self._observer is not None and (event := from_json(line)):
             self._observer(event)
+
+
+def temporary_folder() -> str:
+    import tempfile
+
+    return tempfile.mkdtemp(prefix="wiretrial-")
 
 
 def _carrier(executor: object) -> Callable[[Command], AbstractContextManager[object]]:

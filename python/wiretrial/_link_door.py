@@ -73,4 +73,4 @@ def link(
     """
     ends = {"to": endpoint(to), "listen": None if listen is None else endpoint(listen)}
     values = {"network": network, "delay": delay, "jitter": jitter, "loss": loss, "rate": rate}
-    return Link(["link", *flags({**ends, **values, "seed": seed}), *["--udp"] * udp])
+    return Link(["link", *flags({**ends, **values, "seed": seed, "udp": udp})])

@@ -3,20 +3,21 @@
 import json
 import os
 from collections.abc import Callable, Iterable, Mapping
-from datetime import timedelta
-from decimal import Decimal
 from numbers import Real
-from typing import TYPE_CHECKING, Any, Literal, TypedDict
+from typing import TYPE_CHECKING, Any, Literal, TypedDict, Union
 
 from ._errors import OptionError
 
+# `datetime` and `decimal` are imported where a value needs them, which spares a first run.
 if TYPE_CHECKING:
+    from datetime import timedelta
+
     from ._cancel import CancelToken
     from ._spread.executors import Executor
     from .events import Event
 
 File = str | os.PathLike[str]
-Duration = float | str | timedelta
+Duration = Union[float, str, "timedelta"]
 """A number counts seconds; text has a unit, such as `"40ms"`."""
 Share = float | str
 """A number is from 0 to 1; text is as on the command line, such as `"2%"`."""
@@ -121,18 +122,22 @@ def text(value: object) -> str:
         return str(value).lower()
     if isinstance(value, os.PathLike):
         return os.fsdecode(value)
-    if isinstance(value, timedelta):
-        return seconds(value)
     if isinstance(value, float):
         return _decimal(value)
-    if isinstance(value, str | Real | Decimal):
+    if isinstance(value, str | Real):
+        return str(value)
+
+    from datetime import timedelta
+    from decimal import Decimal
+
+    if isinstance(value, timedelta):
+        return seconds(value.total_seconds())
+    if isinstance(value, Decimal):
         return str(value)
     raise TypeError("it takes text or a number")
 
 
 def seconds(value: Any) -> str:
-    if isinstance(value, timedelta):
-        value = value.total_seconds()
     return _decimal(round(value, 9)) + "s" if _is_number(value) else text(value)
 
 
@@ -150,6 +155,8 @@ def _is_number(value: object) -> bool:
 
 def _decimal(number: Any) -> str:
     """Without an exponent."""
+    from decimal import Decimal
+
     return f"{Decimal(repr(float(number))):f}"
 
 
@@ -211,18 +218,16 @@ def _retry(settings: object) -> _Texts:
 
 _WRITERS: Mapping[str, Callable[[Any], _Texts]] = {
     **dict.fromkeys(("settle", "timeout", "delay", "jitter", "bin"), _single(seconds)),
-    **dict.fromkeys(("loss", "confidence", "recovery_fraction"), _single(percent)),
+    **dict.fromkeys(("loss", "share", "confidence", "recovery_fraction"), _single(percent)),
     **dict.fromkeys(("duplicate", "corrupt", "reorder", "reset", "stall"), _single(percent)),
     **dict.fromkeys(("allow_outside_files", "packets", "fail_fast", "events", "timers"), _switch),
+    **dict.fromkeys(("udp", "resume", "force"), _switch),
     "executor": lambda _: [None],
-    "udp": _switch,
-    "resume": _switch,
     "shard": _shard,
     "params": _params,
     "where": _params,
     "matrix": _matrix,
     "vary": _ranges,
-    "share": _single(percent),
     "capture": _capture,
     "live": _names,
     "retry": _retry,

@@ -147,7 +147,7 @@ def merge(
 
 def report(directory: BaseResult | File, format: ReportFormat = "md") -> str:
     """A kept result as Markdown, HTML, JUnit XML, SVG, JSON or CSV."""
-    return Kept(Path(_kept(directory)), None).report(format)
+    return Kept(Path(_kept(directory))).report(format)
 
 
 def junit_properties(result: BaseResult) -> list[tuple[str, str]]:

@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import os
-import tempfile
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ._engine import Line
-from ._job import Job
+from ._job import Job, temporary_folder
 from ._options import File
 from ._results import BaseResult, ReportFormat
 from ._results.kept import Kept
@@ -69,10 +68,10 @@ class Shrunk(Record):
 
     def explain(self) -> str:
         """The result as the command line shows it."""
-        return str(Kept(self._path, None).description["text"]).strip("\n")
+        return Kept(self._path).explain()
 
     def report(self, format: ReportFormat = "md") -> str:
-        return Kept(self._path, None).report(format)
+        return Kept(self._path).report(format)
 
 
 def shrink(
@@ -94,10 +93,11 @@ def shrink(
     name = _kept(result)
     data_dir = data_dir or os.environ.get("WIRETRIAL_DATA_DIR")
     if data_dir is None:
-        data_dir = tempfile.mkdtemp(prefix="wiretrial-") if os.path.exists(name) else ".wiretrial"
+        data_dir = temporary_folder() if os.path.exists(name) else ".wiretrial"
     options = {
         "run": run,
         "out": None if out is None else _path("out", out),
+        "force": force,
         "tries": tries,
         "max_runs": max_runs,
         "secrets_dir": secrets_dir,
@@ -105,6 +105,6 @@ def shrink(
         "cancel": cancel,
     }
     lines: list[Line] = []
-    Job("shrink", [*(["--force"] if force else []), "--", name], options).finish(lines.append)
+    Job("shrink", ["--", name], options).finish(lines.append)
     [line] = (it for it in lines if "cause" in it)
     return Shrunk(line, Path(line["directory"]).absolute())

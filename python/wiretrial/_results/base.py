@@ -67,13 +67,13 @@ class BaseResult(Record):
 
     def explain(self) -> str:
         """The result as the command line shows it."""
-        return str(self._kept.description["text"]).strip("\n")
+        return self._kept.explain()
 
     def raise_for_failures(self) -> None:
         """Raises `AssertionError` unless it passed, saying why and how to repeat it."""
         __tracebackhide__ = True
         if not self.passed:
-            raise AssertionError(self._kept.description["verdict"].strip("\n"))
+            raise AssertionError(self._kept.explain("verdict"))
 
     def report(self, format: ReportFormat = "md") -> str:
         return self._kept.report(format)

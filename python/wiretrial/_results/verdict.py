@@ -59,7 +59,7 @@ class Verdict(Record):
 
     def explain(self) -> str:
         """Each check with its value, and how far that is from its bound."""
-        return str(self._kept.description["verdict"]).strip("\n")
+        return self._kept.explain("verdict")
 
     def raise_for_failures(self) -> None:
         """Raises `AssertionError` unless every check holds."""
