@@ -95,3 +95,17 @@ def test_flaky_fail_fails_the_flaky_case_and_the_report(binary, write, tmp_path,
     assert [case.is_passed for case in suite] == [False, True, True]
     report = (tmp_path / "all.md").read_text(encoding="utf-8")
     assert "**FAILED**: 3 in all: 2 PASSED, 1 FAILED" in report and "passed on retry 1" in report
+    kept = subprocess.run([binary, "report", "--json"], capture_output=True, timeout=60)
+    record = json.loads(kept.stdout)
+    assert (record["passed"], record["tree"]["result"]) == (False, "FAILED")
+
+
+def test_two_scripts_of_one_name_are_told_apart_by_their_files(binary, write):
+    files = ["a/smoke.py", "b/smoke.py", "a/other.py"]
+    for file in files:
+        write(file, "from wiretrial import aetest\nclass Case(aetest.Testcase): pass")
+    subprocess.run([binary, "run", *files, "--junit", "out.xml"], capture_output=True, timeout=60)
+    names = [
+        (suite.name, case.classname) for suite in JUnitXml.fromfile("out.xml") for case in suite
+    ]
+    assert names == [(name, name) for name in ("a/smoke.py", "b/smoke.py", "other")]

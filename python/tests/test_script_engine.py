@@ -216,6 +216,32 @@ def test_a_secret_that_a_script_tells_is_masked(cli, script, monkeypatch):
         assert "ValueError" in text and "hunter22" not in text
 
 
+def test_a_secret_that_is_printed_in_pieces_is_masked(starter, script, monkeypatch):
+    monkeypatch.setenv("WIRETRIAL_SECRET_KEY", "hunter 22")
+    script("""
+        class Loose(aetest.Testcase):
+            @aetest.test
+            def tell(self):
+                for letter in os.environ["WIRETRIAL_SECRET_KEY"] + "\\nhunt":
+                    os.write(1, letter.encode())
+                    time.sleep(0.01)
+    """)
+    assert finish([*starter, "s.py"]).stdout.startswith("*********\nhunt\n")
+
+
+def test_each_of_many_scripts_is_imported_once(cli, script):
+    body = "print(__file__, file=open('imports', 'a'))\nclass Case(aetest.Testcase): pass"
+    names = [script(body, f"s{number}.py") for number in range(17)]
+    assert cli("run", *names).returncode == 0
+    assert Path("imports").read_text().splitlines() == list(map(str, names))
+
+
+def test_a_matrix_imports_a_script_once_for_each_run(cli, script):
+    script("print(file=open('imports', 'a'))\nclass Case(aetest.Testcase): pass")
+    assert cli("run", "s.py", "--matrix", "n=1,2,3").returncode == 0
+    assert Path("imports").read_text() == "\n" * 3
+
+
 @pytest.mark.parametrize("end", ["sys.exit(0)", "os._exit(0)", "os.kill(os.getpid(), 9)"])
 def test_a_script_that_ends_early_fails_and_keeps_what_was_finished(cli, script, end):
     script(f"""
@@ -282,9 +308,42 @@ def test_a_kill_leaves_neither_process(starter, script, stay):
         pytest.skip("only Linux ends a child with its parent")
     script(SLOW.format(stay))
     with waiting([*starter, "s.py"]) as process:
-        (other,) = finish(["ps", "-o", "pid=", "--ppid", str(process.pid)]).stdout.split()
+        others = finish(["ps", "-o", "pid=", "--ppid", str(process.pid)]).stdout.split()
+        assert others
         process.kill()
-        until(lambda: is_gone(other))
+        until(lambda: all(map(is_gone, others)))
+
+
+# Its child is in a session of its own, where no signal to the script's group reaches it.
+STARTS = """
+    class Case(aetest.Testcase):
+        @aetest.test
+        def starts(self):
+            child = subprocess.Popen(["sleep", "60"], start_new_session=True)
+            with open("pid", "w") as file:
+                file.write(str(child.pid))
+            time.sleep({})
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux shows whose they are")
+@pytest.mark.parametrize(
+    ("send", "number"),
+    [(os.killpg, signal.SIGINT), (os.kill, signal.SIGKILL), (os.killpg, signal.SIGKILL)],
+)
+def test_a_script_that_is_stopped_or_killed_leaves_no_process(starter, script, send, number):
+    script(STARTS.format(600))
+    with waiting([*starter, "s.py"]) as process:
+        send(process.pid, number)
+        until(lambda: is_gone(Path("pid").read_text()))
+
+
+def test_a_script_that_comes_to_its_end_may_leave_a_process(starter, script):
+    script(STARTS.format(0))
+    assert finish([*starter, "s.py"]).returncode == 0
+    child = int(Path("pid").read_text())
+    assert not is_gone(child)
+    os.kill(child, signal.SIGKILL)
 
 
 def test_a_retry_keeps_each_runs_seed_and_a_failed_set_is_not_retried(cli, script, write):

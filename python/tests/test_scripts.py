@@ -307,7 +307,7 @@ def test_a_body_that_is_not_plain_code_cannot_pass_unrun(run):
     ]
 
 
-@pytest.mark.parametrize("leave", ["sys.exit(0)", "os._exit(0)", "os.kill(os.getpid(), 9)"])
+@pytest.mark.parametrize("leave", ["os._exit(0)", "os.kill(os.getpid(), 9)"])
 def test_a_script_that_leaves_keeps_what_was_finished(run, leave):
     ended = run(f"""
         class A(aetest.Testcase):
@@ -320,6 +320,33 @@ def test_a_script_that_leaves_keeps_what_was_finished(run, leave):
     """)
     assert tree(ended.stdout) == ["A ERRORED", "  first PASSED", "  leaves ERRORED"]
     assert ended.returncode != 0
+
+
+def test_after_sys_exit_only_cleanups_run(run):
+    ended = run("""
+        @aetest.retry(retries=1, retry_wait=0, section_results=["errored"])
+        class A(aetest.Testcase):
+            @aetest.test.loop(n=[1, 2])
+            def leaves(self): sys.exit(0)
+            @aetest.test
+            def never(self): pass
+            @aetest.cleanup
+            def tidy(self): pass
+        class B(aetest.Testcase): pass
+        class Last(aetest.CommonCleanup):
+            @aetest.subsection
+            def tidy(self): pass
+    """)
+    assert tree(ended.stdout) == [
+        "A ERRORED",
+        "  leaves[n=1] ERRORED",
+        "  never BLOCKED",
+        "  tidy PASSED",
+        "B BLOCKED",
+        "common_cleanup PASSED",
+        "  tidy PASSED",
+    ]
+    assert ended.returncode == 1
 
 
 def test_a_forked_child_does_not_speak_for_the_script(run):
@@ -451,7 +478,8 @@ def test_a_job_runs_tasks_that_share_nothing(binary, script, write):
     ended = call(binary, "run", "job", "job.py", "--json")
     shown = "\n".join(line.strip() for line in outline(result_line(ended.stdout)["children"]))
     assert shown.endswith(
-        "Task-1: check ERRORED\nA ERRORED\nt ERRORED\nagain: check PASSED\nA PASSED\nt PASSED"
+        "Task-1: check ERRORED\nA ERRORED\nt ERRORED\nB BLOCKED\n"
+        "again: check PASSED\nA PASSED\nt PASSED"
     )
 
 

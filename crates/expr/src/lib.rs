@@ -21,7 +21,7 @@ pub use late::Late;
 pub use name::{NameFault, RESERVED_NAMES, check_name, is_identifier};
 pub use pattern::{Match, Matcher, Mode, OscPattern, RoutePath, TopicFilter, regex};
 pub use regex::Regex;
-pub use secrets::{MASK, Secrets};
+pub use secrets::{MASK, MaskedStream, Secrets};
 pub use template::{Filling, Found, Need, Params, Template, Values};
 
 pub const CODE_LISTS: &[&[wiretrial_base::Code]] = &[codes::CODES];

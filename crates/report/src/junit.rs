@@ -1,6 +1,6 @@
 //! JUnit XML, from result trees alone.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 pub use quick_junit::SerializeError;
@@ -16,30 +16,45 @@ use crate::printable;
 pub fn render(trees: &[Node]) -> Result<String, SerializeError> {
     let mut report = Report::new("wiretrial");
     report.set_time(trees.iter().map(elapsed).sum());
-    report.add_test_suites(trees.iter().map(suite));
+    let mut files = BTreeMap::<_, BTreeSet<_>>::new();
+    for tree in trees {
+        files.entry(lasting_name(tree)).or_default().insert(file(tree));
+    }
+    report.add_test_suites(trees.iter().map(|tree| {
+        let name = lasting_name(tree);
+        suite(tree, file(tree).filter(|_| files[name].len() > 1).unwrap_or(name))
+    }));
     report.to_string()
 }
 
-fn suite(tree: &Node) -> TestSuite {
-    let mut suite = TestSuite::new(printable(lasting_name(tree, &tree.label(0))));
+fn suite(tree: &Node, name: &str) -> TestSuite {
+    let variant = tree.variant.iter().map(|variant| format!(" {variant}"));
+    let mut suite = TestSuite::new(printable(&(name.to_owned() + &String::from_iter(variant))));
     suite.timestamp = tree.started_at.as_ref().and_then(|text| text.parse().ok());
     suite.set_time(elapsed(tree)).add_properties(properties(tree));
     if let Some(text) = Account::output(tree).filter(|_| !tree.children.is_empty()) {
         suite.set_system_out(text);
     }
-    add_cases(&mut suite, None, tree, Vec::new());
+    add_cases(&mut suite, None, name, tree, Vec::new());
     suite
 }
 
 /// A script's lacks `Task-2: `, which tells only its place on the command line.
-fn lasting_name<'a>(tree: &Node, label: &'a str) -> &'a str {
-    label.split_once(": ").filter(|_| tree.kind == Kind::Script).map_or(label, |(_, name)| name)
+fn lasting_name(tree: &Node) -> &str {
+    let parts = tree.name.split_once(": ").filter(|_| tree.kind == Kind::Script);
+    parts.map_or(&tree.name, |(_, name)| name)
+}
+
+/// It tells apart two scripts or experiments of one name.
+fn file(tree: &Node) -> Option<&str> {
+    tree.properties.iter().find(|(name, _)| name == "file").map(|(_, file)| file.as_str())
 }
 
 /// `earlier` holds what `node` was in the earlier attempts at its ancestors.
 fn add_cases<'a>(
     suite: &mut TestSuite,
     parent: Option<&str>,
+    name: &str,
     node: &'a Node,
     mut earlier: Vec<&'a Node>,
 ) {
@@ -48,7 +63,7 @@ fn add_cases<'a>(
     let is_own_failure = |it: &&Node| fails_itself(it) || (is_leaf && !it.result.is_success());
     let own_failures: Vec<_> = earlier.iter().copied().filter(is_own_failure).collect();
     if is_leaf || fails_itself(node) || !own_failures.is_empty() {
-        suite.add_test_case(case(parent, node, &own_failures));
+        suite.add_test_case(case(parent, name, node, &own_failures));
     }
     if is_leaf {
         return;
@@ -59,11 +74,17 @@ fn add_cases<'a>(
         histories.entry(key).or_default().extend(child.each_attempt().map(|(_, it)| it));
     }
     let class = match parent {
-        Some(parent) => format!("{parent}.{}", node.name),
-        None => lasting_name(node, &node.name).to_owned(),
+        Some(parent) => format!("{parent}.{name}"),
+        None => name.to_owned(),
     };
     for (key, child) in keyed_children(node) {
-        add_cases(suite, Some(&class), child, histories.remove(&key).unwrap_or_default());
+        add_cases(
+            suite,
+            Some(&class),
+            &child.name,
+            child,
+            histories.remove(&key).unwrap_or_default(),
+        );
     }
 }
 
@@ -81,7 +102,7 @@ fn fails_itself(node: &Node) -> bool {
         && (node.kind.is_section() || !node.diagnostics.is_empty() || node.exceeds_its_children())
 }
 
-fn case(parent: Option<&str>, node: &Node, earlier_failures: &[&Node]) -> TestCase {
+fn case(parent: Option<&str>, name: &str, node: &Node, earlier_failures: &[&Node]) -> TestCase {
     let Account { message, ty, details } = account(node);
     let mut status = match node.result {
         Status::Skipped => TestCaseStatus::skipped(),
@@ -92,7 +113,6 @@ fn case(parent: Option<&str>, node: &Node, earlier_failures: &[&Node]) -> TestCa
     if let Some(message) = &message {
         status.set_message(message).set_description(details);
     }
-    let name = if parent.is_some() { &node.name } else { lasting_name(node, &node.name) };
     let mut case = TestCase::new(printable(name), status);
     case.set_classname(printable(parent.unwrap_or(name))).set_time(elapsed(node));
     if parent.is_some() {

@@ -69,7 +69,7 @@ pub use replay::{Replayed, replay};
 pub use report::StoredReport;
 pub use script::{
     Argument, ArgumentValue, Manifest, Script, ScriptEvent, ScriptKind, ScriptOptions, Scripted,
-    Selection,
+    Selection, guard_script_if_asked,
 };
 pub use secrets::{Keyring, UserSecrets, check_secret_name, problem_masker};
 pub use session::Session;

@@ -23,6 +23,7 @@ use crate::exit::Exit;
 
 fn main() -> ExitCode {
     wiretrial_kernel::keep_lab_if_asked();
+    wiretrial_runner::guard_script_if_asked();
     let arguments = Arguments::read();
     let json = arguments.wants_json();
     let arguments = match arguments.with_manifest(std::env::args_os().collect()) {

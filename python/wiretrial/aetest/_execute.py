@@ -41,6 +41,7 @@ class Execution:
         self._blocked: dict[str, str] = {}
         self._container_attempt = 0
         self._cleaning_up = False
+        self._has_quit = False
 
     def run(self, containers: list[Part]) -> None:
         self._run_all(containers, self._script)
@@ -61,8 +62,14 @@ class Execution:
                 if result is not None:
                     parent.result = worst = result + worst
                     self._script.result += result
-                if self._interrupts.stopping and not self._is_cleanup(part):
+                if self._reason_to_leave() and not self._is_cleanup(part):
                     break
+
+    def _reason_to_leave(self) -> str | None:
+        """Why only cleanups may still run."""
+        if self._interrupts.stopping:
+            return "interrupted"
+        return "the script called sys.exit" if self._has_quit else None
 
     def _is_cleanup(self, part: Part) -> bool:
         return self._cleaning_up or part.kind in ("cleanup", "common_cleanup")
@@ -89,8 +96,8 @@ class Execution:
     def _obstacle(self, part: Part) -> TestResult | None:
         """The result of a part that cannot run because of what came before."""
         passed_over = self._jumps.arrive(part.kind)
-        if self._interrupts.stopping and not self._jumps.exited:
-            return None if self._is_cleanup(part) else Blocked.clone("interrupted")
+        if (reason := self._reason_to_leave()) and not self._jumps.exited:
+            return None if self._is_cleanup(part) else Blocked.clone(reason)
         if part.kind in self._blocked and not self._jumps.exited:
             return Blocked.clone(self._blocked[part.kind])
         return passed_over
@@ -117,7 +124,7 @@ class Execution:
             own, goto = start(part, label, values, parent, number)
             if goto and (fault := fault_in(goto, part.kind)):
                 own, goto = Errored.clone(fault), ()
-            ended = self._end(own, ran=True)
+            ended = self._end(own, ran=not self._has_quit or self._is_cleanup(part))
             if ended.again is None:
                 self._jumps.take(goto, uid, ended.result)
                 return ended.result
@@ -179,7 +186,7 @@ class Execution:
         except Exception as error:
             attempt.own = attempt.own + result_of(error)
         if isinstance(attempt.escaped, SystemExit):
-            self._jumps.exited = True
+            self._has_quit = True
         elif attempt.escaped is not None:
             self._interrupts.stopping = True
         return attempt.own, attempt.goto

@@ -72,6 +72,7 @@ class Engine:
                 message[name] = int(value) if name == "max_failures" else str(value)
         opened = self._ask(message)
         self.run_options = {name: opened.get(name) for name in ("data_dir", "backend")}
+        os.environ[opened["mark"]] = "1"
         return opened
 
     def outline(self, containers: list[Part]) -> list[dict[str, object]]:

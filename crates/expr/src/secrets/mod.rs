@@ -2,6 +2,7 @@
 
 mod digits;
 mod spellings;
+mod stream;
 
 use std::borrow::Cow;
 use std::collections::BTreeSet;
@@ -14,6 +15,7 @@ use serde_json::Value as Json;
 use wiretrial_base::Diagnostic;
 
 use self::digits::Encoding;
+pub use self::stream::MaskedStream;
 
 /// What is shown in place of a secret.
 pub const MASK: &str = "••••";

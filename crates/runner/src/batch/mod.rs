@@ -10,7 +10,7 @@ mod source;
 mod turns;
 mod varied;
 
-use std::collections::{BTreeSet, VecDeque};
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -37,11 +37,13 @@ use crate::secrets::masked;
 use crate::sweep::MOST_POINTS;
 use crate::{
     Error, ExperimentJob, ExperimentSet, Job, Keyring, LinkChoice, Options, Remote, Script,
-    ScriptOptions, Sweep, codes,
+    ScriptKind, ScriptOptions, Sweep, codes,
 };
 
 /// So many jobs are kept from their check. Later ones are made again when their turn comes.
 const JOBS_HELD: usize = 16;
+/// The same for scripts, whose import may have effects. Each that is held is a waiting Python.
+const SCRIPTS_HELD: usize = 64;
 
 /// Each choice applies to the files for which it makes sense.
 #[derive(Default)]
@@ -80,7 +82,8 @@ pub struct Batch {
     request: Request,
     members: Vec<Member>,
     keyring: Keyring,
-    held: VecDeque<Result<Work, Error>>,
+    /// By the number of the entry.
+    held: BTreeMap<u64, Result<Work, Error>>,
     contents: Contents,
     coverage: Coverage,
 }
@@ -155,9 +158,19 @@ impl Batch {
             return Err(codes::run_too_many(MAX_RUNS).into());
         }
 
-        let mut held = VecDeque::new();
-        let mut coverage = Coverage::default();
-        for (member, combination) in each_entry(&members) {
+        let (mut held, mut scripts, mut others) = (BTreeMap::new(), 0, 0);
+        let (mut coverage, mut previous) = (Coverage::default(), None);
+        for ((member, combination), number) in each_entry(&members).zip(1..) {
+            let is_repeat = previous.replace(member).is_some_and(|it| std::ptr::eq(it, member));
+            let (count, most) = match member.source.content {
+                // Its import does not see the values, so one check holds for a whole matrix.
+                Content::Script(kind, _) if is_repeat => {
+                    coverage.jobs_left += u64::from(kind == ScriptKind::Job);
+                    continue;
+                }
+                Content::Script(..) => (&mut scripts, SCRIPTS_HELD),
+                _ => (&mut others, JOBS_HELD),
+            };
             let work = member.work(&combination, &request, &mut keyring);
             contents.is_valid &= work.is_ok();
             contents.has_sets |= work.as_ref().is_ok_and(Work::is_set);
@@ -167,7 +180,8 @@ impl Batch {
                 Err(_) => {}
             }
             request.scripts.attach = None;
-            held.extend((held.len() < JOBS_HELD).then_some(work));
+            *count += 1;
+            held.extend((*count <= most).then_some((number, work)));
         }
         if contents.is_valid {
             coverage.check(request.retry.as_ref(), &request.scripts.selection)?;
@@ -185,7 +199,7 @@ impl Batch {
         let secrets = keyring.secrets().clone();
         each_entry(members).zip(1..).map(move |((member, combination), number)| {
             let work =
-                held.pop_front().unwrap_or_else(|| member.work(&combination, request, keyring));
+                held.remove(&number).unwrap_or_else(|| member.work(&combination, request, keyring));
             let shown =
                 |values: &Combination| masked(values.iter().map(|it| (&it.0, &it.1)), &secrets);
             let entry = Entry {

@@ -9,11 +9,11 @@ use wiretrial_base::{Diagnostic, Time};
 use wiretrial_record::tree::{Kind, Node, Status};
 
 use super::loading::{PATIENCE, broken, death, stem};
-use super::output::Output;
+use super::printing::Printing;
 use super::python::Heard;
 use super::task::{Outcome, Task, with_traceback};
 use super::wire::{End, Ended, Message, word};
-use super::{Coverage, Script, ScriptEvent, ScriptKind, codes};
+use super::{Coverage, Script, ScriptKind, codes};
 use crate::{Control, Error, Sequel, Stored};
 
 const STOPPED: &str = "stopped before its end";
@@ -22,7 +22,7 @@ pub(super) struct Conversation<'a> {
     pub script: Script,
     control: &'a Control,
     coverage: &'a mut Coverage,
-    tell: &'a mut dyn FnMut(ScriptEvent),
+    pub printing: Printing<'a>,
     /// That of the next task.
     number: u64,
     tasks: Vec<Node>,
@@ -39,14 +39,14 @@ impl<'a> Conversation<'a> {
         number: u64,
         control: &'a Control,
         coverage: &'a mut Coverage,
-        tell: &'a mut dyn FnMut(ScriptEvent),
+        printing: Printing<'a>,
     ) -> Self {
         Self {
             number: if script.kind == ScriptKind::Job { 1 } else { number },
             script,
             control,
             coverage,
-            tell,
+            printing,
             tasks: Vec::new(),
             postponed: VecDeque::new(),
             troubles: Vec::new(),
@@ -59,16 +59,16 @@ impl<'a> Conversation<'a> {
     pub(super) fn hold(&mut self) -> Node {
         let began = now();
         self.script.python.drain(&mut |bytes| self.script.output.push(bytes));
-        let mut output = self.script.output.take_lines();
-        for line in &output {
-            (self.tell)(ScriptEvent::Printed(format!("{line}\n").as_bytes()));
+        for line in self.script.output.take_lines() {
+            self.printing.push(format!("{line}\n").as_bytes());
         }
+        let mut output = self.printing.take_lines();
         self.let_go(if self.script.task.is_some() { std::mem::take(&mut output) } else { vec![] });
         let cut = self.converse();
         let stop = self.is_stopping.then_some((Status::Aborted, STOPPED));
         let end = stop.or(cut.as_ref().map(|problem| (Status::Errored, problem.message.as_str())));
         self.close_task(end);
-        output.extend(self.script.output.take_lines());
+        output.extend(self.printing.take_lines());
         let mut tree = match self.script.kind {
             ScriptKind::Script if self.tasks.len() == 1 => self.tasks.remove(0),
             _ => Node {
@@ -110,7 +110,10 @@ impl<'a> Conversation<'a> {
             self.troubles.push(fault);
             break Some(problem);
         };
-        let status = self.script.python.end(&mut printed(&mut self.script.output, self.tell));
+        let status = self.script.python.end(&mut |bytes| self.printing.push(bytes));
+        if matches!(last, Some(None)) && !self.is_stopping {
+            self.script.python.spare_offspring();
+        }
         last.unwrap_or_else(|| Some(codes::script_cut_short(death(status))))
     }
 
@@ -118,8 +121,7 @@ impl<'a> Conversation<'a> {
         if self.control.is_stopped() && !std::mem::replace(&mut self.is_stopping, true) {
             self.script.python.interrupt();
         }
-        let Script { python, output, .. } = &mut self.script;
-        match python.listen(patience, &mut printed(output, self.tell)) {
+        match self.script.python.listen(patience, &mut |bytes| self.printing.push(bytes)) {
             Heard::Message(Message::Interrupted { signal }) => {
                 (self.is_stopping, self.signal) = (true, Some(signal % 128));
                 Heard::Nothing
@@ -174,16 +176,16 @@ impl<'a> Conversation<'a> {
     }
 
     fn end(&mut self, mut end: End) -> Option<()> {
-        let (is_step, asks) = (self.script.task.as_ref()?.is_in_step(), end.ask);
+        let is_step = self.script.task.as_ref()?.is_in_step();
         let output = if is_step { Vec::new() } else { self.take_output() };
         end.ran &= !self.is_stopping;
         let Outcome { mut result, sequel } = self.script.task.as_mut()?.end(end, now(), output)?;
-        if is_step && !asks {
+        if is_step {
             return Some(());
         }
         let mut again = None;
         if let Some((label, Sequel::Again { number, retries, wait })) = sequel {
-            (self.tell)(ScriptEvent::Retrying { label: &label, number, retries, wait });
+            self.printing.announce_retry(&label, number, retries, wait);
             self.wait(wait.into());
             again = Some(number).filter(|_| !self.is_stopping);
             if self.is_stopping {
@@ -258,15 +260,8 @@ impl<'a> Conversation<'a> {
 
     /// Python waits for an answer meanwhile, so nothing that it prints later can be among it.
     fn take_output(&mut self) -> Vec<String> {
-        self.script.python.drain(&mut printed(&mut self.script.output, self.tell));
-        self.script.output.take_lines()
-    }
-}
-
-fn printed(output: &mut Output, tell: &mut dyn FnMut(ScriptEvent)) -> impl FnMut(&[u8]) {
-    |bytes| {
-        output.push(bytes);
-        tell(ScriptEvent::Printed(bytes));
+        self.script.python.drain(&mut |bytes| self.printing.push(bytes));
+        self.printing.take_lines()
     }
 }
 

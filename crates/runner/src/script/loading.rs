@@ -27,6 +27,7 @@ pub struct Script {
     pub(super) path: PathBuf,
     pub(super) name: String,
     pub(super) python: Python,
+    /// What it prints before its turn.
     pub(super) output: Output,
     pub(super) options: ScriptOptions,
     pub(super) retry: Option<RetrySettings>,
@@ -127,6 +128,7 @@ impl Script {
             selects: selection.is_given(),
             data_dir: self.options.data_dir.as_ref().map(|it| it.display().to_string()),
             backend: self.options.backend.clone(),
+            mark: self.python.mark().to_owned(),
         });
         let max_failures = self.options.max_failures.or(max_failures.and_then(NonZeroU32::new));
         self.task = Some(Task::new(selection, max_failures));

@@ -9,6 +9,7 @@ mod document;
 mod loading;
 mod manifest;
 mod output;
+mod printing;
 mod python;
 mod seeds;
 mod selection;
@@ -25,6 +26,7 @@ use wiretrial_record::ScriptRecord;
 pub(crate) use self::coverage::Coverage;
 pub use self::loading::Script;
 pub use self::manifest::{Argument, ArgumentValue, Manifest};
+pub use self::python::guard_script_if_asked;
 pub(crate) use self::python::interpreter;
 pub use self::selection::Selection;
 use crate::Error;
@@ -35,6 +37,8 @@ pub struct ScriptOptions {
     pub datafile: Option<PathBuf>,
     pub selection: Selection,
     pub max_failures: Option<NonZeroU32>,
+    /// What passes only on a retry fails.
+    pub fails_flaky: bool,
     /// For the runs that sections make.
     pub data_dir: Option<PathBuf>,
     pub backend: Option<String>,

@@ -7,6 +7,7 @@ use wiretrial_record::tree::Node;
 use wiretrial_record::{Backend, ScriptRecord};
 
 use super::conversation::Conversation;
+use super::printing::Printing;
 use super::{Coverage, Script, ScriptEvent, Scripted};
 use crate::record::provenance;
 use crate::staging::{Staging, write_json};
@@ -23,24 +24,15 @@ impl Script {
         tell: &mut dyn FnMut(ScriptEvent),
     ) -> Result<Scripted, Error> {
         let (staging, provenance) = (Staging::begin(destination)?, provenance(Backend::Host));
-        let mut is_in_line = false;
-        let mut relay = |event: ScriptEvent| match event {
-            ScriptEvent::Printed(bytes) => {
-                let mut bytes = bytes.to_vec();
-                secrets.mask_bytes(&mut bytes);
-                is_in_line = !bytes.ends_with(b"\n");
-                tell(ScriptEvent::Printed(&bytes));
-            }
-            ScriptEvent::Retrying { label, number, retries, wait } => {
-                tell(ScriptEvent::Printed(line_end(std::mem::take(&mut is_in_line))));
-                tell(ScriptEvent::Retrying { label: &secrets.mask(label), number, retries, wait });
-            }
-        };
-        let mut talk = Conversation::new(self, number, control, coverage, &mut relay);
+        let printing = Printing::new(secrets, tell);
+        let mut talk = Conversation::new(self, number, control, coverage, printing);
         let mut tree = talk.hold();
         mask(&mut tree, secrets);
-        let Conversation { script, mut troubles, signal, is_stopping, .. } = talk;
-        tell(ScriptEvent::Printed(line_end(is_in_line)));
+        let Conversation { script, mut printing, mut troubles, signal, is_stopping, .. } = talk;
+        printing.end_line();
+        if script.options.fails_flaky {
+            tree.fail_flaky();
+        }
         // Only now, or the signal that came to both of us might count here as the second.
         control.stop_flag().fetch_or(is_stopping, Ordering::Relaxed);
         let record = ScriptRecord {
@@ -62,17 +54,11 @@ impl Script {
     }
 }
 
-/// What lets our own words begin a line.
-fn line_end(is_in_line: bool) -> &'static [u8] {
-    if is_in_line { b"\n" } else { b"" }
-}
-
+/// Its output was masked as it came.
 fn mask(node: &mut Node, secrets: &Secrets) {
     if secrets.is_empty() {
         return;
     }
-    // A secret may have several lines.
-    node.output = secrets.mask(&node.output.join("\n")).lines().map(str::to_owned).collect();
     let values = node.properties.iter_mut().map(|(_, value)| value);
     values.chain(&mut node.reason).chain([&mut node.name]).for_each(|it| secrets.mask_in_place(it));
     node.diagnostics = node.diagnostics.drain(..).map(|it| secrets.mask_problem(it)).collect();

@@ -65,7 +65,7 @@ pub(super) enum Message {
     /// Whether what was begun last has a retry of its own, from its decorator or from `--retry`.
     /// Answered by `{"has_retry": bool}`.
     HasRetry,
-    /// Ends what was begun last. Answered by [`Ended`], but for a step only with `ask`.
+    /// Ends what was begun last. Answered by [`Ended`], unless it is a step.
     End(End),
     /// A run is about to be made. Answered by `{"seed": n | null, "ticket": k}`; null leaves it open.
     Seed,
@@ -105,6 +105,8 @@ pub(super) struct Opened {
     /// Where the runs that sections make are kept, and their backend unless they name one.
     pub data_dir: Option<String>,
     pub backend: Option<String>,
+    /// The variable that is 1 in the processes that the script starts, so that they can be ended.
+    pub mark: String,
 }
 
 #[derive(Debug, Deserialize)]
@@ -164,11 +166,10 @@ pub(super) struct End {
     pub reason: Option<String>,
     pub traceback: Option<String>,
     pub data: Option<Map<String, Value>>,
-    /// False for what was skipped or blocked without being run, which is never retried.
+    /// False for what was skipped or blocked without being run, or called `sys.exit`. It is never
+    /// retried.
     #[serde(default = "yes")]
     pub ran: bool,
-    #[serde(default)]
-    pub ask: bool,
     pub at: Option<u64>,
 }
 

@@ -10,6 +10,8 @@ use super::Heard;
 use crate::Error;
 use crate::script::codes;
 
+pub fn guard_script_if_asked() {}
+
 pub(in crate::script) enum Python {}
 
 impl Python {
@@ -24,6 +26,12 @@ impl Python {
     pub(in crate::script) fn name(&self) -> &str {
         match *self {}
     }
+
+    pub(in crate::script) fn mark(&self) -> &str {
+        match *self {}
+    }
+
+    pub(in crate::script) fn spare_offspring(&mut self) {}
 
     pub(in crate::script) fn listen(&mut self, _: Duration, _: &mut dyn FnMut(&[u8])) -> Heard {
         match *self {}

@@ -3,6 +3,8 @@
 #[cfg(not(unix))]
 mod elsewhere;
 #[cfg(unix)]
+mod guard;
+#[cfg(unix)]
 mod start;
 #[cfg(unix)]
 mod unix;
@@ -12,6 +14,10 @@ use std::path::PathBuf;
 
 #[cfg(not(unix))]
 pub(super) use self::elsewhere::Python;
+#[cfg(not(unix))]
+pub use self::elsewhere::guard_script_if_asked;
+#[cfg(unix)]
+pub use self::guard::guard_script_if_asked;
 #[cfg(unix)]
 pub(super) use self::unix::Python;
 use super::wire::Message;

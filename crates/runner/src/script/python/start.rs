@@ -15,6 +15,7 @@ pub(super) fn spawn(
     python: &Path,
     kind: &str,
     script: &Path,
+    mark: &str,
     socket: OwnedFd,
     output: PipeWriter,
 ) -> io::Result<Child> {
@@ -34,6 +35,7 @@ main({}, '{kind}', sys.argv[0])",
     let mut command = Command::new(python);
     // `-u` also unbuffers C's streams, so what C code prints stays with its section.
     command.args(["-u", "-c", &program]).arg(script).stdout(output.try_clone()?).stderr(output);
+    command.env(mark, "1");
     if let (None, Ok(engine)) = (env::var_os("WIRETRIAL_BINARY"), env::current_exe()) {
         command.env("WIRETRIAL_BINARY", engine);
     }

@@ -12,6 +12,7 @@ use rustix::event::{PollFd, PollFlags, poll};
 use rustix::process::{Pid, Signal, getppid, kill_process};
 use serde::Serialize;
 
+use super::guard::Guard;
 use super::{Heard, interpreter, start};
 use crate::Error;
 use crate::script::codes;
@@ -27,6 +28,7 @@ pub(in crate::script) struct Python {
     line: Vec<u8>,
     /// Until its last writer closes it.
     output: Option<File>,
+    guard: Guard,
 }
 
 enum Process {
@@ -39,9 +41,10 @@ impl Python {
         let python = interpreter();
         let name = python.display().to_string();
         let start = || {
+            let guard = Guard::start()?;
             let ((ours, theirs), (reader, writer)) = (UnixStream::pair()?, io::pipe()?);
-            let child = start::spawn(&python, kind, script, theirs.into(), writer)?;
-            Ok(Self::new(&name, Process::Child(child), ours, OwnedFd::from(reader).into()))
+            let child = start::spawn(&python, kind, script, &guard.mark, theirs.into(), writer)?;
+            Ok(Self::new(&name, Process::Child(child), ours, OwnedFd::from(reader).into(), guard))
         };
         start().map_err(cannot_use(&name))
     }
@@ -53,18 +56,35 @@ impl Python {
             let socket = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
             socket.local_addr()?;
             let output = File::open(format!("/dev/fd/{output}"))?;
-            Ok(Self::new(NAME, Process::Parent(getppid()), socket, output))
+            Ok(Self::new(NAME, Process::Parent(getppid()), socket, output, Guard::start()?))
         };
         attach().map_err(cannot_use(NAME))
     }
 
-    fn new(name: &str, process: Process, socket: UnixStream, output: File) -> Self {
+    fn new(name: &str, process: Process, socket: UnixStream, output: File, guard: Guard) -> Self {
         let socket = BufReader::with_capacity(1 << 16, socket);
-        Self { name: name.to_owned(), process, socket, line: Vec::new(), output: Some(output) }
+        Self {
+            name: name.to_owned(),
+            process,
+            socket,
+            line: Vec::new(),
+            output: Some(output),
+            guard,
+        }
     }
 
     pub(in crate::script) fn name(&self) -> &str {
         &self.name
+    }
+
+    /// The variable by which the processes that it starts are known.
+    pub(in crate::script) fn mark(&self) -> &str {
+        &self.guard.mark
+    }
+
+    /// Lets those processes outlive it.
+    pub(in crate::script) fn spare_offspring(&mut self) {
+        self.guard.spare();
     }
 
     /// Waits up to `patience` for a message, and hands on what is printed meanwhile.

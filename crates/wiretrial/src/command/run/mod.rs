@@ -152,7 +152,11 @@ impl Run {
             sweeps: true,
             measure: self.measure.overrides(),
             link: self.link.for_experiments()?.map(Arc::new),
-            scripts: self.scripts.options(store, self.run.backend_name())?,
+            scripts: self.scripts.options(
+                store,
+                self.run.backend_name(),
+                self.retry.fails_on_flaky(),
+            )?,
             options: flags::options(&self.run, &self.set),
             ..self.retry.complete(self.inputs.request(console)?, &self.places)?
         })?;

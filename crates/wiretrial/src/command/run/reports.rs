@@ -1,6 +1,5 @@
 //! What `run` writes for other tools: JUnit XML, reports, and annotations for GitHub Actions.
 
-use std::borrow::Cow;
 use std::path::{Path, PathBuf, is_separator};
 
 use wiretrial_base::Diagnostic;
@@ -140,13 +139,12 @@ impl<'a> Reports<'a> {
         write_atomically(&path, text.as_bytes())
     }
 
-    pub(super) fn finish(&self, fails_on_flaky: bool) -> Result<(), Error> {
-        let mut trees = Cow::Borrowed(self.trees());
+    pub(super) fn finish(&mut self, fails_on_flaky: bool) -> Result<(), Error> {
         if fails_on_flaky {
-            trees.to_mut().iter_mut().for_each(Node::fail_flaky);
+            self.trees.all.iter_mut().for_each(Node::fail_flaky);
         }
         let write = |path, format: Format| {
-            write_atomically(path, format.render_all(&trees, self.store)?.as_bytes())
+            write_atomically(path, format.render_all(self.trees(), self.store)?.as_bytes())
         };
         let junit = self.junit.map_or(Ok(()), |path| write(path, Format::Junit));
         let junit = junit.and(self.singles.write());

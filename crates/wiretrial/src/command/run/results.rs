@@ -83,7 +83,8 @@ impl<'a> Results<'a> {
             tally: Tally,
             exit_code: u8,
         }
-        self.note(self.reports.finish(self.run.retry.fails_on_flaky()));
+        let written = self.reports.finish(self.run.retry.fails_on_flaky());
+        self.note(written);
         let trees = self.reports.trees();
         let is_too_flaky =
             self.run.retry.fails_on_flaky() && trees.iter().any(|tree| !tree.flaky().is_empty());

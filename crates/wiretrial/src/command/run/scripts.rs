@@ -39,6 +39,7 @@ impl ScriptFlags {
         &self,
         store: &Store,
         backend: Option<String>,
+        fails_flaky: bool,
     ) -> Result<ScriptOptions, Diagnostic> {
         // It would be taken for a name, and never run.
         let is_file = |word: &&String| word.contains('.') && Path::new(word).is_file();
@@ -51,6 +52,7 @@ impl ScriptFlags {
             datafile: self.datafile.clone(),
             selection: Selection::new(&self.uids, &self.groups)?,
             max_failures: self.max_failures,
+            fails_flaky,
             // A script may change its working folder.
             data_dir: std::path::absolute(store.root()).ok(),
             backend,

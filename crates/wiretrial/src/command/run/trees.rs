@@ -70,7 +70,11 @@ pub(super) fn of_turn(entry: &Entry, turn: &Turn, timeline: &Timeline, names_fol
             tree.properties.extend(names_folder.then(|| property("folder", &kept.folder)));
             tree
         }
-        Turn::Scripted(ran) => ran.record.tree.clone(),
+        Turn::Scripted(ran) => {
+            let mut tree = ran.record.tree.clone();
+            tree.properties.push(property("file", &entry.file));
+            tree
+        }
         Turn::Ended(ended) => {
             let mut tree = Node::of_experiment(&ended.record, timeline);
             tree.properties.extend(ended.report_path().map(|path| property("report", path)));
