@@ -111,7 +111,7 @@ class PacketTable(Table):
         return pandas.DataFrame(
             {
                 "workload": pandas.Series(self._workload, read.index, _PANDAS_TYPES[str]),
-                "sequence": read["sequence"].astype(_PANDAS_TYPES[int]),
+                "sequence": read["sequence"].astype("Int64"),
                 **{it: read[f"{it}_ns"].astype("float64") / NANOSECONDS for it in self._TIMES},
                 # A flag is written only where it is true.
                 **{it: read[it].notna() for it in self._FLAGS},

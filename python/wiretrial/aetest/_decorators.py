@@ -7,8 +7,8 @@ from .loop import loop
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
-    from typing import Any
+    from collections.abc import Callable, Sequence
+    from typing import Any, overload
 
     from ._marks import Target
 
@@ -62,6 +62,16 @@ class skipUnless(skipIf):
 
     def __init__(self, condition: object, reason: str) -> None:
         super().__init__(not condition, reason)
+
+
+if TYPE_CHECKING:
+
+    @overload
+    def retry(
+        retries: int = ..., retry_wait: float = ..., section_results: Sequence[object] = ...
+    ) -> Callable[[Target], Target]: ...
+    @overload
+    def retry(section: Callable[..., object], /) -> Any: ...
 
 
 def retry(*positional: Any, **settings: object) -> Any:
