@@ -1,6 +1,7 @@
 """Keeps the tests apart from the checkout, from each other and from the user's settings."""
 
 import os
+import shutil
 import subprocess
 import sysconfig
 from importlib.metadata import entry_points
@@ -72,6 +73,13 @@ def kernel(binary):
     """For a test that needs the `kernel` backend."""
     if subprocess.run([binary, "doctor"], capture_output=True).returncode != 0:
         lacking("user namespaces")
+
+
+@pytest.fixture
+def program(monkeypatch):
+    """`program(name)` is for a test that needs one, which may be among the system's own."""
+    monkeypatch.setenv("PATH", os.pathsep.join([os.environ["PATH"], "/usr/sbin", "/sbin"]))
+    return lambda name: shutil.which(name) or lacking(name)
 
 
 @pytest.fixture
