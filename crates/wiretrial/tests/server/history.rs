@@ -1,5 +1,7 @@
 //! The history that the server shares with the command line.
 
+use std::fs;
+
 use serde_json::{Value, json};
 
 use crate::client::Server;
@@ -47,6 +49,40 @@ fn pages_hold_each_result_once_and_a_search_reads_only_so_many() {
     assert_eq!(server.invoke("experiment_runs", json!({})).as_array().unwrap().len(), 50);
     let runs = server.invoke("experiment_runs", json!({ "name": "The Needle" }));
     assert_eq!(runs[0]["name"], "run-1000-1.json");
+}
+
+#[test]
+fn a_page_follows_whatever_happens_to_the_folder() {
+    let server = Server::new();
+    let runs = server.rig.path(".wiretrial/runs");
+    let expect = |numbers: &[u64]| {
+        let page = server.invoke("history_page", json!({}));
+        let ids = page["entries"].as_array().unwrap().iter().map(|it| it["id"].clone());
+        let names = numbers.iter().map(|number| format!("run-{number}000-1.json"));
+        assert_eq!(Value::from_iter(ids), Value::from_iter(names));
+        assert_eq!(page["total"], numbers.len());
+    };
+    let add = |number| keep(&server, number, "x", 1.0);
+    expect(&[]);
+    add(2);
+    expect(&[2]);
+    let [oldest, newest] = [1, 3].map(add);
+    put(&server, ".wiretrial/runs/.hidden", "");
+    expect(&[3, 2, 1]);
+    fs::remove_file(runs.join(oldest)).unwrap();
+    add(4);
+    expect(&[4, 3, 2]);
+    fs::copy(runs.join(&newest), server.rig.path("copy")).unwrap();
+    fs::rename(server.rig.path("copy"), runs.join(&newest)).unwrap();
+    expect(&[4, 3, 2]);
+    fs::rename(runs.join(newest), server.rig.path("moved")).unwrap();
+    expect(&[4, 2]);
+    fs::rename(server.rig.path(".wiretrial"), server.rig.path("aside")).unwrap();
+    add(6);
+    expect(&[6]);
+    fs::remove_dir_all(&runs).unwrap();
+    add(7);
+    expect(&[7]);
 }
 
 #[test]

@@ -1,7 +1,11 @@
 //! The history in order, for a process that is asked for it again and again.
 //!
 //! A result's name says when it began, so putting them in order opens none. The list is made again
-//! only when the folder has changed, and a result is read once, when it is first asked for.
+//! only when the folder has changed, and on Linux not even for a new result. A result is read once,
+//! when it is first asked for.
+
+#[cfg(target_os = "linux")]
+mod watch;
 
 use std::cmp::Reverse;
 use std::collections::HashSet;
@@ -22,7 +26,10 @@ pub struct HistoryIndex(Mutex<Listing>);
 struct Listing {
     /// When the folder was changed, if any later change is sure to give it another time.
     valid_for: Option<SystemTime>,
-    results: Arc<[Arc<Listed>]>,
+    results: Arc<Vec<Arc<Listed>>>,
+    /// It began before the list was made.
+    #[cfg(target_os = "linux")]
+    watch: Option<watch::Watch>,
 }
 
 /// A name in the history's folder.
@@ -44,16 +51,44 @@ pub enum RecordKind {
 }
 
 impl HistoryIndex {
-    pub fn newest_first(&self, store: &Store) -> Arc<[Arc<Listed>]> {
+    pub fn newest_first(&self, store: &Store) -> Arc<Vec<Arc<Listed>>> {
         let mut listing = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         let folder = store.runs();
+        #[cfg(target_os = "linux")]
+        if listing.catch_up(&folder).is_some() {
+            return Arc::clone(&listing.results);
+        } else if let Some(watch) = watch::Watch::begin(&folder) {
+            (listing.watch, listing.valid_for) = (Some(watch), None);
+        }
         let changed = folder.metadata().and_then(|it| it.modified()).ok();
         if changed.is_none() || changed != listing.valid_for {
             listing.valid_for = changed.filter(|time| has_settled(*time));
-            listing.results = list(&folder, &listing.results);
+            listing.results = list(&folder, &listing.results).into();
         }
         Arc::clone(&listing.results)
     }
+}
+
+#[cfg(target_os = "linux")]
+impl Listing {
+    /// Puts new results in their places. `None` if the folder has to be listed.
+    fn catch_up(&mut self, folder: &Path) -> Option<()> {
+        let watch = self.watch.take()?;
+        for name in watch.added(folder)?.into_iter().filter(|name| is_shown(name)) {
+            let new = Listed::new(folder, name)?;
+            if let Err(place) =
+                self.results.binary_search_by(|it| it.position().cmp(&new.position()))
+            {
+                Arc::make_mut(&mut self.results).insert(place, new);
+            }
+        }
+        self.watch = Some(watch);
+        Some(())
+    }
+}
+
+fn is_shown(name: &str) -> bool {
+    !name.starts_with('.')
 }
 
 /// A file system's clock goes in ticks, of up to two seconds where it has no fractions.
@@ -63,20 +98,16 @@ fn has_settled(changed: SystemTime) -> bool {
     changed.elapsed().is_ok_and(|age| age > tick)
 }
 
-fn list(folder: &Path, earlier: &[Arc<Listed>]) -> Arc<[Arc<Listed>]> {
+fn list(folder: &Path, earlier: &[Arc<Listed>]) -> Vec<Arc<Listed>> {
     let entries = fs::read_dir(folder).into_iter().flatten().flatten();
     let names = entries.filter_map(|entry| entry.file_name().into_string().ok());
-    let mut unknown: HashSet<_> = names.filter(|name| !name.starts_with('.')).collect();
+    let mut unknown: HashSet<_> = names.filter(|name| is_shown(name)).collect();
     let mut results: Vec<_> =
         earlier.iter().filter(|it| unknown.remove(&it.name)).cloned().collect();
-    results.extend(unknown.into_iter().filter_map(|name| {
-        let path = folder.join(&name);
-        let started_ms = time_in(&name).or_else(|| written_ms(&record_of(path.clone())?))?;
-        Some(Arc::new(Listed { name, started_ms, path, content: OnceLock::new() }))
-    }));
+    results.extend(unknown.into_iter().filter_map(|name| Listed::new(folder, name)));
     // This sort takes those that are in order already as one run.
     results.sort_by(|one, other| one.position().cmp(&other.position()));
-    results.into()
+    results
 }
 
 /// Of `run-1800000000250-4.json` or `call-20270104T101500Z-2`.
@@ -94,6 +125,12 @@ fn written_ms(path: &Path) -> Option<u64> {
 }
 
 impl Listed {
+    fn new(folder: &Path, name: String) -> Option<Arc<Self>> {
+        let path = folder.join(&name);
+        let started_ms = time_in(&name).or_else(|| written_ms(&record_of(path.clone())?))?;
+        Some(Arc::new(Self { name, started_ms, path, content: OnceLock::new() }))
+    }
+
     fn position(&self) -> impl Ord {
         Self::position_of(self.started_ms, &self.name)
     }
