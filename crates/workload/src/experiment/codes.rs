@@ -82,9 +82,9 @@ wiretrial_base::codes! {
     wait_too_few(expected, actual, ms, target) = "wait.too_few",
         "only {actual} of {expected} messages on {target} matched within {ms} ms",
         "allow more time, or see with `--frames FILE` which are missing";
-    wait_too_many(expected, target) = "wait.too_many",
-        "more than {expected} messages on {target} matched",
-        "`count` is exact: leave it out if the first match is enough";
+    wait_too_many(message, sender, expected, target) = "wait.too_many",
+        "{message} from {sender} is one match more than the {expected} expected on {target}",
+        "the peer may have sent one twice; if the first match is enough, leave `count` out";
     wait_duplicate(path, value) = "wait.duplicate",
         "two messages have `{value}` at `{path}`",
         "the peer sent one twice, or `distinct` names a part that does not tell them apart";

@@ -1,6 +1,6 @@
 //! One step of one branch, with its Retry and its Repeat.
 
-use wiretrial_base::Time;
+use wiretrial_base::{Diagnostic, Time};
 use wiretrial_expr::{Draws, Purpose};
 use wiretrial_format::experiment::plan::{Node, NodeIndex, Repeat, RepeatLimit, Step};
 use wiretrial_record::experiment::{StepState, message};
@@ -30,9 +30,10 @@ impl<'r> Execution<'r> {
         let began = self.node.repeat.map_or(Time::ZERO, |_| host.now());
         let (mut sends, mut last_told) = (0, Time::ZERO);
         loop {
-            let mut done = self.execute(branch, sends == 0).await?;
-            let Some(repeat) = &self.node.repeat else { return Ok(done) };
+            let outcome = self.execute(branch, sends == 0).await;
+            let Some(repeat) = &self.node.repeat else { return outcome };
             sends += 1;
+            let mut done = outcome.map_err(|problem| of_send(sends, problem))?;
             let elapsed = host.now() - began;
             if let Some(pause) = self.pause_after(repeat, sends, elapsed) {
                 if elapsed - last_told >= PROGRESS_INTERVAL {
@@ -143,4 +144,11 @@ impl<'r> Execution<'r> {
             _ => Ok(done),
         }
     }
+}
+
+/// The sends of a Repeat are one step, so only its failure can say which of them it was.
+fn of_send(number: u64, mut problem: Diagnostic) -> Diagnostic {
+    problem.message = format!("send {number}: {}", problem.message);
+    problem.params.insert("send".to_owned(), number.to_string());
+    problem
 }

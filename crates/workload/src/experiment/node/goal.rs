@@ -113,8 +113,9 @@ impl<'p> Goal<'p> {
                 }
                 *actual += 1;
                 if actual > expected {
-                    let problem = codes::wait_too_many(expected, &inbox.name);
-                    return Err(problem.with_detail(answer.source.summary));
+                    let Source { summary, arrival, .. } = answer.source;
+                    let sender = &arrival.message.from;
+                    return Err(codes::wait_too_many(summary, sender, expected, &inbox.name));
                 }
             }
             Rule::Each(targets) => {

@@ -138,6 +138,30 @@ fn each_target_must_reply_for_itself() {
     asking("b:9003; b:9003; b:9004").fails("ask", "wait.unanswered", &[("targets", "b:9004")]);
 }
 
+/// Three GOs that two devices must each answer once within 25 ms, over a link of 10 ms each way.
+fn cues(second_cue_delay_ms: u64, echoes: &[(u64, &str)]) -> Run {
+    let device = |id, port, delay_ms| {
+        let rules = format!(
+            "udp, rules: [{{ mode: contains, pattern: go2, delay_ms: {delay_ms}, reply: {{ kind: text, text: go2 }} }},
+                          {{ reply: {{ kind: text, text: '{{{{request.text}}}}' }} }}]"
+        );
+        emulator(id, port, &rules)
+    };
+    let go = "- { id: go, type: udp, target: 'b:9002, b:9003', text: 'go{{counter}}',
+        repeat: { count: 3, interval_ms: 10 },
+        reply: { bind: '0.0.0.0:9001', each: true, mode: contains, pattern: 'go{{counter}}', timeout_ms: 25 } }\n";
+    let devices = device("light", 9002, 0) + &device("sound", 9003, second_cue_delay_ms);
+    steps(&(devices + go + &hear("hear", "count: 0"))).hearing(echoes).run()
+}
+
+#[test]
+fn a_repeat_names_the_send_that_was_late_and_a_count_the_reply_that_came_twice() {
+    cues(5, &[]).passes();
+    cues(6, &[]).fails("go", "wait.unanswered", &[("send", "2"), ("targets", "b:9003")]);
+    // In the pause between two sends, where no reply is awaited.
+    cues(0, &[(25, "go1")]).fails("hear", "wait.too_many", &[("message", "go1")]);
+}
+
 #[test]
 fn a_lone_target_may_reply_from_another_port() {
     let trial = steps(
