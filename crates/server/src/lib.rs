@@ -13,7 +13,7 @@ mod workbench;
 
 pub use command::{COMMANDS, Command};
 pub use desk::report_part;
-pub use http::{Entrance, News, Server, Token, openapi};
+pub use http::{Entrance, Limits, News, Server, Token, openapi};
 pub use hub::{Listener, Post};
 pub use jobs::wire::{Event, RunRequest};
 pub use jobs::{Run, RunResult};

@@ -3,6 +3,7 @@
 use std::env::consts::{ARCH, OS};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::UNIX_EPOCH;
 
 use wiretrial_runner::{Error, HistoryIndex, Keyring, Store, UserSecrets};
 
@@ -12,6 +13,9 @@ use crate::jobs::Jobs;
 use crate::jobs::inspect::Capture;
 use crate::jobs::library::Library;
 use crate::jobs::wire::AppInfo;
+
+/// That of a main thread, on which the command line runs the same code.
+pub(crate) const STACK_BYTES: usize = 8 << 20;
 
 /// Where a server works, and what it lets its clients do.
 #[derive(Clone, Debug)]
@@ -89,6 +93,10 @@ impl Workbench {
             arch: ARCH,
         })
     }
+}
+
+pub(crate) fn now_ms() -> u64 {
+    UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as u64
 }
 
 pub(crate) fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

@@ -3,7 +3,6 @@
 use std::fmt::Display;
 use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::time::UNIX_EPOCH;
 
 use serde_json::Value as Json;
 use wiretrial_base::{Diagnostic, quoted};
@@ -20,6 +19,7 @@ use super::wire::{
 };
 use crate::Workbench;
 use crate::command::Nothing;
+use crate::workbench::now_ms;
 
 /// What is open until something is saved.
 const FIRST_TEMPLATE: &str = "http-check";
@@ -132,9 +132,8 @@ impl Workbench {
 
     pub(crate) fn experiment_export(&self, asked: DocumentArguments) -> Result<String, Error> {
         let text = self.draft(&asked.document.0, None)?.to_text("experiment.json")?;
-        let now_ms = UNIX_EPOCH.elapsed().unwrap_or_default().as_millis();
         self.store.create()?;
-        let stem = format!("experiment-{now_ms}");
+        let stem = format!("experiment-{}", now_ms());
         let path =
             write_new(&self.exports(), &stem, ".json", |out| out.write_all(text.as_bytes()))?;
         Ok(path.display().to_string())

@@ -1,7 +1,5 @@
 //! What the engine makes of a document that is being edited.
 
-use std::time::UNIX_EPOCH;
-
 use serde_json::{Map, Value as Json, json};
 use wiretrial_base::{Diagnostic, Time, quoted};
 use wiretrial_expr::{Found, MASK, Secrets, Step, Values};
@@ -21,6 +19,7 @@ use super::wire::{
 use crate::Workbench;
 use crate::command::Nothing;
 use crate::jobs::wire::ParamValues;
+use crate::workbench::now_ms;
 
 impl Workbench {
     pub(crate) fn experiment_catalogue(&self, _: Nothing) -> Result<Catalogue, Error> {
@@ -154,6 +153,6 @@ impl Values for Known<'_> {
     }
 
     fn now_ms(&self) -> u64 {
-        UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as u64
+        now_ms()
     }
 }

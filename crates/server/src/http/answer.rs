@@ -1,6 +1,7 @@
 //! How a request's body is read, and how an error is answered.
 
 use std::fmt::Display;
+use std::sync::Arc;
 use std::time::Duration;
 
 use axum::Json;
@@ -16,21 +17,23 @@ use serde::Serialize;
 use wiretrial_base::{Diagnostic, quoted};
 use wiretrial_runner::Error;
 
-use super::codes;
 use super::guard::all;
+use super::{Site, codes};
 
 pub(super) const LARGEST_BODY: usize = 24 << 20;
-/// So that a body which never ends does not keep its connection for good.
-const LONGEST_BODY: Duration = Duration::from_secs(300);
 const LONGEST_DISCARD: Duration = Duration::from_secs(5);
 pub(super) const JSON: &str = "application/json";
+pub(super) const QUIET: &str = "wiretrial-quiet";
+pub(super) const REAL_STATUS: &str = "wiretrial-status";
 
 /// Why a request was not done.
 #[derive(Serialize, JsonSchema)]
+#[schemars(extend("allOf" = [{ "$ref": "#/components/schemas/Diagnostic" }]))]
 pub(super) struct Refusal {
     #[serde(skip)]
     status: StatusCode,
     #[serde(flatten)]
+    #[schemars(skip)]
     first: Diagnostic,
     /// All of them, if there are several.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -71,10 +74,10 @@ impl IntoResponse for Refusal {
     }
 }
 
-impl<S: Send + Sync> FromRequest<S> for JsonBody {
+impl FromRequest<Arc<Site>> for JsonBody {
     type Rejection = Refusal;
 
-    async fn from_request(request: Request, state: &S) -> Result<Self, Refusal> {
+    async fn from_request(request: Request, site: &Arc<Site>) -> Result<Self, Refusal> {
         let media_type = all(request.headers(), CONTENT_TYPE);
         if !media_type.split(';').next().is_some_and(|it| it.trim().eq_ignore_ascii_case(JSON)) {
             let problem = codes::command_json_required();
@@ -92,8 +95,14 @@ impl<S: Send + Sync> FromRequest<S> for JsonBody {
             }
             return Err(too_large());
         }
-        let read = tokio::time::timeout(LONGEST_BODY, Bytes::from_request(request, state)).await;
-        read.map_err(Refusal::malformed)?.map(Self).map_err(|error| match error.status() {
+        let read = tokio::time::timeout(site.limits.body, Bytes::from_request(request, site)).await;
+        let too_slow = |_| {
+            Refusal::new(
+                StatusCode::REQUEST_TIMEOUT,
+                codes::api_request_invalid("its body did not come in time"),
+            )
+        };
+        read.map_err(too_slow)?.map(Self).map_err(|error| match error.status() {
             StatusCode::PAYLOAD_TOO_LARGE => too_large(),
             _ => Refusal::malformed(error),
         })
@@ -102,11 +111,11 @@ impl<S: Send + Sync> FromRequest<S> for JsonBody {
 
 /// A browser logs every 422 as an error, so a page may ask for a 200 with the status in a header.
 pub(super) async fn quiet_refusals(request: Request, next: Next) -> Response {
-    let is_asked = request.headers().contains_key("wiretrial-quiet");
+    let is_asked = request.headers().contains_key(QUIET);
     let mut response = next.run(request).await;
     let status = response.status();
     if is_asked && status == StatusCode::UNPROCESSABLE_ENTITY {
-        response.headers_mut().insert("wiretrial-status", status.as_u16().into());
+        response.headers_mut().insert(REAL_STATUS, status.as_u16().into());
         *response.status_mut() = StatusCode::OK;
     }
     response

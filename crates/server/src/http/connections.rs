@@ -15,8 +15,8 @@ use tokio::sync::Semaphore;
 use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
 
-pub(super) const MOST_CONNECTIONS: u32 = 1024;
-const LONGEST_HEAD: Duration = Duration::from_secs(30);
+use super::Limits;
+
 /// How long the last answers may take once the server closes.
 const FAREWELL: Duration = Duration::from_secs(5);
 /// After a failed accept, such as for want of descriptors.
@@ -30,8 +30,13 @@ pub(super) struct Ends {
 }
 
 /// Returns after `closing`, when the answers that were under way have been sent.
-pub(super) async fn serve(listener: TcpListener, router: Router, closing: CancellationToken) {
-    let places = Arc::new(Semaphore::new(MOST_CONNECTIONS as usize));
+pub(super) async fn serve(
+    listener: TcpListener,
+    router: Router,
+    limits: Limits,
+    closing: CancellationToken,
+) {
+    let places = Arc::new(Semaphore::new(limits.connections as usize));
     let accept = async {
         while let Ok(place) = places.clone().acquire_owned().await {
             let Ok((stream, client)) = listener.accept().await else {
@@ -40,14 +45,14 @@ pub(super) async fn serve(listener: TcpListener, router: Router, closing: Cancel
             };
             let (router, closing) = (router.clone(), closing.clone());
             tokio::spawn(async move {
-                converse(stream, client, router, closing).await;
+                converse(stream, client, router, limits.head, closing).await;
                 drop(place);
             });
         }
     };
     closing.run_until_cancelled(accept).await;
     drop(listener);
-    timeout(FAREWELL, places.acquire_many(MOST_CONNECTIONS)).await.ok();
+    timeout(FAREWELL, places.acquire_many(limits.connections)).await.ok();
 }
 
 /// A connection that fails concerns only its client.
@@ -55,6 +60,7 @@ async fn converse(
     stream: TcpStream,
     client: SocketAddr,
     router: Router,
+    longest_head: Duration,
     closing: CancellationToken,
 ) {
     let Ok(server) = stream.set_nodelay(true).and_then(|()| stream.local_addr()) else { return };
@@ -64,7 +70,7 @@ async fn converse(
         router.call(request)
     });
     let mut builder = http1::Builder::new();
-    builder.timer(TokioTimer::new()).header_read_timeout(LONGEST_HEAD);
+    builder.timer(TokioTimer::new()).header_read_timeout(longest_head);
     let mut connection =
         pin!(builder.serve_connection(TokioIo::new(stream), service).with_upgrades());
     if closing.run_until_cancelled(connection.as_mut()).await.is_none() {

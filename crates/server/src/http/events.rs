@@ -14,12 +14,10 @@ use serde::Deserialize;
 use tokio::time::{Instant, interval_at, timeout};
 
 use super::answer::Refusal;
-use super::{Shared, codes};
+use super::{Limits, Shared, codes};
 use crate::Listener;
 
-pub(super) const MOST_SOCKETS: usize = 1024;
 const PING: Duration = Duration::from_secs(20);
-const LONGEST_STALL: Duration = Duration::from_secs(10);
 const LARGEST_HEARD: usize = 1024;
 
 #[derive(Deserialize)]
@@ -36,7 +34,8 @@ pub(super) async fn listen(
 ) -> Result<Response, Refusal> {
     let Query(manner) = manner.map_err(Refusal::malformed)?;
     let upgrade = upgrade.map_err(Refusal::malformed)?;
-    let busy = |_| Refusal::new(StatusCode::TOO_MANY_REQUESTS, codes::api_busy(MOST_SOCKETS));
+    let Limits { sockets, stall, .. } = site.limits;
+    let busy = |_| Refusal::new(StatusCode::TOO_MANY_REQUESTS, codes::api_busy(sockets));
     let place = site.sockets.clone().try_acquire_owned().map_err(busy)?;
     // Before the handshake ends, so that a client hears of all that it does next.
     let listener = site.bench.listen();
@@ -44,13 +43,18 @@ pub(super) async fn listen(
         .max_frame_size(LARGEST_HEARD)
         .max_message_size(LARGEST_HEARD);
     Ok(upgrade.on_upgrade(async move |socket| {
-        tell(socket, listener, manner).await;
+        tell(socket, listener, manner, stall).await;
         drop(place);
     }))
 }
 
 /// Until the client leaves or stalls.
-async fn tell(mut socket: WebSocket, mut listener: Listener, manner: Manner) -> Option<()> {
+async fn tell(
+    mut socket: WebSocket,
+    mut listener: Listener,
+    manner: Manner,
+    longest_stall: Duration,
+) -> Option<()> {
     let mut pings = interval_at(Instant::now() + PING, PING);
     loop {
         let messages = tokio::select! {
@@ -62,6 +66,6 @@ async fn tell(mut socket: WebSocket, mut listener: Listener, manner: Manner) -> 
             heard = socket.recv() => heard?.ok().map(|_| Vec::new())?,
         };
         let mut messages = stream::iter(messages.into_iter().map(Ok));
-        timeout(LONGEST_STALL, socket.send_all(&mut messages)).await.ok()?.ok()?;
+        timeout(longest_stall, socket.send_all(&mut messages)).await.ok()?.ok()?;
     }
 }

@@ -7,6 +7,7 @@ mod editor;
 mod events;
 mod files;
 mod guard;
+mod limits;
 mod openapi;
 mod routes;
 mod run;
@@ -28,19 +29,19 @@ use tokio_util::sync::CancellationToken;
 use wiretrial_base::codes::machine_host;
 use wiretrial_runner::{Control, Error};
 
-use self::connections::MOST_CONNECTIONS;
+pub use self::limits::Limits;
 pub use self::openapi::openapi;
 use self::sessions::Sessions;
 pub use self::token::Token;
 use crate::Workbench;
-use crate::workbench::locked;
+use crate::workbench::{STACK_BYTES, locked};
 
 /// How much of a long answer is handed on at a time.
 const PIECE: usize = 64 << 10;
 /// How often the stop flag is looked at. A signal handler can set it, but wake nobody.
 const GLANCE: Duration = Duration::from_millis(50);
-/// That of a main thread, on which the command line reads the same documents.
-const STACK_BYTES: usize = 8 << 20;
+/// Room for a crowd that connects at once.
+const BACKLOG: u32 = 1024;
 
 /// Where a server listens, and whom it lets in.
 pub struct Entrance {
@@ -50,6 +51,7 @@ pub struct Entrance {
     pub allowed_hosts: Vec<String>,
     /// Whether browsers send the cookie only over TLS.
     pub secure_cookie: bool,
+    pub limits: Limits,
 }
 
 /// What is worth a line in the log.
@@ -75,6 +77,7 @@ struct Site {
     ticket: Mutex<Option<Token>>,
     sessions: Sessions,
     allowed_hosts: Vec<String>,
+    limits: Limits,
     sockets: Arc<Semaphore>,
     log: Box<dyn Fn(News) + Send + Sync>,
 }
@@ -84,12 +87,12 @@ type Shared = State<Arc<Site>>;
 impl Server {
     pub fn bind(
         bench: Workbench,
-        Entrance { address, token, allowed_hosts, secure_cookie }: Entrance,
+        Entrance { address, token, allowed_hosts, secure_cookie, limits }: Entrance,
         log: impl Fn(News) + Send + Sync + 'static,
     ) -> Result<Self, Error> {
         // A command may block for long, so each connection can have a thread.
         let runtime = (runtime::Builder::new_multi_thread().enable_all())
-            .max_blocking_threads(2 * MOST_CONNECTIONS as usize)
+            .max_blocking_threads(2 * limits.connections as usize)
             .thread_stack_size(STACK_BYTES)
             .build()
             .map_err(|error| Error::Machine(machine_host(error)))?;
@@ -101,7 +104,8 @@ impl Server {
             token,
             ticket: Mutex::default(),
             allowed_hosts,
-            sockets: Arc::new(Semaphore::new(events::MOST_SOCKETS)),
+            limits,
+            sockets: Arc::new(Semaphore::new(limits.sockets)),
             log: Box::new(log),
         };
         Ok(Self { site: Arc::new(site), address, listener, runtime })
@@ -144,7 +148,8 @@ impl Server {
         let Self { site, listener, runtime, .. } = self;
         let closing = CancellationToken::new();
         let router = routes::router(site.clone());
-        let serving = runtime.spawn(connections::serve(listener, router, closing.clone()));
+        let serving =
+            runtime.spawn(connections::serve(listener, router, site.limits, closing.clone()));
         while !control.is_stopped() {
             std::thread::sleep(GLANCE);
         }
@@ -155,11 +160,10 @@ impl Server {
     }
 }
 
-/// With room for a crowd that connects at once.
 async fn listen(address: SocketAddr) -> io::Result<(SocketAddr, TcpListener)> {
     let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
     // On Windows it would let two servers share the port.
     socket.set_reuseaddr(cfg!(unix))?;
     socket.bind(address)?;
-    Ok((socket.local_addr()?, socket.listen(MOST_CONNECTIONS)?))
+    Ok((socket.local_addr()?, socket.listen(BACKLOG)?))
 }

@@ -3,7 +3,7 @@
 use schemars::generate::SchemaSettings;
 use serde_json::{Value as Json, json};
 
-use super::answer::{JSON, Refusal};
+use super::answer::{JSON, QUIET, REAL_STATUS, Refusal};
 use super::routes::Health;
 use super::run::JSON_LINES;
 use crate::{COMMANDS, Event, RunRequest, RunResult};
@@ -58,6 +58,9 @@ pub fn openapi() -> Json {
         let mut post = posted(command.name, command.summary, (command.arguments)(&mut read).into());
         post["responses"]["200"] =
             json_answer("The result.", (command.result)(&mut written).into());
+        post["parameters"] = json!([{ "$ref": "#/components/parameters/Quiet" }]);
+        post["responses"]["200"]["headers"] =
+            json!({ REAL_STATUS: { "$ref": "#/components/headers/RealStatus" } });
         paths[format!("/api/invoke/{}", command.name)] = json!({ "post": post });
     }
     let refusal = json_answer("Nothing was done.", json!(written.subschema_for::<Refusal>()));
@@ -74,6 +77,14 @@ pub fn openapi() -> Json {
         "paths": paths,
         "components": {
             "securitySchemes": { "token": { "type": "http", "scheme": "bearer" } },
+            "parameters": { "Quiet": {
+                "name": QUIET, "in": "header", "schema": { "type": "string" },
+                "description": "With any value, makes a 422 a 200, which browsers do not log.",
+            } },
+            "headers": { "RealStatus": {
+                "schema": { "type": "integer", "const": 422 },
+                "description": "Marks a 200 that was asked for quietly, and whose body is a `Refusal`.",
+            } },
             "responses": { "Refusal": refusal },
             "schemas": schemas,
         },

@@ -22,13 +22,13 @@ use super::{News, PIECE, Shared, codes};
 use crate::{Run, RunRequest};
 
 pub(super) const JSON_LINES: &str = "application/x-ndjson";
-const HEARTBEAT: Duration = Duration::from_secs(15);
 
 /// The answer's body. A write waits for the client, and fails once that has left.
 struct Answer {
     pieces: mpsc::Sender<io::Result<Bytes>>,
     is_streamed: bool,
     has_steps: bool,
+    heartbeat: Duration,
 }
 
 #[derive(Serialize)]
@@ -52,6 +52,7 @@ pub(super) async fn start(
     headers: HeaderMap,
     JsonBody(body): JsonBody,
 ) -> Result<impl IntoResponse, Refusal> {
+    let heartbeat = site.limits.heartbeat;
     let started = blocking(move || {
         let request = read(&body)?;
         let has_steps = request.steps.unwrap_or(true);
@@ -62,7 +63,7 @@ pub(super) async fn start(
     let (run, has_steps) = started.await??;
     let is_streamed = all(&headers, ACCEPT).to_ascii_lowercase().contains(JSON_LINES);
     let (pieces, mut queue) = mpsc::channel(1);
-    let answer = Answer { pieces: pieces.clone(), is_streamed, has_steps };
+    let answer = Answer { pieces: pieces.clone(), is_streamed, has_steps, heartbeat };
     tokio::spawn(async move {
         // An error breaks the connection, so that half an answer does not pass for a whole one.
         if let Err(error) = answer.follow(run).await {
@@ -102,7 +103,7 @@ impl Answer {
     async fn patiently<T>(&self, work: impl Future<Output = T>) -> io::Result<T> {
         let mut work = std::pin::pin!(work);
         loop {
-            match timeout(HEARTBEAT, work.as_mut()).await {
+            match timeout(self.heartbeat, work.as_mut()).await {
                 Ok(outcome) => return Ok(outcome),
                 Err(_) if self.is_streamed => self.send("{\"type\":\"heartbeat\"}\n").await?,
                 Err(_) => self.send(" ").await?,

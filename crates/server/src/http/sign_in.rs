@@ -20,7 +20,6 @@ const COMPLAINT: &str = r#"<p role="alert">That is not this server's token.</p>"
 /// page of ours that leads on.
 const ONWARD: &str = r#"<!doctype html><html lang="en"><title>wiretrial</title>
 <meta http-equiv="refresh" content="0; url=/"><a href="/">Open the editor</a></html>"#;
-const LONGEST_FORM: Duration = Duration::from_secs(10);
 const COST_OF_A_GUESS: Duration = Duration::from_secs(1);
 
 #[derive(Default, Deserialize)]
@@ -37,7 +36,7 @@ pub(super) async fn sign_in(
     headers: HeaderMap,
     request: Request,
 ) -> Response {
-    let form = timeout(LONGEST_FORM, Form::from_request(request, &())).await;
+    let form = timeout(site.limits.form, Form::from_request(request, &())).await;
     let onward = || match headers.get("sec-fetch-site").is_some_and(|it| it == "cross-site") {
         true => Html(ONWARD).into_response(),
         false => Redirect::to("/").into_response(),

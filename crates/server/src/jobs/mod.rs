@@ -18,7 +18,6 @@ use std::collections::{BTreeMap, VecDeque};
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 use std::thread;
-use std::time::{SystemTime, UNIX_EPOCH};
 
 use wiretrial_base::codes::machine_host;
 use wiretrial_runner::Error;
@@ -29,13 +28,11 @@ use self::wire::{Job, JobKind, JobParams, JobState, StateArguments, StopArgument
 use crate::Workbench;
 use crate::command::Nothing;
 use crate::hub::Hub;
-use crate::workbench::locked;
+use crate::workbench::{STACK_BYTES, locked, now_ms};
 
 const MOST_RUNNING: usize = 1000;
 /// So many runs that have ended can still be caught up with.
 const REMEMBERED: usize = 128;
-/// That of a main thread, on which the command line runs the same code.
-const STACK_BYTES: usize = 8 << 20;
 
 pub(crate) struct Jobs {
     hub: Arc<Hub>,
@@ -143,8 +140,4 @@ pub(crate) fn stop(bench: &Workbench, StopArguments { id }: StopArguments) -> Re
 pub(crate) fn stop_all(bench: &Workbench, _: Nothing) -> Result<(), Error> {
     bench.jobs.stop_all();
     Ok(())
-}
-
-fn now_ms() -> u64 {
-    SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |since| since.as_millis() as u64)
 }

@@ -9,7 +9,7 @@ use serde_json::json;
 use wiretrial_base::Diagnostic;
 use wiretrial_report::{Tone, printable};
 use wiretrial_runner::{Error, Store};
-use wiretrial_server::{Entrance, News, Premises, Server, Token, Workbench};
+use wiretrial_server::{Entrance, Limits, News, Premises, Server, Token, Workbench};
 
 use super::Outcome;
 use crate::arguments::{PROJECT_DATA, folder, listen};
@@ -111,6 +111,7 @@ impl Serve {
             token: given.map_or_else(|| Token::kept_in(&store), Ok)?,
             allowed_hosts: self.allowed_hosts.clone(),
             secure_cookie: self.secure_cookie,
+            limits: Limits::default(),
         };
         let interrupt = Interrupt::listen(console)?;
         let (log, level, format) = (console.clone(), self.log, self.log_format);

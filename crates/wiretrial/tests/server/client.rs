@@ -3,20 +3,29 @@
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::{SocketAddr, TcpStream};
 use std::process::{Child, Command, Stdio};
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
 use serde_json::Value;
 use tokio_tungstenite::tungstenite::client::{ClientRequestBuilder, client};
 use tokio_tungstenite::tungstenite::{Message, WebSocket};
+use wiretrial_runner::Control;
+use wiretrial_server::{Entrance, Limits, Premises, Token, Workbench};
 
 use crate::rig::Rig;
 
 /// After so long a test fails, and does not hang.
 const PATIENCE: Duration = Duration::from_secs(60);
 
-/// It is killed when this is dropped.
+enum Engine {
+    Process(Child),
+    Thread(Arc<Control>),
+}
+
+/// It is ended when this is dropped.
 pub(crate) struct Server {
-    child: Child,
+    engine: Engine,
     /// The line that it printed once it listened.
     pub started: Value,
     pub address: SocketAddr,
@@ -66,14 +75,35 @@ impl Server {
         let text = |key: &str| started[key].as_str().unwrap_or_else(|| panic!("{line}"));
         let address = text("address").parse().unwrap();
         let token = text("link").split_once("token=").unwrap_or_default().1.to_owned();
-        Self { child, started, address, token, rig }
+        Self { engine: Engine::Process(child), started, address, token, rig }
     }
 
     /// One that printed its sign-in `link` as text.
     pub(crate) fn at(rig: Rig, child: Child, link: &str) -> Self {
         let address = link.split('/').nth(2).unwrap().parse().unwrap();
         let token = link.split_once("token=").unwrap().1.to_owned();
-        Self { child, started: Value::Null, address, token, rig }
+        Self { engine: Engine::Process(child), started: Value::Null, address, token, rig }
+    }
+
+    /// One in this process, since no option sets its limits.
+    pub(crate) fn limited(limits: Limits) -> Self {
+        let (rig, token) = (Rig::new(), "the-token-of-a-limited-server".to_owned());
+        let data_dir = rig.path("data");
+        let premises =
+            Premises { data_dir, folder: None, secrets_dir: None, allow_programs: false };
+        let entrance = Entrance {
+            address: "127.0.0.1:0".parse().unwrap(),
+            token: Token::new(&token, "the test").unwrap(),
+            allowed_hosts: Vec::new(),
+            secure_cookie: false,
+            limits,
+        };
+        let server =
+            wiretrial_server::Server::bind(Workbench::new(premises), entrance, drop).unwrap();
+        let (address, control) = (server.address(), Arc::<Control>::default());
+        let engine = Engine::Thread(control.clone());
+        std::thread::spawn(move || server.serve(&control));
+        Self { engine, started: Value::Null, address, token, rig }
     }
 
     /// The result of a command that must succeed.
@@ -136,15 +166,19 @@ impl Server {
     /// Sends SIGTERM, and gives the exit code.
     #[cfg(unix)]
     pub(crate) fn terminate(&mut self) -> Option<i32> {
-        let kill = format!("kill -TERM {}", self.child.id());
+        let Engine::Process(child) = &mut self.engine else { panic!("it is no process") };
+        let kill = format!("kill -TERM {}", child.id());
         assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
-        self.child.wait().unwrap().code()
+        child.wait().unwrap().code()
     }
 }
 
 impl Drop for Server {
     fn drop(&mut self) {
-        self.child.kill().and_then(|()| self.child.wait()).ok();
+        match &mut self.engine {
+            Engine::Process(child) => drop(child.kill().and_then(|()| child.wait())),
+            Engine::Thread(control) => control.stop_flag().store(true, Ordering::Relaxed),
+        }
     }
 }
 

@@ -8,6 +8,7 @@ mod downloads;
 mod history;
 mod jobs;
 mod judging;
+mod limits;
 #[cfg(target_os = "linux")]
 #[path = "../cli/needs.rs"]
 #[allow(dead_code, reason = "the tests of the command line use the rest")]
