@@ -63,7 +63,10 @@ impl<'p> Datagram<'p> {
     }
 
     pub(super) async fn send(&self, stage: &Stage, began: Moment) -> Result<Done<'p>> {
-        let addresses = self.send_to_all(stage).await.map_err(|it| self.place.blame(it))?;
+        // Nothing is sent unless every name resolves.
+        let addresses = self.resolve(stage).await.map_err(|it| self.place.blame(it))?;
+        let start = stage.host().now();
+        self.send_to_all(stage, &addresses).await.map_err(|it| self.place.blame(it))?;
         let Some(Reply { pattern, until, each }) = &self.reply else {
             let targets = Vec::from_iter(self.targets.iter().map(Destination::to_string));
             let detail = format!("{} B → {}", self.bytes.len(), targets.join(", "));
@@ -71,11 +74,12 @@ impl<'p> Datagram<'p> {
         };
         let goal = if *each { Goal::each(&self.targets, &addresses) } else { Goal::of(until) };
         let inbox = &stage.sources.inboxes[&self.node];
-        Expectation::new(until, goal).reply(stage, inbox, pattern, began).await
+        let mut expectation = Expectation::new(until, goal);
+        expectation.time_from(start);
+        expectation.reply(stage, inbox, pattern, began).await
     }
 
-    /// Sends nothing unless every name resolves.
-    async fn send_to_all(&self, stage: &Stage) -> Result<Vec<SocketAddr>> {
+    async fn resolve(&self, stage: &Stage) -> Result<Vec<SocketAddr>> {
         let listening = stage.sources.reply_sockets.get(&self.node);
         let mut addresses = Vec::with_capacity(self.targets.len());
         for target in &self.targets {
@@ -90,7 +94,12 @@ impl<'p> Datagram<'p> {
                 None => found[0],
             });
         }
-        for (target, &address) in self.targets.iter().zip(&addresses) {
+        Ok(addresses)
+    }
+
+    async fn send_to_all(&self, stage: &Stage, addresses: &[SocketAddr]) -> Result<()> {
+        let listening = stage.sources.reply_sockets.get(&self.node);
+        for (target, &address) in self.targets.iter().zip(addresses) {
             let failure = |error| transport::problem(&error, target);
             let socket: &UdpSocket = match listening {
                 Some((_, socket)) => socket,
@@ -99,7 +108,7 @@ impl<'p> Datagram<'p> {
             socket.send_to(&self.bytes, address).await.map_err(failure)?;
             capture_datagram(&stage.context, Direction::Tx, socket, address, &self.bytes);
         }
-        Ok(addresses)
+        Ok(())
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use wiretrial_base::Diagnostic;
+use wiretrial_base::{Diagnostic, Time};
 use wiretrial_format::experiment::plan::{Port, Until};
 use wiretrial_record::experiment::{Message, message};
 
@@ -19,13 +19,20 @@ pub(super) struct Expectation<'p> {
     /// The number of the last arrival that it has looked at.
     seen_through: u64,
     unmatched: u64,
+    /// What is read after this is late, though a busy machine may notice it before the timeout.
+    deadline: Option<Time>,
     /// What the messages have shown, which waiting longer cannot undo.
     refutation: Option<Box<Diagnostic>>,
 }
 
 impl<'p> Expectation<'p> {
     pub(super) fn new(until: &'p Until, goal: Goal<'p>) -> Self {
-        Self { until, goal, seen_through: 0, unmatched: 0, refutation: None }
+        Self { until, goal, seen_through: 0, unmatched: 0, deadline: None, refutation: None }
+    }
+
+    /// Holds an answer to the timeout as counted from `start`. A count still sees all that came.
+    pub(super) fn time_from(&mut self, start: Time) {
+        self.deadline = (!self.is_counting()).then(|| start + self.until.timeout);
     }
 
     pub(super) fn is_counting(&self) -> bool {
@@ -78,6 +85,9 @@ impl<'p> Expectation<'p> {
         since: Moment,
         arrival: Rc<Arrival>,
     ) -> Result<Option<Outcome>> {
+        if self.deadline.is_some_and(|deadline| arrival.moment.time > deadline) {
+            return Ok(None);
+        }
         self.seen_through = arrival.moment.arrivals;
         let is_counting = self.is_counting();
         let mut is_taken = false;

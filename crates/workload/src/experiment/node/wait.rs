@@ -49,6 +49,7 @@ impl<'p> Wait<'p> {
             _ => stage.sources.inboxes[&self.index].clone(),
         };
         let expectation = &mut self.expectation;
+        expectation.time_from(stage.host().now());
         // What is counted is the effect of the whole action, duplicates from its retries included.
         let since = if expectation.is_counting() { since.first_send } else { since.last_send };
         match expectation.meet(stage, &inbox, &self.pattern, since).await? {
