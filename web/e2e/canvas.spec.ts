@@ -1,5 +1,7 @@
 import type { Locator, Page } from "@playwright/test";
-import { expect, expectAccessible, type Server, test } from "./fixture";
+import { expect, expectAccessible, test } from "./fixture";
+import { card, saved } from "./parts";
+import { openTemplate } from "./runs";
 
 const START = { id: "start", type: "start" };
 const END = { id: "end", type: "end" };
@@ -11,10 +13,8 @@ const chain = (...nodes: object[]) => ({
   nodes: [START, ...nodes, END],
 });
 
-const card = (page: Page, id: string) => page.getByTestId(`rf__node-${id}`);
 const output = (page: Page, id: string, port = "Next") =>
   card(page, id).getByRole("button", { name: `Output ${port}` });
-const saved = (server: Server) => JSON.parse(server.read("experiment.json"));
 
 async function expectWires(page: Page, expected: string): Promise<void> {
   const drawn = () =>
@@ -46,12 +46,7 @@ async function choose(page: Page, text: string): Promise<void> {
 
 test("an experiment is built from Empty, run, and found again", async ({ page, openEditor }) => {
   await openEditor();
-  await page.getByRole("button", { name: "Experiments" }).click();
-  await page
-    .getByRole("dialog")
-    .getByText(/^Empty/)
-    .click();
-  await page.getByRole("button", { name: "Open experiment" }).click();
+  await openTemplate(page, /^Empty/);
   await expect(page.getByText("Add your first step")).toBeVisible();
 
   await page.getByRole("button", { name: "Add node" }).click();

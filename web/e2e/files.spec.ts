@@ -2,6 +2,7 @@ import { existsSync, readFileSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import type { Page } from "@playwright/test";
 import { type Server, expect, expectAccessible, test } from "./fixture";
+import { button } from "./parts";
 
 const WORKING = "experiment.json";
 
@@ -14,7 +15,6 @@ function named(name: string) {
 }
 
 const nameField = (page: Page) => page.getByLabel("Experiment name");
-const button = (page: Page, name: string) => page.getByRole("button", { name, exact: true });
 const nameIn = (server: Server, path: string) => JSON.parse(server.read(path)).name;
 
 async function expectStatus(page: Page, status: string) {

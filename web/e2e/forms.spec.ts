@@ -1,5 +1,6 @@
 import type { Page } from "@playwright/test";
 import { expect, expectAccessible, type Server, test } from "./fixture";
+import { group, pane, saved } from "./parts";
 
 const chain = (nodes: object[], rest = {}) => ({
   version: 9,
@@ -14,9 +15,6 @@ const osc = (fields = {}) => ({
   address: "/go",
   ...fields,
 });
-const pane = (page: Page) => page.getByRole("region", { name: "Properties" });
-const group = (page: Page, name: string) => page.getByRole("group", { name, exact: true });
-const saved = (server: Server) => JSON.parse(server.read("experiment.json"));
 const savedNode = (server: Server, id: string) =>
   expect.poll(() => saved(server).nodes.find((node) => node.id === id));
 

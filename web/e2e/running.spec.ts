@@ -3,11 +3,11 @@ import { createServer } from "node:net";
 import { once } from "node:events";
 import type { Page } from "@playwright/test";
 import { expect, expectAccessible, test } from "./fixture";
-import { api, chain, freePort, looping, result, run, steps } from "./runs";
+import { card } from "./parts";
+import { api, chain, freePort, looping, openTemplate, result, run, steps } from "./runs";
 
 const note = (message: string) => ({ id: "note", type: "log", message });
 const pause = (ms: number) => ({ id: "pause", type: "delay", ms });
-const card = (page: Page, id: string) => page.locator(`.react-flow__node[data-id="${id}"]`);
 
 async function report(page: Page) {
   const download = page.waitForEvent("download");
@@ -43,12 +43,7 @@ test("a run shows its steps and badges, saves a report, and repeats with a pinne
   await run(page, "Passed");
   expect((await report(page)).seed).not.toBe(first.seed);
 
-  await page.getByRole("button", { name: "Experiments" }).click();
-  await page
-    .getByRole("dialog")
-    .getByRole("button", { name: /^Empty/ })
-    .click();
-  await page.getByRole("button", { name: "Open experiment" }).click();
+  await openTemplate(page, /^Empty/);
   await expect(steps(page)).toHaveCount(0);
   await expect(card(page, "start")).not.toContainText("Passed");
 });

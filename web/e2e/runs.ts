@@ -49,3 +49,10 @@ export async function run(page: Page, outcome: string): Promise<void> {
   await page.getByRole("button", { name: "Run experiment" }).click();
   await expect(result(page)).toHaveText(outcome);
 }
+
+export async function openTemplate(page: Page, name: RegExp): Promise<void> {
+  await page.getByRole("button", { name: "Experiments" }).click();
+  await page.getByRole("dialog").getByRole("button", { name }).click();
+  await page.getByRole("button", { name: "Open experiment" }).click();
+  await expect(page.getByRole("dialog")).toBeHidden();
+}

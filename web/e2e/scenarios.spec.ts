@@ -1,11 +1,11 @@
 import { cpSync, readFileSync } from "node:fs";
 import type { Page } from "@playwright/test";
 import { expect, expectAccessible, test } from "./fixture";
+import { button } from "./parts";
 
 const FAILOVER = readFileSync(new URL("../../examples/failover.yaml", import.meta.url), "utf8");
 
 const text = (page: Page) => page.getByRole("textbox", { name: "Scenario text" });
-const button = (page: Page, name: string) => page.getByRole("button", { name, exact: true });
 
 async function append(page: Page, words: string): Promise<void> {
   await text(page).press("Control+End");

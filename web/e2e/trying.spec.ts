@@ -4,6 +4,7 @@ import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import type { Page } from "@playwright/test";
 import { test as base, expect, expectAccessible } from "./fixture";
+import { button } from "./parts";
 import { chain, freePort, run } from "./runs";
 
 const ID = "9007199254740993";
@@ -27,7 +28,6 @@ const test = base.extend<{ shop: { url: string; asked: string[] } }>({
 
 const get = (id: string, url: string) => ({ id, type: "http", request: { method: "GET", url } });
 const trial = (page: Page) => page.getByRole("region", { name: "Try this node" });
-const button = (page: Page, name: string) => page.getByRole("button", { name, exact: true });
 
 async function select(page: Page, id: string): Promise<void> {
   await page.getByTestId(`rf__node-${id}`).click();
