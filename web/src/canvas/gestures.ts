@@ -5,7 +5,7 @@ import { CARD_HEAD } from "../document/layout";
 import { select, useDocument } from "../document/store";
 import type { Point } from "../document/types";
 import { connect, moveTo, offerNodes } from "./actions";
-import { setPending, useCanvas } from "./store";
+import { setPending, useCanvas, useDragged } from "./store";
 import { bringIntoView, canvasPoint, edgeAround, nodeAround } from "./view";
 
 /** Of a card whose input is to be at this point of the window. */
@@ -35,7 +35,7 @@ export const GESTURES = {
     if (isReselected) select(selected);
     if (places.size === 0) return;
     if (isDropped) moveTo(places);
-    useCanvas.setState({ dragged: isDropped ? undefined : places });
+    useDragged.setState({ places: isDropped ? undefined : places });
   },
 
   onEdgeClick: (_, edge) => select([], edge.id),

@@ -16,7 +16,7 @@ import { useAttention } from "../document/operations";
 import { useDocument } from "../document/store";
 import type { Edge, Experiment, Node, Point } from "../document/types";
 import { nameOf } from "./looks";
-import { setPending, useCanvas } from "./store";
+import { setPending, useCanvas, useDragged } from "./store";
 import { attachView, follow, showOpened, showReadably } from "./view";
 
 /** The size of an output, as its style sheet has it. */
@@ -82,7 +82,7 @@ function flowEdge(edge: Edge, experiment: Experiment, selection?: string): FlowE
 
 function showNodes(flow: ReactFlowStoreApi): void {
   const { experiment, selection } = useDocument.getState();
-  const { dragged } = useCanvas.getState();
+  const dragged = useDragged.getState().places;
   const shown = flow.nodesStore.getState();
   const nodes = experiment.nodes.map((node) => {
     const place = dragged?.get(node.id) ?? placeOf(node, experiment);
@@ -128,7 +128,7 @@ export function mirror(flow: ReactFlowStoreApi): () => void {
       if (pending && (now.isLocked || !findNode(pending.from))) setPending();
       if (now.opening !== before.opening) showOpened();
     }),
-    useCanvas.subscribe((now, before) => now.dragged !== before.dragged && showNodes(flow)),
+    useDragged.subscribe(() => showNodes(flow)),
     useAttention.subscribe(({ revealed, shift }, before) => {
       if (shift && shift !== before.shift) follow(shift);
       if (revealed && revealed !== before.revealed) showReadably(revealed.id);

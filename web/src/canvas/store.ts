@@ -13,11 +13,15 @@ interface CanvasState {
   menu?: Menu;
   /** The output of an edge that has been begun by a click or a key. */
   pending?: Output;
-  /** Where the nodes are that are being dragged. The experiment learns it when they are dropped. */
-  dragged?: ReadonlyMap<string, Point>;
 }
 
 export const useCanvas = create<CanvasState>(() => ({}));
+
+/**
+ * Where the nodes are that are being dragged. The experiment learns it when they are dropped. It is
+ * apart from `useCanvas`, to which every card listens.
+ */
+export const useDragged = create<{ places?: ReadonlyMap<string, Point> }>(() => ({}));
 
 export function openMenu(menu: Menu): void {
   useCanvas.setState({ menu });
