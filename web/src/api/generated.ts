@@ -230,6 +230,19 @@ export type Direction = "tx" | "rx";
 export type CaptureFormat = "jsonl" | "txt";
 export type OutageFault = "unavailable" | "reset" | "timeout";
 /**
+ * Why a request was not done.
+ */
+export type Refusal = Diagnostic & {
+  /**
+   * All of them, if there are several.
+   */
+  problems?: Diagnostic[];
+  /**
+   * The request is right, but the server's machine cannot do it.
+   */
+  local_fault?: boolean;
+};
+/**
  * Which way along a link: forward is from its first node to its second.
  */
 export type Side = "forward" | "reverse";
@@ -1481,6 +1494,10 @@ export interface JobEnded {
    * The same of its relays.
    */
   impairments: ImpairmentRecord[];
+  /**
+   * Those of its nodes that waited for answers, with how long they took.
+   */
+  timed_nodes: NodeRecord[];
 }
 export interface EmulatorRecord {
   node: string;
@@ -1592,6 +1609,44 @@ export interface Phase {
   from_ms: number;
   to_ms: number;
   counts: RelayCounts;
+}
+export interface NodeRecord {
+  id: string;
+  /**
+   * As in the file, such as `http`.
+   */
+  type: string;
+  /**
+   * What people call that type, such as `HTTP request`.
+   */
+  label: string;
+  /**
+   * Each send of a Repeat is one.
+   */
+  executions: number;
+  /**
+   * The executions, and their retries.
+   */
+  attempts: number;
+  /**
+   * Executions that failed for good.
+   */
+  failures: number;
+  latency_ns?: Latency | null;
+  /**
+   * What its last load measured.
+   */
+  load?: LoadRecord | null;
+}
+export interface Latency {
+  samples: number;
+  min: Time;
+  mean: Time;
+  p50: Time;
+  p90: Time;
+  p95: Time;
+  p99: Time;
+  max: Time;
 }
 export interface StopArguments {
   id: number;
@@ -2056,69 +2111,6 @@ export interface RelayStat {
   failed?: number;
 }
 /**
- * Why a request was not done.
- */
-export interface Refusal {
-  /**
-   * Stable, such as `key.unknown`.
-   */
-  code: string;
-  message: string;
-  /**
-   * The field, such as `workloads[1].stop`.
-   */
-  path: string | null;
-  file?: string;
-  /**
-   * From 1.
-   */
-  line?: number;
-  /**
-   * From 1, in characters.
-   */
-  column?: number;
-  /**
-   * The line's text; of a very long line, the part around the mark.
-   */
-  excerpt?: string;
-  mark?: RangeOfUint;
-  /**
-   * The last lines that the program at fault wrote to its standard error.
-   */
-  quoted?: string[];
-  /**
-   * What to do about it.
-   */
-  help: string | null;
-  /**
-   * The uses of templates and included files that led here, innermost first.
-   */
-  chain: Location[];
-  /**
-   * The values in `message`, by name.
-   */
-  params?: {
-    [k: string]: string;
-  };
-  /**
-   * The id of the experiment's node that it is about.
-   */
-  node?: string | null;
-  field?: FieldName | null;
-  /**
-   * What the system or a library said, in its own words.
-   */
-  detail?: string | null;
-  /**
-   * All of them, if there are several.
-   */
-  problems?: Diagnostic[];
-  /**
-   * The request is right, but the server's machine cannot do it.
-   */
-  local_fault?: boolean;
-}
-/**
  * The result of a run.
  */
 export interface RunResult {
@@ -2385,42 +2377,4 @@ export interface StepRecord {
    * It was asked for while the run went on.
    */
   live?: boolean;
-}
-export interface NodeRecord {
-  id: string;
-  /**
-   * As in the file, such as `http`.
-   */
-  type: string;
-  /**
-   * What people call that type, such as `HTTP request`.
-   */
-  label: string;
-  /**
-   * Each send of a Repeat is one.
-   */
-  executions: number;
-  /**
-   * The executions, and their retries.
-   */
-  attempts: number;
-  /**
-   * Executions that failed for good.
-   */
-  failures: number;
-  latency_ns?: Latency | null;
-  /**
-   * What its last load measured.
-   */
-  load?: LoadRecord | null;
-}
-export interface Latency {
-  samples: number;
-  min: Time;
-  mean: Time;
-  p50: Time;
-  p90: Time;
-  p95: Time;
-  p99: Time;
-  max: Time;
 }

@@ -37,6 +37,7 @@ import {
 } from "lucide-react";
 import { labelOf } from "../document/catalogue";
 import type { Node } from "../document/types";
+import { capitalised } from "../forms/looks/look";
 
 const ICONS: Record<string, LucideIcon> = {
   http: Globe,
@@ -79,7 +80,7 @@ export function iconOf(type: string): LucideIcon {
 
 /** `branch1` is "Branch 1". */
 export function titled(word: string): string {
-  return word.charAt(0).toUpperCase() + word.slice(1).replace(/\d+$/, " $&");
+  return capitalised(word).replace(/\d+$/, " $&");
 }
 
 /** Tells nodes of one type apart. */

@@ -56,7 +56,10 @@ export function withNode(experiment: Experiment, node: Node, spot: Spot): Experi
 function put(experiment: Experiment, node: Node, wish: Point): Experiment {
   const card = { ...node, x: Math.round(wish.x), y: Math.round(wish.y) };
   card.y += dropToFreeRoom(boxAround([card], experiment), experiment);
-  return { ...experiment, nodes: [...experiment.nodes, card] };
+  // Reports list the nodes in the order of the file, so End stays last.
+  const { nodes } = experiment;
+  const place = nodes.length - Number(nodes.at(-1)?.type === "end");
+  return { ...experiment, nodes: nodes.toSpliced(place, 0, card) };
 }
 
 function rightOf(experiment: Experiment, id: string): Point {

@@ -62,7 +62,7 @@ export function reachable(edges: Edge[], starts: string[], barrier?: string): Se
 }
 
 /** What a loop's `body` leads to, short of the loop itself. */
-export function bodyOf(edges: Edge[], loop: string): Set<string> {
+function bodyOf(edges: Edge[], loop: string): Set<string> {
   const firsts = (leaving(edges).get(loop) ?? []).filter((edge) => edge.port === "body");
   const ids = firsts.map((edge) => edge.to);
   const body = reachable(edges, ids, loop);

@@ -1,7 +1,7 @@
 /** Where nodes lie on the canvas. */
 
 import { outputsOf } from "./catalogue";
-import { entering, leaving, loopReturns, remembered } from "./graph";
+import { entering, leaving, loopReturns, nodesById, remembered } from "./graph";
 import type { Edge, Experiment, Node, Point } from "./types";
 
 /** Files in the wild put their columns 230 px apart, and cards must not touch there. */
@@ -22,8 +22,9 @@ export function cardHeight(type: string): number {
 export function arranged({ nodes, edges }: Experiment): Map<string, Point> {
   const forward = withoutCycles(nodes, edges);
   const places = new Map<string, Point>();
-  const types = new Map(nodes.map((node) => [node.id, node.type]));
-  const rank = ({ from, port }: Edge): number => outputsOf(types.get(from) ?? "").indexOf(port);
+  const byId = nodesById(nodes);
+  const rank = ({ from, port }: Edge): number =>
+    outputsOf(byId.get(from)?.type ?? "").indexOf(port);
   columnsOf(nodes, forward, edges).forEach((column, index) => {
     const wishes = column.map((node) => {
       const inputs = entering(forward).get(node.id) ?? [];
@@ -69,7 +70,7 @@ function columnsOf(nodes: Node[], forward: Edge[], all: Edge[]): Node[][] {
   );
   const order = withoutCycles(nodes, [...forward, ...afterBodies]);
   const awaited = new Map(nodes.map(({ id }) => [id, entering(order).get(id)?.length ?? 0]));
-  const byId = new Map(nodes.map((node) => [node.id, node]));
+  const byId = nodesById(nodes);
   const columns: Node[][] = [];
   let column = startFirst(nodes).filter(({ id }) => awaited.get(id) === 0);
   while (column.length > 0) {

@@ -2,9 +2,8 @@
 
 import { create } from "zustand";
 import { useShallow } from "zustand/react/shallow";
-import type { Diagnostic, ProfileProblem } from "../api/generated";
-
-export type Problem = Pick<Diagnostic, "code" | "message"> & Partial<Diagnostic>;
+import type { ProfileProblem } from "../api/generated";
+import type { Problem } from "../api/invoke";
 
 interface Problems {
   /** Those that keep it from running. One that is found again keeps its identity. */

@@ -106,6 +106,8 @@ export function marksOf(node: Node): string[] {
   return [
     node.retry ? `Retry ×${at("retry.attempts")}` : [],
     node.repeat ? `Repeat ${repeats}` : [],
+    node.reply ? `Reply ${duration(at("reply.timeout_ms"))}` : [],
+    node.count == null ? [] : node.count === 0 ? "None may come" : `Exactly ${at("count")}`,
     node.load ? "Load" : [],
   ].flat();
 }

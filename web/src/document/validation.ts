@@ -1,10 +1,11 @@
 /** Asks the engine what is wrong with the experiment, a moment after each edit. */
 
 import { onConnected } from "../api/connection";
-import { ApiError, invoke, problemOf } from "../api/invoke";
+import { ApiError, invoke, type Problem, problemOf } from "../api/invoke";
 import { currentHome } from "../files/homes";
+import { inLabels } from "../forms/wording";
 import { current } from "./graph";
-import { type Problem, useProblems } from "./problems";
+import { useProblems } from "./problems";
 import { useDocument } from "./store";
 
 const QUIET_MS = 200;
@@ -26,8 +27,8 @@ async function validate(): Promise<void> {
     for (const { node, port } of found.unwired)
       unwired.set(node, [...(unwired.get(node) ?? []), port]);
     useProblems.setState({
-      problems: keepingKnown(found.problems),
-      profileIssues: found.profile_issues,
+      problems: keepingKnown(found.problems.map(inLabels)),
+      profileIssues: found.profile_issues.map((it) => ({ ...it, error: inLabels(it.error) })),
       unreachable: new Set(found.unreachable),
       unwired,
     });

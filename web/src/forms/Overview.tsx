@@ -2,19 +2,20 @@
 
 import { Copy, Plus, Trash2 } from "lucide-react";
 import type { ReactElement, ReactNode } from "react";
+import type { Problem } from "../api/invoke";
 import { duplicate, offerNodes, removeSelection } from "../canvas/actions";
 import { NodeIcon } from "../canvas/NodeIcon";
 import { labelOf } from "../document/catalogue";
 import { findNode } from "../document/graph";
 import { revealNode } from "../document/operations";
-import { type Problem, useProblems } from "../document/problems";
+import { useProblems } from "../document/problems";
 import { useDocument } from "../document/store";
 import type { Edge } from "../document/types";
 import { Button } from "../ui/Button";
 import { isAboutParameters } from "./parameters/ParametersDialog";
 import { ActiveProfile } from "./parameters/Profiles";
 import { openParameters } from "./ParametersButton";
-import { ProblemText } from "./ProblemList";
+import { ProblemAdvice } from "./ProblemList";
 
 const MOST_LISTED = 30;
 
@@ -88,7 +89,7 @@ function ProblemLink({ problem }: { problem: Problem }): ReactElement {
   return (
     <Tag className="notice problem" data-tone="bad" onClick={go}>
       {node && <code className="faint">{node}</code>}
-      <ProblemText problem={problem} />
+      <ProblemAdvice problem={problem} />
     </Tag>
   );
 }

@@ -1,9 +1,9 @@
 import type { ReactElement } from "react";
-import type { Problem } from "../document/problems";
+import type { Problem } from "../api/invoke";
 import { capitalised } from "./looks/look";
 import { Prose } from "./Prose";
 
-export function ProblemText({ problem: { message, help } }: { problem: Problem }): ReactElement {
+export function ProblemAdvice({ problem: { message, help } }: { problem: Problem }): ReactElement {
   return (
     <>
       <strong>
@@ -29,7 +29,7 @@ export function ProblemList({ problems }: { problems: Problem[] }): ReactElement
     >
       {problems.map((problem, index) => (
         <p key={index} className="notice problem" data-tone="bad" data-code={problem.code}>
-          <ProblemText problem={problem} />
+          <ProblemAdvice problem={problem} />
         </p>
       ))}
     </div>

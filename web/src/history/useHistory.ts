@@ -4,7 +4,7 @@ import { onEvent } from "../api/events";
 import type { HistoryPage, HistoryQuery } from "../api/generated";
 import { invoke, type Problem, problemOf } from "../api/invoke";
 
-export const PAGE_ROWS = 50;
+const PAGE_ROWS = 50;
 const PAUSE_MS = 300;
 
 interface History {

@@ -1,6 +1,7 @@
 import { type ReactElement, type ReactNode, useEffect } from "react";
 import { makeRoomForCharts } from "../shell/layout";
 import { Badge } from "../ui/Tone";
+import { AnswerTimes, timedNodes } from "./AnswerTimes";
 import { EmulatorResult, RelayResult } from "./Counts";
 import { LiveLoad, MeasuredLoad } from "./LoadResult";
 import { NodeName } from "./NodeName";
@@ -8,17 +9,18 @@ import { useRun } from "./store";
 import "./Results.css";
 
 const NOTHING_YET =
-  "Loads are charted here as they run. Emulators and relays show their counts after a run.";
+  "Loads are charted here as they run. Answer times and the counts of emulators and relays follow a run.";
 
-/** What the last run's loads measured, and what its emulators and relays counted. */
+/** What the last run's loads and steps measured, and what its emulators and relays counted. */
 export function Results(): ReactElement {
   const loads = useRun((it) => it.loads);
   const { emulators = [], impairments = [] } = useRun((it) => it.ending) ?? {};
+  const timed = timedNodes(useRun((it) => it.ending));
   const hasLoads = loads.size > 0;
   useEffect(() => {
     if (hasLoads) makeRoomForCharts();
   }, [hasLoads]);
-  if (loads.size + emulators.length + impairments.length === 0) {
+  if (loads.size + timed.length + emulators.length + impairments.length === 0) {
     return <p className="panel-empty">{NOTHING_YET}</p>;
   }
   return (
@@ -28,6 +30,7 @@ export function Results(): ReactElement {
           {Array.isArray(load) ? <LiveLoad ticks={load} /> : <MeasuredLoad load={load} />}
         </OfNode>
       ))}
+      {timed.length > 0 && <AnswerTimes nodes={timed} />}
       {emulators.map(({ node, name, local, counts }) => (
         <OfNode key={node} id={node} about={`${name} on ${local}`}>
           <EmulatorResult counts={counts} />
@@ -42,7 +45,7 @@ export function Results(): ReactElement {
   );
 }
 
-/** It counts the nodes that have something to show. */
+/** It counts the loads, emulators and relays that have something to show. */
 export function ResultsTab(): ReactElement {
   const loads = useRun((it) => it.loads.size);
   const services = useRun(

@@ -1,8 +1,10 @@
 import { ScanSearch } from "lucide-react";
 import { type ReactElement, useMemo, useState } from "react";
 import type { StepEvent } from "../api/generated";
+import type { Problem } from "../api/invoke";
 import { revealNode } from "../document/operations";
 import { Prose } from "../forms/Prose";
+import { inLabels } from "../forms/wording";
 import { showFrame } from "../inspector/store";
 import { Button } from "../ui/Button";
 import { LongList } from "../ui/LongList";
@@ -10,7 +12,7 @@ import { Notice } from "../ui/Tone";
 import { figure, timeOfDay } from "./figures";
 import { NodeName } from "./NodeName";
 import { StateBadge } from "./StateBadge";
-import { type Reason, useRun } from "./store";
+import { useRun } from "./store";
 import "./Timeline.css";
 
 export function Timeline(): ReactElement {
@@ -43,7 +45,8 @@ export function Timeline(): ReactElement {
 }
 
 function StepRow({ step }: { step: StepEvent }): ReactElement {
-  const { ts, node_id, state, detail, error } = step;
+  const { ts, node_id, state, detail } = step;
+  const error = step.error && inLabels(step.error);
   const words = [detail, error?.message].filter(Boolean).join(": ");
   return (
     <>
@@ -57,7 +60,7 @@ function StepRow({ step }: { step: StepEvent }): ReactElement {
   );
 }
 
-function tooltip({ code, message, detail, help }: Reason): string {
+function tooltip({ code, message, detail, help }: Problem): string {
   return [message, detail, help, code].filter(Boolean).join("\n");
 }
 
@@ -77,11 +80,12 @@ function Notices(): ReactElement {
   );
 }
 
-function Why({ what, reason }: { what: string; reason: Reason }): ReactElement {
-  const { node, message, help } = reason;
+function Why({ what, reason }: { what: string; reason: Problem }): ReactElement {
+  const worded = inLabels(reason);
+  const { node, message, help } = worded;
   return (
     <Notice tone="bad">
-      <span title={tooltip(reason)}>
+      <span title={tooltip(worded)}>
         <b>{what}</b>
         {node && (
           <>

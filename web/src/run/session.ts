@@ -1,7 +1,7 @@
 /** Starts and stops the experiment's run, and finds it again after a reload. */
 
 import type { Job } from "../api/generated";
-import { type Args, invoke, problemOf } from "../api/invoke";
+import { type Args, invoke, type Problem, problemOf } from "../api/invoke";
 import { revealNode } from "../document/operations";
 import { useDocument } from "../document/store";
 import { currentHome } from "../files/homes";
@@ -9,7 +9,7 @@ import { saveNow } from "../files/saving";
 import { showPanel } from "../shell/layout";
 import { follow } from "./follow";
 import { EMPTY_LOG, appended, settled } from "./log";
-import { type Reason, useRun } from "./store";
+import { useRun } from "./store";
 
 const KEPT_AS = "wiretrial.run";
 const LOST = "The server no longer knows this run, so its last steps may be missing.";
@@ -59,7 +59,7 @@ async function launch(values: Values, signal: AbortSignal): Promise<Job | undefi
   return signal.aborted ? undefined : invoke("experiment_start", { document, path, ...values });
 }
 
-function refuse(refusal: Reason): undefined {
+function refuse(refusal: Problem): undefined {
   useRun.setState({ refusal });
   showPanel("timeline");
   if (refusal.node) revealNode(refusal.node);

@@ -2,24 +2,10 @@
 
 import { create } from "zustand";
 import type { Job, JobEnded } from "../api/generated";
+import type { Problem } from "../api/invoke";
 import { EMPTY_LOG, type Log, type NodeState } from "./log";
 
-/** What the timeline shows of a problem. */
-export interface Reason {
-  code: string;
-  message: string;
-  help?: string | null;
-  node?: string | null;
-  detail?: string | null;
-}
-
-export type Ending = Pick<JobEnded, "outcome"> &
-  Partial<
-    Pick<
-      JobEnded,
-      "error" | "report_path" | "report_name" | "report_error" | "emulators" | "impairments"
-    >
-  >;
+export type Ending = Pick<JobEnded, "outcome"> & Partial<JobEnded>;
 
 interface RunState extends Log {
   /** From the press of Run experiment to the end of the run. */
@@ -27,7 +13,7 @@ interface RunState extends Log {
   job?: Job;
   ending?: Ending;
   /** Why the last press of Run experiment ran nothing. */
-  refusal?: Reason;
+  refusal?: Problem;
   /** What is amiss between this page and the run. */
   warning?: string;
 }

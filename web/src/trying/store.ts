@@ -7,6 +7,7 @@ import { findNode } from "../document/graph";
 import { useDocument } from "../document/store";
 import type { Node } from "../document/types";
 import { currentHome } from "../files/homes";
+import { inLabels } from "../forms/wording";
 import { learnVars, useRun } from "../run/store";
 
 const SENDS = ["http", "tcp", "osc", "udp", "mqtt", "ws_connect", "ws_send"];
@@ -63,7 +64,7 @@ export function tryNode(nodeId: string): void {
   const document = { ...useDocument.getState().experiment };
   invoke("experiment_send_node", { document, path: currentHome()?.path, nodeId, vars }).then(
     (sent) => end({ sent }),
-    (error: unknown) => end({ problem: problemOf(error) }),
+    (error: unknown) => end({ problem: inLabels(problemOf(error)) }),
   );
 }
 

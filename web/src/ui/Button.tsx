@@ -2,7 +2,7 @@ import type { LucideIcon } from "lucide-react";
 import type { ComponentProps, ReactElement } from "react";
 import "./Button.css";
 
-export interface ButtonProps extends ComponentProps<"button"> {
+interface ButtonProps extends ComponentProps<"button"> {
   look?: "plain" | "primary" | "quiet" | "danger";
   icon?: LucideIcon;
 }

@@ -91,12 +91,14 @@ impl Workbench {
             let herald = Rc::new(Herald { handle: handle.clone(), started: tell_started, batch });
             let Some(ended) = job.run(around, herald.clone())? else { return Ok(Ending::STOPPED) };
             herald.idle();
+            let timed = ended.record.nodes.iter().filter(|node| node.latency_ns.is_some());
             let ending = Ending {
                 outcome: ended.record.outcome,
                 error: ended.record.error.clone(),
                 report: ended.report.clone(),
                 emulators: ended.record.emulators.clone(),
                 impairments: ended.record.impairments.clone(),
+                timed_nodes: timed.cloned().collect(),
             };
             tell_ended.send(ended).ok();
             Ok(ending)

@@ -8,7 +8,7 @@ use serde_json::value::RawValue;
 use tokio::sync::mpsc::UnboundedSender;
 use wiretrial_base::Diagnostic;
 use wiretrial_host::Signal;
-use wiretrial_record::experiment::{EmulatorRecord, ImpairmentRecord, RunOutcome};
+use wiretrial_record::experiment::{EmulatorRecord, ImpairmentRecord, NodeRecord, RunOutcome};
 use wiretrial_runner::{Control, Error};
 
 use super::codes;
@@ -47,6 +47,7 @@ pub(super) struct Ending {
     pub report: Option<Result<PathBuf, Error>>,
     pub emulators: Vec<EmulatorRecord>,
     pub impairments: Vec<ImpairmentRecord>,
+    pub timed_nodes: Vec<NodeRecord>,
 }
 
 impl Ending {
@@ -56,6 +57,7 @@ impl Ending {
         report: None,
         emulators: Vec::new(),
         impairments: Vec::new(),
+        timed_nodes: Vec::new(),
     };
 
     pub(super) fn judged_by(error: Option<Diagnostic>) -> Self {
@@ -113,7 +115,7 @@ impl Handle {
     }
 
     fn tell_end(&self, job: &Job, ending: Ending) -> JobEnded {
-        let Ending { outcome, error, report, emulators, impairments } = ending;
+        let Ending { outcome, error, report, emulators, impairments, timed_nodes } = ending;
         let path = report.as_ref().and_then(|report| report.as_deref().ok());
         let ended = JobEnded {
             job_id: job.id,
@@ -128,6 +130,7 @@ impl Handle {
             report_error: report.and_then(|report| first_of(&report.err()?)),
             emulators,
             impairments,
+            timed_nodes,
         };
         let events: &[fn(JobEnded) -> Event] = match (outcome, job.kind) {
             (RunOutcome::Stopped, _) => &[Event::JobStopped],

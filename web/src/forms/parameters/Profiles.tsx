@@ -11,7 +11,7 @@ import { Fold } from "../controls/Fold";
 import { NameInput } from "../controls/NameInput";
 import { TextInput } from "../controls/TextInput";
 import { isFaulty } from "../fields/form";
-import { ProblemText } from "../ProblemList";
+import { ProblemAdvice } from "../ProblemList";
 import { asText } from "../values";
 import { addProfile, removeProfile, renameProfile, setProfileValue } from "./changes";
 import { Part } from "./Part";
@@ -47,7 +47,7 @@ export function Profiles({ faults }: { faults: string[] }): ReactElement {
               <div className="parameters-profile">
                 {issue && (
                   <p className="notice problem" data-tone="doubtful">
-                    <ProblemText problem={issue} />
+                    <ProblemAdvice problem={issue} />
                   </p>
                 )}
                 <div className="parameters-row">

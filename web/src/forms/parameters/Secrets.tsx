@@ -6,7 +6,7 @@ import { Button, IconButton } from "../../ui/Button";
 import { Field } from "../../ui/Field";
 import { Badge } from "../../ui/Tone";
 import { useAction } from "../../ui/useAction";
-import { ProblemText } from "../ProblemList";
+import { ProblemAdvice } from "../ProblemList";
 import { useAnswer } from "../useAnswer";
 import { Part } from "./Part";
 import { deleteSecret, setSecret, useSecretChanges } from "./secretStore";
@@ -117,7 +117,7 @@ export function Secrets(): ReactElement {
       </form>
       {trouble && (
         <p className="notice problem" data-tone="bad" role="alert">
-          <ProblemText problem={trouble} />
+          <ProblemAdvice problem={trouble} />
         </p>
       )}
     </Part>

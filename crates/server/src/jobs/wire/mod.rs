@@ -8,7 +8,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use wiretrial_base::{Diagnostic, Seed};
-use wiretrial_record::experiment::{EmulatorRecord, ImpairmentRecord, RunOutcome, StepEvent};
+use wiretrial_record::experiment::{
+    EmulatorRecord, ImpairmentRecord, NodeRecord, RunOutcome, StepEvent,
+};
 
 pub use self::events::*;
 pub use self::runs::*;
@@ -86,6 +88,8 @@ pub struct JobEnded {
     pub emulators: Vec<EmulatorRecord>,
     /// The same of its relays.
     pub impairments: Vec<ImpairmentRecord>,
+    /// Those of its nodes that waited for answers, with how long they took.
+    pub timed_nodes: Vec<NodeRecord>,
 }
 
 #[derive(Deserialize, JsonSchema)]
