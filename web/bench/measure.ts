@@ -9,13 +9,11 @@ export interface Cost {
   longestFrameMs: number;
 }
 
-const WARM_UP_STEPS = 20;
-const STEPS = 120;
-
 /** Each step gets a frame of its own. */
 export async function measure(
   page: Page,
   step: (index: number) => Promise<unknown>,
+  { warmUp = 20, steps = 120 } = {},
 ): Promise<Cost> {
   const session = await page.context().newCDPSession(page);
   await session.send("Performance.enable", { timeDomain: "threadTicks" });
@@ -30,7 +28,7 @@ export async function measure(
     }
   };
 
-  await take(0, WARM_UP_STEPS);
+  await take(0, warmUp);
   const frames = await page.evaluateHandle(() => {
     const durations = [0];
     const observer = new PerformanceObserver((list) => {
@@ -40,8 +38,8 @@ export async function measure(
     return durations;
   });
   const before = await busyMs();
-  await take(WARM_UP_STEPS, STEPS);
-  const msPerStep = ((await busyMs()) - before) / STEPS;
+  await take(warmUp, steps);
+  const msPerStep = ((await busyMs()) - before) / steps;
   await session.detach();
   return { msPerStep, longestFrameMs: Math.max(...(await frames.jsonValue())) };
 }
