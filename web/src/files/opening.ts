@@ -5,6 +5,7 @@ import { replace, useDocument } from "../document/store";
 import type { Experiment } from "../document/types";
 import { adoptDraft, dropDraft } from "./drafts";
 import {
+  type AnyHome,
   type Home,
   currentHome,
   homes,
@@ -97,7 +98,7 @@ export function settle(home: Home, winner: "mine" | "theirs"): Promise<void> {
   });
 }
 
-export function dropComments(home: Home): Promise<void> {
+export function dropComments(home: AnyHome): Promise<void> {
   home.dropsComments = false;
   return saveAll();
 }
