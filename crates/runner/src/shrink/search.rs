@@ -74,6 +74,7 @@ impl<'a> Search<'a> {
         self.is_cautious = is_cautious;
         self.prune(Draft::events);
         self.prune(Draft::settings);
+        self.renumber_without_bystanders();
         self.prune(self.removable_workloads());
         self.prune(Draft::places);
         self.is_cautious = false;
@@ -163,13 +164,29 @@ impl<'a> Search<'a> {
             return;
         }
         for workload in self.removable_workloads()(&self.best).iter().rev() {
-            let fewer = self.best.without([workload]);
-            if let Ok(scenario) = fewer.load()
-                && let Some(with) = self.judge.failing_run(&self.best)
-                && let Some(without) = self.judge.run(&scenario, true)
-            {
-                self.offer(fewer.with_drop_lists(&with.listed_as_in(&without)));
-            }
+            self.renumber_without([workload]);
+        }
+    }
+
+    /// The same for all the traffic that nothing names, which saves several runs for each flow.
+    fn renumber_without_bystanders(&mut self) {
+        if self.best.frames().is_empty() {
+            return;
+        }
+        let mut bystanders = self.best.traffic();
+        bystanders.retain(|it| self.best.without([it]).load().is_ok());
+        if bystanders.len() > 1 {
+            self.renumber_without(&bystanders);
+        }
+    }
+
+    fn renumber_without<'t>(&mut self, workloads: impl IntoIterator<Item = &'t Thing>) {
+        let fewer = self.best.without(workloads);
+        if let Ok(scenario) = fewer.load()
+            && let Some(with) = self.judge.failing_run(&self.best)
+            && let Some(without) = self.judge.run(&scenario, true)
+        {
+            self.offer(fewer.with_drop_lists(&with.listed_as_in(&without)));
         }
     }
 }

@@ -72,6 +72,17 @@ fn two_of_a_thousand_lost_frames_are_found_in_few_runs() {
 }
 
 #[test]
+fn flows_that_only_number_the_frames_go_all_at_once() {
+    let other = |n| {
+        format!("- {{ id: f{n}, kind: udp-cbr, from: a, to: b, rate: 8kbit, packet-size: 100b }}\n")
+    };
+    let more = (0..40).map(other).collect::<String>() + &checked("metric: flow.lost, value: '< 1'");
+    let record = shrunk(&Rig::new(), &udp("forward: { drop: [2900] }", &more));
+    assert_eq!([&record["before"]["workloads"], &record["after"]["workloads"]], [41, 1]);
+    assert!(record["runs"].as_u64().unwrap() <= 20, "{}", record["runs"]);
+}
+
+#[test]
 fn chance_becomes_a_list_and_all_that_is_needless_goes() {
     let rig = Rig::new();
     let more = "- { id: other, kind: udp-poisson, from: a, to: b, rate: 1mbit, packet-size: 900b }\n\
