@@ -27,11 +27,11 @@ pub struct StoredFormat {
     pub version: u32,
 }
 
-/// One of these makes a folder a result.
+/// One of these makes a folder a result. The commonest is looked for first.
 pub(crate) const RECORDS: &[StoredFormat] = &[
+    StoredFormat::new(RUN_FILE, RunRecord::FORMAT, RunRecord::VERSION),
     StoredFormat::new(SET_FILE, SetRecord::FORMAT, SetRecord::VERSION),
     StoredFormat::new(SWEEP_FILE, SweepRecord::FORMAT, SweepRecord::VERSION),
-    StoredFormat::new(RUN_FILE, RunRecord::FORMAT, RunRecord::VERSION),
     StoredFormat::new(SCRIPT_FILE, ScriptRecord::FORMAT, ScriptRecord::VERSION),
     StoredFormat::new(LIMIT_FILE, LimitRecord::FORMAT, LimitRecord::VERSION),
     StoredFormat::new(SHRINK_FILE, ShrinkRecord::FORMAT, ShrinkRecord::VERSION),
