@@ -35,6 +35,7 @@ class Engine:
                 bufsize=0,  # A buffer has a lock, which a forked child could find taken.
                 cwd=folder,
                 process_group=None if sys.platform == "win32" else 0,
+                creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
             )
         except OSError as error:
             raise BackendError(f"cannot start the engine {binary}: {error.strerror}") from error

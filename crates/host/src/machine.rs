@@ -12,10 +12,10 @@ use crate::{Either, Host, SocketKind, system};
 /// Runs `main` on the calling thread, with the [`Host`] of this machine. When it returns, every
 /// task that is left is dropped, and its sockets with it.
 ///
-/// On Linux this raises the process's soft limit on open files to the hard one.
+/// This raises the process's soft limit on open files, or on Windows shortens its timers' tick.
 pub fn run<T>(main: impl AsyncFnOnce(Host) -> T) -> io::Result<T> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-    system::allow_many_sockets();
+    system::prepare_process();
     let outcome = tokio::task::LocalSet::new().block_on(&runtime, async {
         let clock = Rc::new(Clock::new());
         let host = Host(Either::Real(Machine { clock: clock.clone(), node: None }), None);

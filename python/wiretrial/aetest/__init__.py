@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sys
 
 from . import parameters, results, signals, steps
@@ -46,6 +47,9 @@ def main(**values: object) -> results.TestResult:
     """
     if _Task.loading is not None:
         return _Task.loading.run_loading(values)
+
+    if os.name == "nt":
+        sys.exit("scripts run only on Linux and macOS: on Windows, use WSL 2")
 
     from ._attach import run_attached
 

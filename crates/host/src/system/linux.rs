@@ -22,7 +22,7 @@ pub(crate) const SHORTAGES: &[i32] = &[libc::EMFILE, libc::ENFILE, libc::ENOBUFS
 pub(crate) const SEND_FLAGS: i32 = libc::MSG_NOSIGNAL;
 
 /// The usual soft limit of 1,024 files is less than one workload may need.
-pub(crate) fn allow_many_sockets() {
+pub(crate) fn prepare_process() {
     let mut limit = getrlimit(Resource::Nofile);
     limit.current = limit.maximum;
     // If this is refused, a run that needs more reports the shortage.

@@ -13,7 +13,30 @@ use crate::TcpInfo;
 pub(crate) const SHORTAGES: &[i32] = if cfg!(windows) { &[10024, 10055] } else { &[23, 24, 55] };
 pub(crate) const SEND_FLAGS: i32 = 0;
 
-pub(crate) fn allow_many_sockets() {}
+/// macOS allows 256 open files at first.
+#[cfg(unix)]
+pub(crate) fn prepare_process() {
+    use rustix::process::{Resource, getrlimit, setrlimit};
+
+    /// Its hard limit is usually infinite, yet it may refuse more than this.
+    const OPEN_MAX: u64 = 10_240;
+    let mut limit = getrlimit(Resource::Nofile);
+    let wanted = limit.maximum.map_or(OPEN_MAX, |hard| hard.min(OPEN_MAX));
+    limit.current = limit.current.map(|soft| soft.max(wanted));
+    // If this is refused, a run that needs more reports the shortage.
+    let _ = setrlimit(Resource::Nofile, limit);
+}
+
+/// Windows rounds each wait up to a tick of 15.6 ms, unless the process asks for shorter ones.
+#[cfg(windows)]
+#[allow(unsafe_code)]
+pub(crate) fn prepare_process() {
+    #[link(name = "winmm")]
+    unsafe extern "system" {
+        safe fn timeBeginPeriod(milliseconds: u32) -> u32;
+    }
+    timeBeginPeriod(1);
+}
 
 pub(crate) struct Alarm(Pin<Box<tokio::time::Sleep>>);
 

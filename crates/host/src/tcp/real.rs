@@ -114,7 +114,8 @@ pub(super) struct Stream {
 
 impl Stream {
     fn new(stream: tokio::net::TcpStream, congestion: Option<&str>) -> io::Result<Self> {
-        stream.set_nodelay(true)?;
+        // macOS refuses this once the peer has reset the connection, which the first read tells.
+        let _ = stream.set_nodelay(true);
         let new = Self { stream, unsent: Default::default(), has_had_long_turn: Cell::new(false) };
         // The handshake replaces the socket's choice with that of its route, if that has one.
         if let Some(name) = congestion

@@ -32,7 +32,12 @@ impl Host {
             Sim(node) => return Ok(UdpSocket::new(Sim(node.bind_udp(address)?))),
         };
         let socket = machine.socket(SocketKind::udp(address))?;
-        socket.set_recv_buffer_size(RECEIVE_BUFFER)?;
+        // Where Linux grants less, macOS refuses.
+        let _ = socket.set_recv_buffer_size(RECEIVE_BUFFER);
+        if cfg!(target_os = "macos") {
+            // There no datagram may be larger than this buffer, which starts at 9 KiB.
+            socket.set_send_buffer_size(batch::SLOT)?;
+        }
         bind(&socket, address)?;
         if let IpAddr::V4(own) = address.ip() {
             socket.set_broadcast(true)?;
@@ -183,6 +188,12 @@ async fn readable<T>(
         };
         match outcome {
             Err(error) if error.kind() == io::ErrorKind::WouldBlock => {}
+            // That is how Windows tells of a refusal, and it tells sockets without a peer too.
+            Err(error) if cfg!(windows) && error.kind() == io::ErrorKind::ConnectionReset => {
+                if socket.peer_addr().is_ok() {
+                    return Err(io::ErrorKind::ConnectionRefused.into());
+                }
+            }
             outcome => return outcome,
         }
     }

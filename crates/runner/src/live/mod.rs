@@ -28,6 +28,7 @@ pub type Opened<'a> = &'a (dyn Fn(&[(String, SocketAddr)]) + Sync);
 
 /// The circumstances of a run. Only `events` matter in virtual time.
 #[derive(Clone, Copy)]
+#[cfg_attr(not(target_os = "linux"), expect(dead_code))]
 pub(crate) struct Venue<'a> {
     /// The programs' working directory.
     pub directory: &'a Path,

@@ -13,6 +13,9 @@ wiretrial_base::codes! {
     script_python(python, cause) = "script.python",
         "cannot run scripts with {python}: {cause}",
         "set WIRETRIAL_PYTHON to a Python, 3.11 or later, that has the `wiretrial` package";
+    script_system() = "script.system",
+        "scripts run only on Linux and macOS",
+        "on Windows, use WSL 2, or call the Python library from pytest";
     script_package(python) = "script.package",
         "{python} has no `wiretrial` package, which scripts need",
         "run `pip install wiretrial` with that Python, or set WIRETRIAL_PYTHON to one that has it";

@@ -22,6 +22,8 @@ main(sys.argv[1])";
 
 /// How long it may take to cancel what is left.
 const TIME_TO_EXIT: Duration = Duration::from_secs(5);
+#[cfg(windows)]
+const NEW_PROCESS_GROUP: u32 = 0x200;
 
 pub(super) struct Dask {
     child: Child,
@@ -37,6 +39,8 @@ impl Dask {
         // In a group of its own, Ctrl-C reaches it only through us.
         #[cfg(unix)]
         std::os::unix::process::CommandExt::process_group(&mut command, 0);
+        #[cfg(windows)]
+        std::os::windows::process::CommandExt::creation_flags(&mut command, NEW_PROCESS_GROUP);
         let python = command.get_program().display().to_string();
         let cannot = |error| Error::Machine(codes::spread_python(&python, error));
         let mut child = command.spawn().map_err(cannot)?;

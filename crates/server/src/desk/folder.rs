@@ -130,6 +130,8 @@ pub(super) fn check_revision(
 pub(super) fn is_plain(name: &str) -> bool {
     !name.starts_with('.')
         && !name.contains(|it: char| it.is_control() || matches!(it, '/' | '\\'))
+        // On Windows a colon names a hidden stream of another file.
+        && !(cfg!(windows) && name.contains(':'))
         && matches!(Path::new(name).components().next(), Some(Component::Normal(_)))
 }
 

@@ -1,5 +1,6 @@
 //! Scripts need a Unix socket and signals.
 
+use std::convert::Infallible;
 use std::path::Path;
 use std::process::ExitStatus;
 use std::time::Duration;
@@ -12,7 +13,7 @@ use crate::script::codes;
 
 pub fn guard_script_if_asked() {}
 
-pub(in crate::script) enum Python {}
+pub(in crate::script) struct Python(Infallible);
 
 impl Python {
     pub(in crate::script) fn start(_kind: &str, _path: &Path) -> Result<Self, Error> {
@@ -20,25 +21,25 @@ impl Python {
     }
 
     pub(in crate::script) fn attach(_output: i32) -> Result<Self, Error> {
-        Err(Error::Machine(codes::script_python("Python", "they run only on Linux and macOS")))
+        Err(Error::Machine(codes::script_system()))
     }
 
     pub(in crate::script) fn name(&self) -> &str {
-        match *self {}
+        match self.0 {}
     }
 
     pub(in crate::script) fn mark(&self) -> &str {
-        match *self {}
+        match self.0 {}
     }
 
     pub(in crate::script) fn spare_offspring(&mut self) {}
 
     pub(in crate::script) fn listen(&mut self, _: Duration, _: &mut dyn FnMut(&[u8])) -> Heard {
-        match *self {}
+        match self.0 {}
     }
 
     pub(in crate::script) fn drain(&mut self, _: &mut dyn FnMut(&[u8])) -> bool {
-        match *self {}
+        match self.0 {}
     }
 
     pub(in crate::script) fn answer(&mut self, _: &impl Serialize) {}
@@ -46,6 +47,6 @@ impl Python {
     pub(in crate::script) fn interrupt(&self) {}
 
     pub(in crate::script) fn end(&mut self, _: &mut dyn FnMut(&[u8])) -> Option<ExitStatus> {
-        match *self {}
+        match self.0 {}
     }
 }

@@ -23,6 +23,7 @@ pub(super) use self::unix::Python;
 use super::wire::Message;
 
 /// What came of listening for a moment.
+#[cfg_attr(not(unix), expect(dead_code))]
 pub(super) enum Heard {
     Message(Message),
     /// A line that is no message, and why.
@@ -34,10 +35,10 @@ pub(super) enum Heard {
 /// The exit code by which a Python says that it lacks the package.
 pub(super) const NO_PACKAGE: i32 = 97;
 
-/// `WIRETRIAL_PYTHON`, else the one beside this program, as in a virtual environment, else `python3`.
+/// `WIRETRIAL_PYTHON`, else the one beside this program, as in a virtual environment, else on `PATH`.
 pub(crate) fn interpreter() -> PathBuf {
-    let beside =
-        || Some(env::current_exe().ok()?.with_file_name("python3")).filter(|it| it.is_file());
+    const NAME: &str = if cfg!(windows) { "python.exe" } else { "python3" };
+    let beside = || Some(env::current_exe().ok()?.with_file_name(NAME)).filter(|it| it.is_file());
     let named = env::var_os("WIRETRIAL_PYTHON").filter(|name| !name.is_empty());
-    named.map(PathBuf::from).or_else(beside).unwrap_or_else(|| "python3".into())
+    named.map(PathBuf::from).or_else(beside).unwrap_or_else(|| NAME.into())
 }
