@@ -4,6 +4,7 @@ use std::io::{Read, Write};
 use std::net::{TcpListener, TcpStream, UdpSocket};
 use std::time::{Duration, Instant};
 
+#[cfg(target_os = "linux")]
 use nix::sys::socket::{setsockopt, sockopt};
 
 use crate::Result;
@@ -67,6 +68,7 @@ pub(crate) fn flood(entry: u16, exit: u16) -> Result<()> {
     let (sink, source) = (UdpSocket::bind(("127.0.0.1", exit))?, UdpSocket::bind("127.0.0.1:0")?);
     source.connect(("127.0.0.1", entry))?;
     // One datagram a call would be slower than a relay. The relay still gets them one by one.
+    #[cfg(target_os = "linux")]
     setsockopt(&source, sockopt::UdpGsoSegment, &64)?;
     let start = Instant::now();
     while start.elapsed().as_secs_f64() < SECONDS {

@@ -128,10 +128,10 @@ pub(super) fn check_revision(
 
 /// Whether it names something inside a folder that is not hidden, on any system.
 pub(super) fn is_plain(name: &str) -> bool {
+    // On Windows a colon names a hidden stream of another file.
+    let separators: &[char] = if cfg!(windows) { &['/', '\\', ':'] } else { &['/', '\\'] };
     !name.starts_with('.')
-        && !name.contains(|it: char| it.is_control() || matches!(it, '/' | '\\'))
-        // On Windows a colon names a hidden stream of another file.
-        && !(cfg!(windows) && name.contains(':'))
+        && !name.contains(|it: char| it.is_control() || separators.contains(&it))
         && matches!(Path::new(name).components().next(), Some(Component::Normal(_)))
 }
 
