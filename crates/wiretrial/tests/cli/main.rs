@@ -1,5 +1,8 @@
 //! Tests of the real executable.
 
+// Elsewhere some tests are left out, and what only they need is unused.
+#![cfg_attr(not(target_os = "linux"), allow(unused))]
+
 mod auto;
 mod captures;
 mod cases;

@@ -68,6 +68,7 @@ fn lost_frames_are_named_in_virtual_time() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
 fn lost_frames_are_named_in_real_time() {
     Rig::with_lab().iter().for_each(|rig| names_a_lost_syn_and_a_lost_syn_ack(rig, "kernel"));
 }

@@ -1,5 +1,8 @@
 //! `wiretrial serve`, through the real executable.
 
+// Elsewhere some tests are left out, and what only they need is unused.
+#![cfg_attr(not(target_os = "linux"), allow(unused))]
+
 mod access;
 mod bench;
 mod client;
