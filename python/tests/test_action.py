@@ -91,7 +91,7 @@ def test_inputs_are_never_read_as_shell(step, lossy):
     assert Path("$(echo b);$HOME.xml").is_file()
 
 
-@pytest.mark.parametrize(("ref", "package"), [("v9.8.7", False), ("main", True)])
+@pytest.mark.parametrize(("ref", "package"), [("v9.8.7", False), ("v0.0.1", True)])
 def test_a_tag_installs_its_release_and_a_package_wins(step, write, tmp_path, ref, package):
     wheel = tmp_path / "wiretrial-9.8.7-py3-none-any.whl"
     with zipfile.ZipFile(wheel, "w") as archive:
