@@ -3,6 +3,9 @@
 use std::iter;
 use std::ops::Range;
 
+/// Most text has no run that is long enough, and is passed over in strides of up to this.
+const LOOK_AHEAD: usize = 32;
+
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Encoding {
     Base64,
@@ -19,17 +22,25 @@ impl Encoding {
         search: impl Fn(&[u8]) -> Vec<Range<usize>>,
     ) -> Vec<Range<usize>> {
         let (bits, alignments) = if self == Self::Hex { (4, 2) } else { (6, 4) };
-        let (mut found, mut start) = (Vec::new(), 0);
-        while start + shortest <= text.len() {
-            let (count, end) =
-                self.run(text, start).fold((0, start), |(n, _), it| (n + 1, it.1.end));
-            for skipped in
-                (0..alignments).take_while(|skipped| count >= skipped + shortest * 8 / bits)
-            {
-                let digits = || self.run(text, start).skip(skipped);
-                let hits = search(&decode(digits().map(|(value, _)| value), bits));
-                let places =
-                    Vec::from_iter(digits().take_while(|_| !hits.is_empty()).map(|it| it.1));
+        let fewest = shortest * 8 / bits;
+        let (mut found, mut digits, mut start) = (Vec::new(), Vec::new(), 0);
+        while let Some(ahead) = text.get(start..start + fewest.min(LOOK_AHEAD)) {
+            if let Some(stop) = ahead.iter().rposition(|&byte| self.ends_every_run(byte)) {
+                start += stop + 1;
+                continue;
+            }
+            let mut end = start;
+            digits.clear();
+            for (value, place) in self.run(text, start) {
+                digits.push(value);
+                end = place.end;
+            }
+            for skipped in (0..alignments).take_while(|skipped| digits.len() >= skipped + fewest) {
+                let hits = search(&decode(&digits[skipped..], bits));
+                if hits.is_empty() {
+                    continue;
+                }
+                let places = Vec::from_iter(self.run(text, start).skip(skipped).map(|it| it.1));
                 found.extend(hits.iter().map(|hit| {
                     let end = places[(hit.end * 8).div_ceil(bits) - 1].end;
                     let padding = text[end..].iter().take(2).take_while(|&&byte| byte == b'=');
@@ -41,9 +52,19 @@ impl Encoding {
         found
     }
 
+    fn separators(self) -> &'static [u8] {
+        if self == Self::Hex { b" :,-\r\n" } else { b"\r\n" }
+    }
+
+    /// It is no digit, no part of one and no separator.
+    fn ends_every_run(self, byte: u8) -> bool {
+        let may_escape = self == Self::Base64 && matches!(byte, b'%' | b'\\');
+        self.digit(&[byte]).is_none() && !may_escape && !self.separators().contains(&byte)
+    }
+
     /// The value and the place of each digit from `at` on, until something else comes.
     fn run(self, text: &[u8], mut at: usize) -> impl Iterator<Item = (u8, Range<usize>)> {
-        let separators: &[u8] = if self == Self::Hex { b" :,-\r\n" } else { b"\r\n" };
+        let separators = self.separators();
         iter::from_fn(move || {
             at += text[at..].iter().take(2).take_while(|byte| separators.contains(byte)).count();
             let (value, length) = self.digit(&text[at..])?;
@@ -72,12 +93,13 @@ impl Encoding {
     }
 }
 
-fn decode(digits: impl Iterator<Item = u8>, bits: usize) -> Vec<u8> {
-    let (mut pending, mut held) = (0u16, 0);
-    let bytes = digits.filter_map(|digit| {
-        (pending, held) = (pending << bits | u16::from(digit), held + bits);
-        held = held.checked_sub(8)?;
-        Some((pending >> held) as u8)
-    });
-    bytes.collect()
+fn decode(digits: &[u8], bits: usize) -> Vec<u8> {
+    let mut bytes = Vec::with_capacity(digits.len() + 3);
+    // Four digits are a whole number of bytes in either encoding.
+    for group in digits.chunks(4) {
+        let value = group.iter().fold(0, |value, &digit| value << bits | u32::from(digit));
+        bytes.extend((value << (32 - group.len() * bits)).to_be_bytes());
+        bytes.truncate(bytes.len() - 4 + group.len() * bits / 8);
+    }
+    bytes
 }

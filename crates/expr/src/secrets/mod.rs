@@ -32,6 +32,8 @@ pub struct Secrets {
     values: IndexMap<String, String>,
     /// They are searched for apart, so that two which overlap are both found whole.
     finders: Vec<Regex>,
+    /// With several finders, what tells whether any need look.
+    beginnings: Option<Regex>,
     /// In bytes.
     shortest: usize,
 }
@@ -45,7 +47,8 @@ impl Secrets {
         let forms = BTreeSet::from_iter(forms.filter(|form| !form.is_empty()));
         let finders = forms.iter().map(|form| spellings::finder(form)).collect();
         let shortest = forms.iter().map(|form| form.len()).min().unwrap_or(0);
-        Self { values, finders, shortest }
+        let beginnings = (forms.len() > 1).then(|| spellings::finder_of_beginnings(forms.iter()));
+        Self { values, finders, beginnings, shortest }
     }
 
     pub fn get(&self, name: &str) -> Option<&str> {
@@ -155,7 +158,9 @@ impl Secrets {
 
     /// Also looks under so many layers of Base64 and hex.
     fn find_under(&self, layers: u8, bytes: &[u8]) -> Vec<Range<usize>> {
-        let plain = self.finders.iter().flat_map(|finder| finder.find_iter(bytes));
+        let may_hold_one = self.beginnings.as_ref().is_none_or(|any| any.is_match(bytes));
+        let finders = if may_hold_one { &self.finders[..] } else { &[] };
+        let plain = finders.iter().flat_map(|finder| finder.find_iter(bytes));
         let mut found = Vec::from_iter(plain.map(|found| found.range()));
         if layers > 0 && !self.finders.is_empty() {
             let inside = |decoded: &[u8]| self.find_under(layers - 1, decoded);
@@ -192,7 +197,25 @@ mod tests {
 
     #[test]
     fn a_secret_is_masked_however_it_was_encoded() {
-        let secrets = secrets(&[SECRET]);
+        assert_masked_in_every_disguise(&secrets(&[SECRET]));
+        assert_masked_in_every_disguise(&secrets(&["another one of them", SECRET]));
+    }
+
+    #[test]
+    fn an_encoded_secret_is_found_wherever_it_stands() {
+        let (secret, others) = ("correct horse battery staple, twice", "ab.%\\ !0f;".repeat(9));
+        let secrets = secrets(&[secret]);
+        for disguise in [STANDARD.encode(secret), hex::encode(secret)] {
+            for before in (0..others.len()).map(|length| &others[..length]) {
+                assert_eq!(
+                    secrets.mask(&format!("{before}={disguise}")),
+                    format!("{before}={MASK}")
+                );
+            }
+        }
+    }
+
+    fn assert_masked_in_every_disguise(secrets: &Secrets) {
         for disguise in [
             SECRET,
             "P@SS/W\"RD1 é>>>",

@@ -2,9 +2,22 @@
 
 use regex::bytes::{Regex, RegexBuilder};
 
-/// Finds `secret` in any letter case too, since host and header names change theirs on the way.
+/// Enough characters to be rare in innocent text.
+const BEGINNING: usize = 8;
+
 pub(super) fn finder(secret: &str) -> Regex {
-    let mut regex = RegexBuilder::new(&secret.chars().map(spellings).collect::<String>());
+    in_any_case(&secret.chars().map(spellings).collect::<String>())
+}
+
+/// Finds, in one pass, wherever any of `secrets` may begin.
+pub(super) fn finder_of_beginnings(secrets: impl Iterator<Item = impl AsRef<str>>) -> Regex {
+    let beginning = |secret: &str| secret.chars().take(BEGINNING).map(spellings).collect();
+    in_any_case(&Vec::<String>::from_iter(secrets.map(|it| beginning(it.as_ref()))).join("|"))
+}
+
+/// Host and header names change their letter case on the way.
+fn in_any_case(pattern: &str) -> Regex {
+    let mut regex = RegexBuilder::new(pattern);
     regex.unicode(false).case_insensitive(true).size_limit(usize::MAX);
     regex.build().expect("every character of the secret is escaped")
 }

@@ -27,8 +27,9 @@ impl Keyring {
         let pair = |name: &String| (name.clone(), self.values[name].clone());
         let secrets = Secrets::new(uses.keys().copied().map(pair));
         let stored = if uses.is_empty() { String::new() } else { scenario.canonical_json() };
-        let held =
-            uses.iter().filter(|(name, _)| Secrets::new([pair(name)]).mask(&stored) != stored);
+        let is_held = |secrets: &Secrets| secrets.mask(&stored) != stored;
+        let has_any = is_held(&secrets);
+        let held = uses.iter().filter(|(name, _)| has_any && is_held(&Secrets::new([pair(name)])));
         let problems: Vec<_> = held
             .map(|(name, place)| secrets.mask_problem(place.blame(codes::secret_in_scenario(name))))
             .collect();
