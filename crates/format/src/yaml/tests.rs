@@ -168,3 +168,14 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn json_has_the_tree_and_the_places_that_the_yaml_parser_gives_it() {
+    let json = r#"{"a": [1.10, null, true, "", {}, []],
+        "\u00e9\n": {"<<": {"b": "null"}, "c": -2e3}}"#;
+    // The comment is what JSON does not allow.
+    assert_eq!(read(json).unwrap().0, read(&format!("{json} # so YAML")).unwrap().0);
+    let deep = format!(r#"{{"a": {}{}}}"#, "[".repeat(DEEPEST), "]".repeat(DEEPEST));
+    assert_eq!(read(&deep).unwrap_err().code, too_deep().code);
+    assert_eq!(read(r#"{"a": 1, "a": 2}"#).unwrap().2.len(), 1);
+}
