@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use tokio_tungstenite::tungstenite::{self, client::IntoClientRequest};
 
 use crate::Result;
-use crate::bench::{Bench, time};
+use crate::bench::{self, Bench};
 use crate::experiments::in_order;
 use crate::figure::{beside, heading, median};
 use crate::server::{Server, free_port};
@@ -30,7 +30,7 @@ pub(crate) fn run(bench: &Bench) -> Result<()> {
         let mut cli = Command::new(&bench.binary);
         cli.arg("run").arg(bench.write("logs.json", &document.to_string())?).stderr(Stdio::null());
         cli.args(["--json", "--data-dir"]).arg(bench.path("local"));
-        let cli = median(31, || Ok(1e3 * time(&mut cli)?.succeeded()?.seconds))?;
+        let cli = bench::milliseconds(31, &mut cli)?;
         let work = format!("`POST /api/run` of {steps} step(s), beside the command");
         beside(&work, "ms", "at most 1 ×", ours, Some(cli));
     }

@@ -3,7 +3,7 @@
 use std::fs;
 use std::io::{BufReader, Read};
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::{Child, Command, ExitStatus, Stdio};
 use std::time::Instant;
 
 use serde::de::DeserializeOwned;
@@ -12,9 +12,7 @@ use tempfile::TempDir;
 use wait4::Wait4;
 
 use crate::Result;
-
-/// Each figure is the median of this many.
-const REPEATS: usize = 5;
+use crate::figure::{median, median_by};
 
 pub(crate) struct Bench {
     pub binary: PathBuf,
@@ -27,12 +25,20 @@ pub(crate) struct Timed {
     pub busy_seconds: f64,
     pub megabytes: f64,
     pub output: String,
-    failure: Option<String>,
+    status: ExitStatus,
+    command: String,
 }
 
 impl Timed {
-    pub(crate) fn succeeded(mut self) -> Result<Self> {
-        self.failure.take().map_or(Ok(self), |failure| Err(failure.into()))
+    pub(crate) fn succeeded(self) -> Result<Self> {
+        self.ended_with(0)
+    }
+
+    pub(crate) fn ended_with(self, code: i32) -> Result<Self> {
+        match self.status.code() == Some(code) {
+            true => Ok(self),
+            false => Err(format!("{} ended with {}", self.command, self.status).into()),
+        }
     }
 }
 
@@ -41,6 +47,11 @@ impl Bench {
         let given = std::env::var_os("WIRETRIAL_BINARY");
         let binary = given.map_or_else(Self::build, |binary| Ok(binary.into()))?;
         Ok(Self { binary, scratch: tempfile::tempdir()? })
+    }
+
+    /// With an empty scratch folder of its own.
+    pub(crate) fn apart(&self) -> Result<Self> {
+        Ok(Self { binary: self.binary.clone(), scratch: tempfile::tempdir()? })
     }
 
     fn build() -> Result<PathBuf> {
@@ -68,6 +79,13 @@ impl Bench {
         Ok(self.path(name))
     }
 
+    /// The binary with these `words`, in the scratch folder.
+    pub(crate) fn wiretrial(&self, words: &str) -> Command {
+        let mut command = Command::new(&self.binary);
+        command.args(words.split(' ')).current_dir(self.path("")).stderr(Stdio::null());
+        command
+    }
+
     /// `wiretrial run` on a scenario. Its result takes the place of the last one.
     pub(crate) fn command(&self, scenario: &str) -> Result<Command> {
         let (file, out) = (self.write("scenario.yaml", scenario)?, self.path("out"));
@@ -78,7 +96,11 @@ impl Bench {
     }
 
     pub(crate) fn run(&self, scenario: &str, options: &[&str]) -> Result<Timed> {
-        median(|| time(self.command(scenario)?.args(options))?.succeeded())
+        median_by(
+            5,
+            |it: &Timed| it.seconds,
+            || time(self.command(scenario)?.args(options))?.succeeded(),
+        )
     }
 
     /// Fields of the last single run's record. It is streamed, since a child's peak memory starts
@@ -92,25 +114,29 @@ pub(crate) fn root() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("..")
 }
 
-pub(crate) fn median(mut measure: impl FnMut() -> Result<Timed>) -> Result<Timed> {
-    let mut timings = (0..REPEATS).map(|_| measure()).collect::<Result<Vec<_>>>()?;
-    timings.sort_by(|a, b| a.seconds.total_cmp(&b.seconds));
-    Ok(timings.swap_remove(REPEATS / 2))
+/// The median time of a whole process, which must succeed each time.
+pub(crate) fn milliseconds(times: usize, command: &mut Command) -> Result<f64> {
+    median(times, || Ok(1e3 * time(command)?.succeeded()?.seconds))
+}
+
+/// Its error names the program that is missing.
+pub(crate) fn spawn(command: &mut Command) -> Result<Child> {
+    let program = command.get_program().display().to_string();
+    Ok(command.spawn().map_err(|error| format!("{program} did not start: {error}"))?)
 }
 
 pub(crate) fn time(command: &mut Command) -> Result<Timed> {
     let start = Instant::now();
-    let mut child = command.stdout(Stdio::piped()).spawn()?;
+    let mut child = spawn(command.stdout(Stdio::piped()))?;
     let mut output = String::new();
     child.stdout.take().ok_or("no standard output")?.read_to_string(&mut output)?;
     let ended = child.wait4()?;
-    let failure =
-        (!ended.status.success()).then(|| format!("{command:?} ended with {}", ended.status));
     Ok(Timed {
         seconds: start.elapsed().as_secs_f64(),
         busy_seconds: (ended.rusage.utime + ended.rusage.stime).as_secs_f64(),
         megabytes: ended.rusage.maxrss as f64 / 1e6,
         output,
-        failure,
+        status: ended.status,
+        command: format!("{command:?}"),
     })
 }

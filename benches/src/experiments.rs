@@ -5,7 +5,7 @@ use std::process::{Command, Stdio};
 
 use serde_json::{Value, json};
 
-use crate::bench::{Bench, time};
+use crate::bench::{Bench, milliseconds, time};
 use crate::figure::{beside, heading, median, of_peer};
 use crate::server::{Server, client, free_port, server};
 use crate::{Result, wrk};
@@ -68,10 +68,6 @@ pub(crate) fn in_order(steps: impl IntoIterator<Item = Value>) -> Value {
     json!({ "version": 9, "name": "bench", "nodes": nodes })
 }
 
-fn milliseconds(command: &mut Command) -> Result<f64> {
-    median(31, || Ok(1e3 * time(command)?.succeeded()?.seconds))
-}
-
 fn checked_requests(bench: &Bench, url: &str, count: usize) -> Result<f64> {
     let steps = (0..count).flat_map(|n| {
         let request = json!({ "method": "GET", "url": url });
@@ -80,12 +76,12 @@ fn checked_requests(bench: &Bench, url: &str, count: usize) -> Result<f64> {
             json!({ "id": format!("check{n}"), "type": "assert_status", "status": 200 }),
         ]
     });
-    milliseconds(&mut experiment(bench, &in_order(steps))?)
+    milliseconds(31, &mut experiment(bench, &in_order(steps))?)
 }
 
 fn hurl(bench: &Bench, url: &str, count: usize) -> Result<f64> {
     let file = bench.write("steps.hurl", &format!("GET {url}\nHTTP 200\n\n").repeat(count))?;
-    milliseconds(client("hurl").arg("--no-output").arg(file))
+    milliseconds(31, client("hurl").arg("--no-output").arg(file))
 }
 
 /// The route that answers is the last of `routes`.

@@ -19,12 +19,20 @@ pub(crate) fn of_peer<T>(name: &str, figure: Result<T>) -> Option<T> {
 }
 
 /// To three significant digits, or whole.
-fn digits(value: f64) -> String {
+pub(crate) fn digits(value: f64) -> String {
     format!("{value:.*}", (2.0 - value.log10().floor()).clamp(0.0, 3.0) as usize)
 }
 
-pub(crate) fn median(times: usize, mut measure: impl FnMut() -> Result<f64>) -> Result<f64> {
+pub(crate) fn median(times: usize, measure: impl FnMut() -> Result<f64>) -> Result<f64> {
+    median_by(times, |value| *value, measure)
+}
+
+pub(crate) fn median_by<T>(
+    times: usize,
+    key: fn(&T) -> f64,
+    mut measure: impl FnMut() -> Result<T>,
+) -> Result<T> {
     let mut values = (0..times).map(|_| measure()).collect::<Result<Vec<_>>>()?;
-    values.sort_by(f64::total_cmp);
-    Ok(values[times / 2])
+    values.sort_by(|a, b| key(a).total_cmp(&key(b)));
+    Ok(values.swap_remove(times / 2))
 }

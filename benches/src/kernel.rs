@@ -6,10 +6,11 @@ use std::time::Duration;
 
 use crate::Result;
 use crate::bench::{Bench, time};
-use crate::figure::{beside, heading, median};
+use crate::figure::{beside, heading, median, of_peer};
 use crate::labs::{Lab, scenario};
 use crate::server::usage;
 
+const RATTAN: &str = "Rattan (it needs root and `cargo install --locked rattan@0.1.1`)";
 const PLAIN: Lab = Lab::Ours("");
 const IPERF_SERVER: &str = "exec timeout 20 iperf3 -s -1 > /dev/null";
 
@@ -17,7 +18,7 @@ type Measure = fn(&Bench, Lab) -> Result<f64>;
 
 pub(crate) fn run(bench: &Bench) -> Result<()> {
     heading("Rattan");
-    let has_peer = Lab::Rattan.run(bench, "true", "true").inspect_err(|error| eprintln!("Rattan is missing (it needs root and `cargo install --locked rattan@0.1.1`): {error}")).is_ok();
+    let has_peer = of_peer(RATTAN, Lab::Rattan.run(bench, "true", "true")).is_some();
     let rows: [(_, _, _, Measure); 3] = [
         ("one iperf3 TCP flow", "Gbit/s", "at least 5 ×", |bench, lab| {
             median(3, || tcp(bench, lab))

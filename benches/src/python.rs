@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
 use crate::Result;
-use crate::bench::{Bench, root, time};
-use crate::figure::{beside, heading, median, of_peer};
+use crate::bench::{Bench, milliseconds, root, time};
+use crate::figure::{beside, heading, of_peer};
 
 /// Prints the median seconds of `wiretrial.run`. Arguments: a file, and perhaps its repetitions.
 const RUN: &str = "
@@ -47,13 +47,13 @@ pub(crate) fn run(bench: &Bench) -> Result<()> {
         let mut peer = None;
         if let Some(python) = &pyats {
             let file = bench.write("theirs.py", &script("pyats", sections))?;
-            peer = Some(milliseconds(command(bench, python).arg(file))?);
+            peer = Some(milliseconds(11, command(bench, python).arg(file))?);
         }
         let file = bench.write("ours.py", &script("wiretrial", sections))?;
-        let direct = milliseconds(command(bench, &ours).arg(&file))?;
+        let direct = milliseconds(11, command(bench, &ours).arg(&file))?;
         beside(&format!("{work}, by `python`, beside pyATS"), "ms", target, direct, peer);
         let mut run = command(bench, &bench.binary);
-        let run = milliseconds(run.env("WIRETRIAL_PYTHON", &ours).arg("run").arg(&file))?;
+        let run = milliseconds(11, run.env("WIRETRIAL_PYTHON", &ours).arg("run").arg(&file))?;
         beside("the same by `wiretrial run`", "ms", target, run, peer);
     }
 
@@ -63,7 +63,7 @@ pub(crate) fn run(bench: &Bench) -> Result<()> {
         let library = time(library.args(["-c", RUN]).arg(&file).args(runs))?.succeeded()?;
         let mut cli = command(bench, &bench.binary);
         cli.arg("run").arg(&file).args(runs.map(|runs| format!("--repetitions={runs}")));
-        let (library, cli) = (library.output.trim().parse::<f64>()?, milliseconds(&mut cli)?);
+        let (library, cli) = (library.output.trim().parse::<f64>()?, milliseconds(11, &mut cli)?);
         let work = format!("`wiretrial.run` on {work}, beside the command");
         beside(&work, "ms", "at most 1.5 ×", 1e3 * library, Some(cli));
     }
@@ -98,10 +98,6 @@ pub(crate) fn command(bench: &Bench, program: impl AsRef<OsStr>) -> Command {
         .env_remove("PYTHONDONTWRITEBYTECODE")
         .stderr(Stdio::null());
     command
-}
-
-fn milliseconds(command: &mut Command) -> Result<f64> {
-    median(11, || Ok(1e3 * time(command)?.succeeded()?.seconds))
 }
 
 fn script(package: &str, sections: usize) -> String {

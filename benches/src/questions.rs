@@ -1,13 +1,13 @@
 //! Sweeps, `limit`, `shrink`, shards and Dask.
 
 use std::fs;
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 use std::thread;
 use std::time::Instant;
 
 use serde_json::Value;
 
-use crate::bench::{Bench, root, time};
+use crate::bench::{Bench, milliseconds, root, time};
 use crate::figure::{beside, heading, median, of_peer};
 use crate::{Result, python};
 
@@ -41,10 +41,10 @@ pub(crate) fn run(bench: &Bench) -> Result<()> {
     let (delays, losses) =
         (axis(|n| format!("{}ms", 10 + n)), axis(|n| format!("0.{:02}%", 40 + n)));
     let sweep = format!("run flow.yaml --repetitions 100 -m delay={delays} -m loss={losses}");
-    let (sweep, set) =
-        (seconds(bench, &sweep)?, seconds(bench, "run flow.yaml --repetitions 40000")?);
+    let sweep = milliseconds(5, &mut bench.wiretrial(&sweep))?;
+    let set = milliseconds(5, &mut bench.wiretrial("run flow.yaml --repetitions 40000"))?;
     let work = "a 20 × 20 sweep of 100 repetitions, beside a set of 40,000";
-    beside(work, "s", "at most 1.2 ×", sweep, Some(set));
+    beside(work, "ms", "at most 1.2 ×", sweep, Some(set));
 
     limit(bench)?;
     shrink(bench)?;
@@ -71,18 +71,8 @@ pub(crate) fn run(bench: &Bench) -> Result<()> {
     Ok(())
 }
 
-fn command(bench: &Bench, words: &str) -> Command {
-    let mut command = Command::new(&bench.binary);
-    command.args(words.split(' ')).current_dir(bench.path("")).stderr(Stdio::null());
-    command
-}
-
-fn seconds(bench: &Bench, words: &str) -> Result<f64> {
-    median(5, || Ok(time(&mut command(bench, words))?.succeeded()?.seconds))
-}
-
 fn answer(bench: &Bench, words: &str) -> Result<Value> {
-    Ok(serde_json::from_str(&time(command(bench, words).arg("--json"))?.succeeded()?.output)?)
+    Ok(serde_json::from_str(&time(bench.wiretrial(words).arg("--json"))?.succeeded()?.output)?)
 }
 
 fn runs_of(record: &Value) -> Result<f64> {
@@ -107,7 +97,7 @@ fn shrink(bench: &Bench) -> Result<()> {
     let planted = SCENARIO.replace(r#"loss: "{loss}""#, &format!("drop: {frames:?}"))
         + "expect: { checks: [{ metric: flow.loss_runs.longest, value: '< 2' }] }\n";
     bench.write("planted.yaml", &planted)?;
-    time(&mut command(bench, "run planted.yaml -p seconds=30s --out planted"))?;
+    time(&mut bench.wiretrial("run planted.yaml -p seconds=30s --out planted"))?;
     let shrunk = answer(bench, "shrink planted --out small.yaml")?;
     let work = "`shrink` from 1,000 lost frames to a cause of 2";
     beside(work, "runs", "at most 300", runs_of(&shrunk)?, None);
@@ -121,12 +111,12 @@ fn shards(bench: &Bench, count: usize) -> Result<f64> {
     let shard = |number| {
         let set = "run flow.yaml -p seconds=400s --repetitions 2000 --jobs 1";
         let mut shard =
-            command(bench, &format!("{set} --shard {number}/{count} --out parts/{number}"));
+            bench.wiretrial(&format!("{set} --shard {number}/{count} --out parts/{number}"));
         shard.stdout(Stdio::null()).status().is_ok_and(|status| status.success())
     };
     thread::scope(|scope| (1..=count).for_each(|number| drop(scope.spawn(move || shard(number)))));
     // It refuses unless every shard has finished.
-    time(&mut command(bench, "merge parts"))?.succeeded()?;
+    time(&mut bench.wiretrial("merge parts"))?.succeeded()?;
     Ok(2000.0 / start.elapsed().as_secs_f64())
 }
 
@@ -134,7 +124,7 @@ fn merge(bench: &Bench, count: usize) -> Result<f64> {
     for number in 1..=count {
         let set = format!("run flow.yaml --repetitions {}", 10 * count);
         let words = format!("{set} --shard {number}/{count} --out of-{count}/{number}");
-        time(&mut command(bench, &words))?.succeeded()?;
+        time(&mut bench.wiretrial(&words))?.succeeded()?;
     }
-    Ok(1e3 * seconds(bench, &format!("merge of-{count}"))?)
+    milliseconds(5, &mut bench.wiretrial(&format!("merge of-{count}")))
 }

@@ -8,7 +8,7 @@ use std::thread::sleep;
 use std::time::{Duration, Instant};
 
 use crate::Result;
-use crate::bench::Bench;
+use crate::bench::{Bench, spawn};
 
 /// Long enough for a Java virtual machine.
 const PATIENCE: Duration = Duration::from_secs(30);
@@ -51,7 +51,7 @@ fn is_bound(port: u16) -> bool {
 impl Server {
     /// Returns once `port` is bound, for TCP or UDP.
     pub(crate) fn start(command: &mut Command, port: u16) -> Result<Self> {
-        let process = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn()?;
+        let process = spawn(command.stdout(Stdio::null()).stderr(Stdio::null()))?;
         let (mut server, start) = (Self { process, port }, Instant::now());
         while !is_bound(port) {
             if server.process.try_wait()?.is_some() || start.elapsed() > PATIENCE {

@@ -7,7 +7,8 @@ use std::process::Command;
 use serde::Deserialize;
 
 use crate::Result;
-use crate::bench::{Bench, Timed, median, root, time};
+use crate::bench::{Bench, Timed, root, time};
+use crate::figure::{median_by, of_peer};
 
 /// The link and the flow of `peers/ns3_cbr.cc`. The flow sends 10 million packets in 48,000 s.
 const LINK: &str = "delay: 20ms, rate: 10mbit, loss: 0.5%";
@@ -33,9 +34,7 @@ pub(crate) fn run(bench: &Bench) -> Result<()> {
     let long = bench.run(&plain(10 * TEN_MILLION), &[])?;
 
     heading();
-    let ns3 = build_ns3(bench)
-        .inspect_err(|error| eprintln!("ns-3 is missing (Debian: g++ and libns3-dev): {error}"))
-        .ok();
+    let ns3 = of_peer("ns-3 (Debian: g++ and libns3-dev)", build_ns3(bench));
     let peer = ns3.as_deref().map(|program| time_ns3(program, "udp")).transpose()?;
     if let Some((timed, rate)) = &peer {
         row(
@@ -189,7 +188,8 @@ fn build_ns3(bench: &Bench) -> Result<PathBuf> {
 
 /// Its timing, and its packets a second by its own clock, which leaves out its start-up.
 fn time_ns3(program: &Path, mode: &str) -> Result<(Timed, f64)> {
-    let timed = median(|| time(Command::new(program).arg(format!("--mode={mode}")))?.succeeded())?;
+    let run = || time(Command::new(program).arg(format!("--mode={mode}")))?.succeeded();
+    let timed = median_by(5, |it: &Timed| it.seconds, run)?;
     let rate = timed
         .output
         .split_whitespace()
