@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Unpack
 
-from ._options import CommonOptions, File, Share, check_names
+from ._options import CommonOptions, File, check_names
 from ._results import Limit
 from ._run import begin
 
@@ -17,7 +17,6 @@ class LimitOptions(CommonOptions, total=False):
     """Those of `wiretrial limit`, with `_` for `-`. `None` is the same as leaving one out."""
 
     precision: str | float | None
-    share: Share | None
     repetitions: int | None
 
 

@@ -46,6 +46,7 @@ class CommonOptions(TypedDict, total=False):
     rate: str | None
 
     max_repetitions: int | None
+    share: Share | None
     statistic: Literal["mean", "median"] | None
     confidence: Share | None
     jobs: int | None
@@ -226,6 +227,7 @@ _WRITERS: Mapping[str, Callable[[Any], _Texts]] = {
     "shard": _shard,
     "params": _params,
     "where": _params,
+    "label": _params,
     "matrix": _matrix,
     "vary": _ranges,
     "capture": _capture,

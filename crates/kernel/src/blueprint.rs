@@ -51,8 +51,7 @@ impl Blueprint {
             .collect();
         let nodes = Vec::from_iter(tcp.chain(others.iter().copied()).collect::<BTreeSet<_>>());
 
-        let extremes = Extremes::of(topology, &plan.timeline);
-        let reach = Reach::between(topology, &extremes, &nodes);
+        let reach = Reach::between(topology, &plan.timeline, &nodes);
         let TcpBuffers { most: tcp_buffer, at_once: tcp_buffer_at_once } = reach.tcp_buffers();
         let frame = RingSize { slot_bytes: FRAME_SLOT, mebibytes: 0 };
         let has_jumbos = nodes.iter().any(|&node| {
@@ -105,7 +104,7 @@ impl Blueprint {
             super_ring: super_ring.filter(|_| is_fast),
             tcp_buffer,
             far_loopback,
-            links_go_down: extremes.iter().any(|it| it.goes_down),
+            links_go_down: Extremes::of(topology, &plan.timeline).iter().any(|it| it.goes_down),
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use wiretrial_base::{BitRate, Time};
 
-use crate::{Extremes, NodeId, Topology};
+use crate::{Extremes, NodeId, Step, Topology};
 
 /// About the most that a machine carries.
 const FASTEST: BitRate = BitRate(20_000_000_000);
@@ -29,7 +29,8 @@ pub struct TcpBuffers {
 }
 
 impl Reach {
-    pub fn between(topology: &Topology, extremes: &[Extremes], nodes: &[NodeId]) -> Self {
+    pub fn between(topology: &Topology, timeline: &[Step], nodes: &[NodeId]) -> Self {
+        let extremes = Extremes::of(topology, timeline);
         if nodes.len() > SURVEYED_NODES {
             let rate = extremes.iter().map(|it| it.fastest).max().unwrap_or_default();
             let round_trip = extremes.iter().fold(Time::ZERO, |sum, it| sum + it.longest_delay);

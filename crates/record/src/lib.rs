@@ -37,7 +37,7 @@ pub use replay::{
 };
 pub use run::*;
 pub use script::ScriptRecord;
-pub use set::{CheckAtLook, Look, RunEntry, SetRecord, Stopping};
+pub use set::{CheckAtLook, Look, RunEntry, SetHead, SetRecord, Stopping};
 pub use shard::Shard;
 pub use shrink::{DropList, Extent, MissedCheck, Repeats, ShrinkRecord};
 pub use sweep::{SweepAxis, SweepPoint, SweepRecord};

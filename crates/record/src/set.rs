@@ -1,30 +1,26 @@
 //! The result of a set of runs: `runset.json`.
 
+use std::ops::Deref;
+
 use serde::{Deserialize, Serialize};
 use wiretrial_base::{Diagnostic, Seed, Time};
 use wiretrial_stats::{Confidence, Interval, MetricSummary, Outcome, PartialMetric, Stop, Verdict};
 
 use crate::{Backend, DirectionRecord, LabHealth, Provenance, RunSeed, ScenarioFacts, Shard};
 
+/// What a set and a sweep both tell of themselves.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct SetRecord {
-    /// [`Self::FORMAT`].
-    pub format: String,
-    pub version: u32,
+pub struct SetHead {
     pub scenario: ScenarioFacts,
     pub backend: Backend,
     pub passed: bool,
-    /// An interrupted set is undecided.
+    /// One that lacks runs is undecided.
     pub outcome: Outcome,
-    /// What failed runs apart from their checks, each kind once.
-    pub failures: Vec<Diagnostic>,
-    /// Absent without checks, and for an interrupted set.
-    pub expect: Option<Verdict>,
     /// Things that a reader might miss or misread, as sentences.
     pub notes: Vec<String>,
     pub provenance: Provenance,
     pub seed: RunSeed,
-    /// The runs that were asked for. An interrupted set has fewer in `runs`.
+    /// The runs that were asked for; in a sweep, at each point.
     pub repetitions: u64,
     pub interrupted: bool,
     /// A shard has only some of the runs, and is not judged.
@@ -33,6 +29,29 @@ pub struct SetRecord {
     /// How many of its runs an earlier command had finished.
     #[serde(default)]
     pub resumed: u64,
+    pub confidence: Confidence,
+    /// The ids of the workloads, or of an experiment's nodes that measure a latency.
+    pub workloads: Vec<String>,
+}
+
+impl SetHead {
+    /// Its shard, if it has done all that was asked of that.
+    pub fn finished_shard(&self) -> Option<Shard> {
+        self.shard.filter(|_| !self.interrupted)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SetRecord {
+    /// [`Self::FORMAT`].
+    pub format: String,
+    pub version: u32,
+    #[serde(flatten)]
+    pub head: SetHead,
+    /// What failed runs apart from their checks, each kind once.
+    pub failures: Vec<Diagnostic>,
+    /// Absent without checks, and for an interrupted set.
+    pub expect: Option<Verdict>,
     /// Of a set that ran until its bounds were decided.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub stopping: Option<Stopping>,
@@ -45,14 +64,19 @@ pub struct SetRecord {
     /// Of an experiment behind a link: what that carried in all runs together.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub carried: Vec<DirectionRecord>,
-    pub confidence: Confidence,
-    /// The ids of the workloads, or of an experiment's nodes that measure a latency.
-    pub workloads: Vec<String>,
     /// Of the runs that are not `passed`, in order.
     pub failing_seeds: Vec<Seed>,
     pub runs: Vec<RunEntry>,
     pub metrics: Vec<MetricSummary>,
     pub partial: Vec<PartialMetric>,
+}
+
+impl Deref for SetRecord {
+    type Target = SetHead;
+
+    fn deref(&self) -> &SetHead {
+        &self.head
+    }
 }
 
 impl SetRecord {

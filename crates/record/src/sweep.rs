@@ -1,42 +1,24 @@
 //! The result of a set at each combination of a matrix: `sweep.json`.
 
+use std::ops::Deref;
+
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use wiretrial_base::{Diagnostic, Seed};
-use wiretrial_stats::{Confidence, MetricSummary, Outcome, PartialMetric, Unit, Verdict};
+use wiretrial_stats::{MetricSummary, Outcome, PartialMetric, Unit, Verdict};
 
-use crate::{Backend, LabHealth, Provenance, RunSeed, ScenarioFacts, Shard};
+use crate::{LabHealth, SetHead};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct SweepRecord {
     /// [`Self::FORMAT`].
     pub format: String,
     pub version: u32,
-    /// Its `params` are those that do not vary, and its `hash` covers every point's.
-    pub scenario: ScenarioFacts,
-    /// Of the first point, as are `seed`, `repetitions` and `confidence`. A point has others only
-    /// if the matrix varies them.
-    pub backend: Backend,
-    /// Every point passed.
-    pub passed: bool,
-    /// The worst of the points'.
-    pub outcome: Outcome,
-    /// Things that a reader might miss or misread, as sentences.
-    pub notes: Vec<String>,
-    pub provenance: Provenance,
-    pub seed: RunSeed,
-    /// The runs that were asked for at each point. It is 1 for a matrix of single runs.
-    pub repetitions: u64,
-    pub interrupted: bool,
-    /// A shard has only some of the runs, and is not judged.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub shard: Option<Shard>,
-    /// How many of its runs an earlier command had finished.
-    #[serde(default)]
-    pub resumed: u64,
-    pub confidence: Confidence,
-    /// The ids of the workloads, or of an experiment's nodes that measure a latency.
-    pub workloads: Vec<String>,
+    /// `backend`, `seed`, `repetitions` and `confidence` are the first point's; a point has others
+    /// only if the matrix varies them. The scenario's `params` are those that do not vary, its `hash`
+    /// covers every point's, and `outcome` is the worst of theirs.
+    #[serde(flatten)]
+    pub head: SetHead,
     pub axes: Vec<SweepAxis>,
     /// The first axis varies slowest. A point that was never begun is here too, without runs.
     pub points: Vec<SweepPoint>,
@@ -82,6 +64,14 @@ pub struct SweepPoint {
     /// Their `values` are in the order of [`Self::indices`].
     pub metrics: Vec<MetricSummary>,
     pub partial: Vec<PartialMetric>,
+}
+
+impl Deref for SweepRecord {
+    type Target = SetHead;
+
+    fn deref(&self) -> &SetHead {
+        &self.head
+    }
 }
 
 impl SweepRecord {

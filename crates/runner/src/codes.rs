@@ -62,8 +62,11 @@ wiretrial_base::codes! {
         "`--repetitions auto` runs until the bounds on intervals and shares are decided, and this scenario has none",
         "add a check with `ci95-low`, `ci95-high`, `ci-low`, `ci-high` or `share`, or give a number of runs";
     option_auto_experiment(file) = "option.auto_experiment",
-        "`--repetitions auto` needs a bound on an interval or a share, and {file} is an experiment, which has none",
-        "give a number of runs, or make it a workload of a scenario and bound its `passed` with `ci95-low`";
+        "`--repetitions auto` needs something to decide, and {file} is an experiment, which has no bounds",
+        "say how many of its runs must pass, as with `--share 95%`, or give a number of runs";
+    check_needs_set(key) = "check.needs_set",
+        "`{key}` needs a set of runs",
+        "add `--repetitions N`, write `repetitions` under `expect`, or bound the one run with `value`";
     store_newer(path, version, newest) = "store.newer",
         "{path} is of version {version}, and this wiretrial reads up to version {newest}",
         "a later wiretrial wrote it: use that one, or a newer";

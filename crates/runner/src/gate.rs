@@ -1,6 +1,7 @@
 //! Decides how many labs of a set run at once. A lab mostly waits, so many fit on a core: the
 //! first runs alone until its use of the processor is known, and one that falls behind among
-//! others halves the number.
+//! others halves the number. It grows back while labs keep up, since the cause may have been a
+//! moment's work of another program.
 //!
 //! Among others a lab costs up to half as much, since it seldom has to wake an idle core. So the
 //! first crowd is measured too, and may then double.
@@ -10,6 +11,8 @@ use std::thread::sleep;
 use std::time::{Duration, Instant};
 
 use cpu_time::ProcessTime;
+use wiretrial_base::Time;
+use wiretrial_record::LabHealth;
 
 use crate::Control;
 
@@ -20,6 +23,26 @@ const LOAD: f64 = 0.6;
 const MEASURED: Duration = Duration::from_millis(300);
 /// Labs that start apart do not all go through slow start together.
 const SPACING: Duration = Duration::from_millis(10);
+/// A lab whose deliveries are later than this, one time in a hundred, had too much company.
+const CROWDED_LATENESS: Time = Time::from_millis(3);
+
+/// How a lab bore its company.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Strain {
+    None,
+    Late,
+    Invalid,
+}
+
+impl Strain {
+    pub(crate) fn of(lab: &LabHealth) -> Self {
+        match lab.lateness_ns {
+            _ if !lab.valid => Self::Invalid,
+            Some(lateness) if lateness.p99 > CROWDED_LATENESS => Self::Late,
+            _ => Self::None,
+        }
+    }
+}
 
 pub(crate) struct Gate {
     /// When the last workload of a run starts.
@@ -32,6 +55,10 @@ pub(crate) struct Gate {
 struct State {
     running: usize,
     most: usize,
+    /// What `most` may grow back to.
+    ceiling: usize,
+    /// The labs that have kept up since `most` last changed.
+    punctual: usize,
     /// How often `most` may still be raised by measuring.
     measurements: u32,
     /// Rises with each halving, so that labs that suffered together halve it once.
@@ -54,6 +81,8 @@ impl Gate {
             state: Mutex::new(State {
                 running: 0,
                 most: most.unwrap_or(1),
+                ceiling: most.unwrap_or(1),
+                punctual: 0,
                 measurements: if most.is_some() { 0 } else { 2 },
                 era: 0,
             }),
@@ -89,6 +118,7 @@ impl Gate {
             if let Some(left) = state.measurements.checked_sub(1) {
                 (state.most, state.measurements) =
                     (fitting.clamp(labs, if left > 0 { MOST_LABS } else { 2 * labs }), left);
+                state.ceiling = state.most;
             }
         }
         None
@@ -116,12 +146,21 @@ impl Gate {
 }
 
 impl Pass<'_> {
-    /// This lab fell behind.
-    pub(crate) fn complain(&self) {
+    pub(crate) fn report(&self, strain: Strain) {
         let mut state = self.gate.state();
-        if state.era == self.era {
+        if state.era == self.era && strain == Strain::None {
+            state.punctual += 1;
+            if state.punctual >= state.most {
+                (state.most, state.punctual) = (state.ceiling.min(state.most + 1), 0);
+            }
+        } else if state.era == self.era {
             state.era += 1;
-            (state.most, state.measurements) = ((state.most.min(state.running) / 2).max(1), 0);
+            state.most = (state.most.min(state.running) / 2).max(1);
+            (state.measurements, state.punctual) = (0, 0);
+        }
+        // An invalid lab may end the set, so that crowd is not tried again.
+        if strain == Strain::Invalid {
+            state.ceiling = state.most;
         }
     }
 }
@@ -129,5 +168,30 @@ impl Pass<'_> {
 impl Drop for Pass<'_> {
     fn drop(&mut self) {
         self.gate.state().running -= 1;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// How many labs may run after a crowd of four has met `strain`, and then after each of eight
+    /// that keep up.
+    fn recovery(strain: Strain) -> Vec<usize> {
+        let (gate, control) = (Gate::new(Some(4), Duration::ZERO), Control::default());
+        let crowd = [(); 4].map(|()| gate.enter(&control).unwrap());
+        crowd.into_iter().for_each(|pass| pass.report(strain));
+        let halved = gate.state().most;
+        let later = (0..8).map(|_| {
+            gate.enter(&control).unwrap().report(Strain::None);
+            gate.state().most
+        });
+        [halved].into_iter().chain(later).collect()
+    }
+
+    #[test]
+    fn a_late_crowd_is_halved_once_and_grows_back_unless_it_was_invalid() {
+        assert_eq!(recovery(Strain::Late), [2, 2, 3, 3, 3, 4, 4, 4, 4]);
+        assert_eq!(recovery(Strain::Invalid), [2; 9]);
     }
 }

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use wiretrial_base::Seed;
 use wiretrial_record::experiment::{RunOutcome, Summary};
 use wiretrial_record::{
-    Backend, LimitRecord, Provenance, RunSeed, ScenarioFacts, ShrinkRecord, Timing,
+    Backend, LimitRecord, Provenance, RunSeed, ScenarioFacts, Shard, ShrinkRecord, Timing,
 };
 use wiretrial_stats::Outcome;
 
@@ -41,6 +41,9 @@ pub struct FolderEntry {
     pub runs: u64,
     pub outcome: Outcome,
     pub interrupted: bool,
+    /// A shard has only its own `runs`, and no verdict.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub shard: Option<Shard>,
 }
 
 impl HistoryEntry {
@@ -102,6 +105,7 @@ impl HistoryEntry {
             runs: 1,
             outcome,
             interrupted,
+            shard: None,
         }
     }
 }
@@ -118,6 +122,7 @@ impl FolderEntry {
             runs: limit.runs,
             outcome: limit.outcome,
             interrupted: limit.interrupted,
+            shard: None,
         })
     }
 
@@ -140,6 +145,7 @@ impl FolderEntry {
             runs: 1,
             outcome: verdict(passed),
             interrupted,
+            shard: None,
         })
     }
 
@@ -154,6 +160,7 @@ impl FolderEntry {
             runs,
             outcome: Outcome::Failed,
             interrupted,
+            shard: None,
         })
     }
 
@@ -168,6 +175,7 @@ impl FolderEntry {
             outcome: Option<Outcome>,
             repetitions: Option<u64>,
             interrupted: Option<bool>,
+            shard: Option<Shard>,
             timing: Option<Timing>,
             points: Option<Vec<PointHead>>,
         }
@@ -182,10 +190,11 @@ impl FolderEntry {
             started_at: head.provenance.started_at,
             backend: head.provenance.backend,
             seed: Some(head.seed.value),
-            runs: match head.points {
+            shard: head.shard,
+            runs: head.shard.unwrap_or(Shard::WHOLE).share_of(match head.points {
                 Some(points) => points.iter().fold(0, |sum, it| it.repetitions.saturating_add(sum)),
                 None => head.repetitions.unwrap_or(1),
-            },
+            }),
             outcome: head.outcome.unwrap_or(verdict(head.passed)),
             interrupted: head
                 .interrupted

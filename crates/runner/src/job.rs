@@ -5,11 +5,11 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
-use wiretrial_base::{Diagnostic, Seed, Time};
+use wiretrial_base::{Diagnostic, Probability, Seed, Time};
 use wiretrial_expr::Secrets;
 use wiretrial_format::{Plan, Scenario};
 use wiretrial_record::{Backend, Event};
-use wiretrial_stats::{Metrics, Statistic};
+use wiretrial_stats::{Aspect, Metrics, Statistic};
 
 use crate::set::{Keeping, Sampler, SetPlan};
 use crate::spread::{Luggage, from_here};
@@ -38,6 +38,8 @@ pub struct Options {
     pub until_decided: bool,
     /// Where that gives up.
     pub max_repetitions: Option<u64>,
+    /// Of an experiment's runs, so many must pass. Otherwise all must.
+    pub share: Option<Probability>,
     pub statistic: Option<Statistic>,
     /// Strictly between 0 and 1.
     pub confidence: Option<f64>,
@@ -106,6 +108,11 @@ impl Job {
         };
         if set.is_none() && (options.statistic.is_some() || options.confidence.is_some()) {
             return Err(codes::option_needs_set("a statistic or a confidence level").into());
+        }
+        let of_a_set = plan.expect.checks.iter().find(|check| check.aspect != Aspect::Value);
+        if let Some(check) = of_a_set.filter(|_| set.is_none()) {
+            let problem = codes::check_needs_set(check.aspect.key()).at(check.location.clone());
+            return Err(secrets.mask_problem(problem).into());
         }
         let seed = options.chosen_seed(plan.seed)?;
         Ok(Self {

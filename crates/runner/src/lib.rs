@@ -78,7 +78,7 @@ pub use spread::{Call, Dispatch, Failure, Message, Order, from_here};
 pub use staging::{Destination, check_writable, write_atomically, write_new, write_privately};
 pub use steering::{Answer, LinkRequest};
 pub use store::{Kept, Record, Store, Stored};
-pub use sweep::{Forecast, Guess, Sweep, axes_of};
+pub use sweep::{Forecast, Guess, Sweep, Timespan, axes_of};
 pub use trial::{ChosenSeed, fell_behind};
 
 /// The error codes of experiments that this crate raises.

@@ -134,9 +134,10 @@ impl<'a> Original<'a> {
     fn in_set(set: &'a SetRecord, folder: &Path, run: u64) -> Result<Self, Diagnostic> {
         let Some(entry) = set.runs.iter().find(|entry| entry.index + 1 == run) else {
             let problem = Diagnostic::new("replay.run", format!("the set has no run {run}"));
-            return Err(
-                problem.with_help(format!("its {} runs are counted from 1", set.runs.len()))
-            );
+            return Err(problem.with_help(format!(
+                "it has {} runs, each numbered one above its `index` in runset.json",
+                set.runs.len()
+            )));
         };
         // The digest decides, so a run's folder that was deleted costs only the details.
         let kept = entry

@@ -10,7 +10,7 @@ use std::time::Instant;
 use wiretrial_base::{Diagnostic, Time};
 use wiretrial_format::Plan;
 use wiretrial_host::Host;
-use wiretrial_network::{AppliedStep, Counters, Extremes, NodeId, Observer, Reach, Setup, Step};
+use wiretrial_network::{AppliedStep, Counters, NodeId, Observer, Reach, Setup, Step};
 use wiretrial_record::{Event, Timing};
 use wiretrial_sim::{FRAME_LIMIT, Flows, SETTLE_LIMIT, Simulated, Simulation, Task};
 use wiretrial_workload::{hosting, tcp};
@@ -153,11 +153,7 @@ impl<'a> Conductor<'a> {
         let ends = plan.tcp.iter().flat_map(|it| [it.from, it.to]);
         let ends = ends.chain(plan.experiments.iter().map(|it| it.node));
         let ends: BTreeSet<_> = ends.chain(plan.emulators.iter().map(|it| it.node)).collect();
-        let reach = Reach::between(
-            topology,
-            &Extremes::of(topology, &plan.timeline),
-            &Vec::from_iter(ends),
-        );
+        let reach = Reach::between(topology, &plan.timeline, &Vec::from_iter(ends));
         let lodging = Lodging::new(bench, setup.seed, folder);
         let simulation = Simulation::new(setup, reach.tcp_buffers());
         let hosts: Rc<[_]> =

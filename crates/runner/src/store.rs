@@ -11,7 +11,7 @@ use wiretrial_base::codes::{store_not_found, store_not_scenario, store_unreadabl
 use wiretrial_record::experiment::Timeline;
 use wiretrial_record::tree::Node;
 use wiretrial_record::{
-    LimitRecord, RunRecord, ScriptRecord, SetRecord, ShrinkRecord, SweepRecord,
+    LimitRecord, RunRecord, ScriptRecord, SetHead, SetRecord, ShrinkRecord, SweepRecord,
 };
 use wiretrial_stats::Verdict;
 
@@ -246,19 +246,18 @@ impl Record {
         }
     }
 
-    /// How many of its runs an earlier command had finished, and whether some are still missing.
-    pub fn progress(&self) -> Option<(u64, bool)> {
+    /// Of a set or a sweep.
+    pub fn head(&self) -> Option<&SetHead> {
         match self {
             Self::Run(_) => None,
-            Self::Set(set) => Some((set.resumed, set.interrupted)),
-            Self::Sweep(sweep) => Some((sweep.resumed, sweep.interrupted)),
+            Self::Set(set) => Some(set),
+            Self::Sweep(sweep) => Some(sweep),
         }
     }
 
     /// It has done all that was asked of it, though it has no verdict.
     pub fn is_finished_shard(&self) -> bool {
-        matches!(self, Self::Set(set) if set.shard.is_some() && !set.interrupted)
-            || matches!(self, Self::Sweep(sweep) if sweep.shard.is_some() && !sweep.interrupted)
+        self.head().and_then(SetHead::finished_shard).is_some()
     }
 
     pub fn passed(&self) -> bool {

@@ -19,7 +19,7 @@ use wiretrial_stats::Metrics;
 
 use crate::backend::Ran;
 use crate::evidence::{Evidence, FileNames, Witness, read_lanes};
-use crate::gate::Gate;
+use crate::gate::{Gate, Strain};
 use crate::live::{self, Venue};
 use crate::progress::Herald;
 use crate::staging::{write_json, write_text};
@@ -29,8 +29,6 @@ use crate::{Control, Error, Events, hosted, metrics, record, simulated};
 
 /// How often a run is made before its lab is given up on.
 const TRIES: usize = 3;
-/// A lab whose deliveries are later than this, one time in a hundred, had too much company.
-const CROWDED_LATENESS: Time = Time::from_millis(3);
 
 /// What all runs of a scenario share, worked out once.
 pub(crate) struct Bench<'a> {
@@ -251,7 +249,7 @@ impl<'a> Bench<'a> {
             failure.into_inner().map_or(Ok(()), Err)?;
 
             if let Some(lab) = &mut trial.ran.live.lab {
-                pass.iter().filter(|_| is_strained(lab)).for_each(|pass| pass.complain());
+                pass.iter().for_each(|pass| pass.report(Strain::of(lab)));
                 let may_help =
                     !has_outsiders(self.plan) && self.helm.is_none() && !control.is_stopped();
                 if let Some(cause) =
@@ -363,10 +361,6 @@ impl<'a> Bench<'a> {
 /// Whether something takes part that wiretrial does not control.
 pub(crate) fn has_outsiders(plan: &Plan) -> bool {
     !plan.programs.is_empty() || !plan.doors.is_empty()
-}
-
-fn is_strained(lab: &LabHealth) -> bool {
-    !lab.valid || lab.lateness_ns.is_some_and(|lateness| lateness.p99 > CROWDED_LATENESS)
 }
 
 fn no_traffic(plan: &Plan) -> Diagnostic {

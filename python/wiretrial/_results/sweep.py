@@ -123,10 +123,11 @@ class Sweep(BaseResult):
         series: str | None = None,
         facet: str | None = None,
         where: Mapping[str, object] | None = None,
+        label: Mapping[str, str] | None = None,
     ) -> Plot:
         """As `wiretrial report --plot`. What is left out is chosen as in the HTML report."""
         options = {"plot": metric, "x": x, "y": y, "series": series, "facet": facet, "where": where}
-        return Plot(self._kept.report("svg", *flags(options)))
+        return Plot(self._kept.report("svg", *flags({**options, "label": label})))
 
     def __iter__(self) -> Iterator[Point]:
         return iter(self.points)

@@ -15,7 +15,7 @@ section! {
         /// The level of a set's intervals.
         confidence: Probability => positive().or(Probability::from_percent(95)),
         /// Bounds on metrics.
-        checks: List<Check> => required().within(1, 200),
+        checks: List<Check> => within(1, 200),
     }
 }
 

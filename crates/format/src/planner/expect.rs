@@ -170,25 +170,17 @@ impl Checker<'_, '_> {
         super::all(keys.into_iter().map(|(aspect, key)| {
             let bound = bound::read(key, unit, findings);
             if aspect == Aspect::Value && check.share.is_written() {
-                self.check_allowed("share", &check.share, findings);
                 let share = bound::read(&check.share, Some(Unit::Ratio), findings)?;
                 return Some((Aspect::Share { each: bound? }, share, &check.share));
             }
-            if aspect != Aspect::Value {
-                self.check_allowed(aspect.key(), key, findings);
-            }
+            self.check_level(aspect.key(), key, findings);
             Some((aspect, bound?, key))
         }))
     }
 
-    /// Checks a bound that speaks of a set.
-    fn check_allowed(&self, key: &str, bound: &Field<String>, findings: &mut Findings) {
+    fn check_level(&self, key: &str, bound: &Field<String>, findings: &mut Findings) {
         let level = self.written.confidence.copied().filter(|level| *level != USUAL_LEVEL);
-        if !self.written.repetitions.is_written() {
-            findings
-                .add(bound.span(), "check.needs-set", format!("`{key}` needs a set of runs"))
-                .help("write `repetitions` under `expect`, or bound the one run with `value`");
-        } else if let (Some(end), Some(level)) = (key.strip_prefix("ci95-"), level) {
+        if let (Some(end), Some(level)) = (key.strip_prefix("ci95-"), level) {
             let message =
                 format!("`{key}` is an end of the 95% interval, but `confidence` is {level}");
             findings.add(bound.span(), "check.level", message).help(format!("write `ci-{end}`"));

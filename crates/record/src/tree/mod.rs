@@ -13,7 +13,7 @@ use wiretrial_base::{Diagnostic, Time};
 use wiretrial_stats::{CheckResult, Outcome, Verdict};
 
 pub use self::line::ResultLine;
-use crate::{Backend, LabHealth, RunEntry, RunRecord, SetRecord};
+use crate::{Backend, LabHealth, RunEntry, RunRecord, SetRecord, Shard};
 
 /// A set of up to this many runs has a node for each.
 const RUNS_LISTED: usize = 1000;
@@ -204,6 +204,11 @@ impl Node {
             .because(reason)
     }
 
+    fn awaiting_merge(self, shard: Shard) -> Self {
+        let reason = Some(format!("shard {shard} is judged when all are merged"));
+        Self { result: Status::Skipped, reason, diagnostics: Vec::new(), ..self }
+    }
+
     pub fn because(self, reason: Option<String>) -> Self {
         Self { reason, ..self }
     }
@@ -265,9 +270,8 @@ impl From<&SetRecord> for Node {
             elapsed_ns: real_time(set.backend, set.duration_ns.times(set.runs.len() as u64)),
             ..Self::new(name, Kind::Set, overall(set.passed, set.interrupted))
         };
-        if let Some(shard) = set.shard.filter(|_| !set.interrupted) {
-            let reason = Some(format!("shard {shard} is judged when all are merged"));
-            return Self { result: Status::Skipped, reason, diagnostics: Vec::new(), ..root };
+        if let Some(shard) = set.finished_shard() {
+            return root.awaiting_merge(shard);
         }
         root.with_results(checks(set.expect.as_ref()).chain(runs(set)), &set.lab)
     }

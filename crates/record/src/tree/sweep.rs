@@ -17,6 +17,9 @@ impl From<&SweepRecord> for Node {
             started_at: Some(sweep.provenance.started_at.clone()),
             ..Self::new(name, Kind::Set, overall(sweep.passed, sweep.interrupted))
         };
+        if let Some(shard) = sweep.finished_shard() {
+            return root.awaiting_merge(shard);
+        }
         root.with_children(sweep.points.iter().map(|it| point(it, sweep.interrupted)))
     }
 }

@@ -59,7 +59,7 @@ impl Conclusion {
         if let Some(shard) = set.shard {
             return Self::of_shard(shard, set.own_runs());
         }
-        if set.is_of_experiment() {
+        if set.is_of_experiment() && set.expect.is_none() {
             let detail = match set.failing_seeds.len() as u64 {
                 0 => format!("all {asked} passed"),
                 failed => format!("{} of {asked} failed", number::count(failed)),
@@ -162,9 +162,9 @@ pub(crate) fn run_problems(run: &RunRecord, command: &str) -> Vec<Problem> {
 /// The same for a set, where `replay` begins the command that repeats one of its runs.
 pub(crate) fn set_problems(set: &SetRecord, replay: &str) -> Vec<Problem> {
     let replayed = |(problem, check): (Problem, Option<&CheckResult>)| Problem {
-        command: check.and_then(|check| check.example_run).map(|index| {
-            ("replay the worst run".to_owned(), format!("{replay} --run {}", index + 1))
-        }),
+        command: check.and_then(|check| check.example_run).filter(|_| !set.is_of_experiment()).map(
+            |index| ("replay the worst run".to_owned(), format!("{replay} --run {}", index + 1)),
+        ),
         ..problem
     };
     problems(&set.failures, if_valid(&set.expect, &set.lab)).map(replayed).collect()

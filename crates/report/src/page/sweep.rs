@@ -49,6 +49,7 @@ impl Plot {
                 format!("no point has {name} in all its runs, so there is nothing to plot");
             grid::refusal(message, "`--format csv` lists what each point has")
         })?;
+        grid.check_labels(&measure.name)?;
         Ok((measure, grid))
     }
 }

@@ -36,21 +36,22 @@ pub(crate) fn curves(sweep: &SweepRecord, grid: &Grid, measure: &Measure) -> Vec
     let mut bounds = common_bounds(grid, measure);
     bounds.retain(|(level, _)| level.abs() <= reach || reach == 0.0);
 
-    let x_title = format!("{}{}", grid.x.name, if is_logarithmic { " (log scale)" } else { "" });
+    let x_title =
+        format!("{}{}", name(grid, grid.x.name), if is_logarithmic { " (log scale)" } else { "" });
     let plot = |facet| {
         let y = Axis::around(values().chain(bounds.iter().map(|it| it.0)), measure.unit);
-        let (title, x) = (title(measure, grid, facet), x_axis(&grid.x, &places));
-        let mut plot = EstimatePlot::new(&title, &sweep::figure(sweep), (&x_title, x), y)
+        let (title, x) = (name(grid, &measure.name), x_axis(grid, &places));
+        let mut plot = EstimatePlot::new(title, &sweep::figure(sweep), (&x_title, x), y)
+            .facet(&caption(grid, &grid.facets, facet))
             .meaning("the point failed", "undecided");
         for row in 0..grid.rows.values.len() {
             // A place that the sweep skips is no gap in a curve, as one without a value is.
             let made = grid.points.range([facet, row, 0]..[facet, row + 1, 0]);
             let estimates: Vec<_> = made.map(|(place, _)| estimate(*place)).collect();
+            let name = caption(grid, &grid.rows, row);
             plot = match grid.x.numbers {
-                Some(_) => plot.curve(&grid.rows.label(row), &estimates),
-                None => {
-                    plot.points(&grid.rows.label(row), estimates.into_iter().flatten().collect())
-                }
+                Some(_) => plot.curve(&name, &estimates),
+                None => plot.points(&name, estimates.into_iter().flatten().collect()),
             };
         }
         bounds.iter().fold(plot, |plot, (level, label)| plot.bound(*level, label))
@@ -73,7 +74,7 @@ pub(crate) fn maps(sweep: &SweepRecord, grid: &Grid, measure: &Measure) -> Vec<H
             Some(it) => Tile { value: value(it), tone: sweep::look(it).2, tip: tip(measure, it) },
             None => Tile { value: None, tone: Default::default(), tip: "not swept".to_owned() },
         };
-        let sides = [&grid.x, &grid.rows].map(|side| (side.name, labels(side)));
+        let sides = [&grid.x, &grid.rows].map(|side| (name(grid, side.name), labels(grid, side)));
         let tiles = (0..columns * rows).map(tile).collect();
         HeatMap::new(
             (&title(measure, grid, facet), &figure),
@@ -86,9 +87,22 @@ pub(crate) fn maps(sweep: &SweepRecord, grid: &Grid, measure: &Measure) -> Vec<H
 }
 
 fn title(measure: &Measure, grid: &Grid, facet: usize) -> String {
-    match grid.facets.name {
-        "" => measure.name.clone(),
-        name => format!("{}, {name}={}", measure.name, labels(&grid.facets)[facet]),
+    match (name(grid, &measure.name), caption(grid, &grid.facets, facet).as_str()) {
+        (name, "") => name.to_owned(),
+        (name, facet) => format!("{name}, {facet}"),
+    }
+}
+
+fn name<'a>(grid: &'a Grid, name: &'a str) -> &'a str {
+    grid.label(name).unwrap_or(name)
+}
+
+/// `cc=cubic`, the value's own label, or nothing if no axis plays this part.
+fn caption(grid: &Grid, side: &Side, at: usize) -> String {
+    match grid.label(side.values[at]) {
+        _ if side.name.is_empty() => String::new(),
+        Some(label) => label.to_owned(),
+        None => format!("{}={}", name(grid, side.name), labels(grid, side)[at]),
     }
 }
 
@@ -115,13 +129,12 @@ fn common_bounds(grid: &Grid, measure: &Measure) -> Vec<(f64, String)> {
 }
 
 /// Files go by their own names where those tell them apart.
-fn labels<'a>(side: &Side<'a>) -> Vec<&'a str> {
+fn labels<'a>(grid: &'a Grid, side: &Side<'a>) -> Vec<&'a str> {
     let names = side.values.iter().map(|it| it.rsplit_once('/').map_or(*it, |(_, name)| name));
     let is_file = |name: &&str| name.contains('.');
-    match names.clone().filter(is_file).collect::<BTreeSet<_>>().len() == side.values.len() {
-        true => names.collect(),
-        false => side.values.iter().copied().collect(),
-    }
+    let are_files = names.clone().filter(is_file).collect::<BTreeSet<_>>().len() == names.len();
+    let label = |(value, name)| grid.label(value).unwrap_or(if are_files { name } else { value });
+    side.values.iter().copied().zip(names).map(label).collect()
 }
 
 /// Where each value lies, and whether that is its logarithm, which spreads 1, 10, 100 more evenly.
@@ -143,9 +156,9 @@ fn places(side: &Side) -> (Vec<f64>, bool) {
 }
 
 /// Labelled with the values as they were typed, as many as have room.
-fn x_axis(side: &Side, places: &[f64]) -> Axis {
-    let labels = labels(side);
-    let (Some(_), &[first, .., last]) = (&side.numbers, places) else {
+fn x_axis(grid: &Grid, places: &[f64]) -> Axis {
+    let labels = labels(grid, &grid.x);
+    let (Some(_), &[first, .., last]) = (&grid.x.numbers, places) else {
         let room = (2 * CHARACTERS_ACROSS / labels.len().max(1)).max(6);
         let names: Vec<_> = labels.iter().map(|it| shortened(it, room)).collect();
         let first = places.first().map_or(0.0, |it| it - 0.5);

@@ -7,7 +7,7 @@ use askama::Template;
 use super::Axis;
 use crate::{Tone, printable};
 
-/// The style sheet tells this many series apart, by colour and then by dashes too.
+/// The style sheet tells this many series apart, by colour and dashes.
 pub(crate) const SERIES_TOLD_APART: usize = 12;
 /// Of the plot's width, in percent, between the whiskers of series that share a place.
 const DODGE: f64 = 2.0;
@@ -50,7 +50,10 @@ struct Dot {
 #[derive(Template)]
 #[template(path = "estimates.html", blocks = ["plot"])]
 pub(crate) struct EstimatePlot {
+    /// What the y axis shows.
     pub(super) title: String,
+    /// Which of several like plots it is.
+    pub(super) facet: String,
     /// Stands beside the title, such as `mean and 95% interval`.
     pub(super) figure: String,
     x_title: String,
@@ -67,9 +70,13 @@ pub(crate) struct EstimatePlot {
 impl EstimatePlot {
     pub(crate) fn new(title: &str, figure: &str, (x_title, x): (&str, Axis), y: Axis) -> Self {
         let [title, figure, x_title] = [title, figure, x_title].map(printable);
-        let (series, bounds, marks, shades) = Default::default();
+        let (facet, series, bounds, marks, shades) = Default::default();
         let meanings = ["failed", "undecided"];
-        Self { title, figure, x_title, x, y, series, bounds, marks, shades, meanings }
+        Self { title, facet, figure, x_title, x, y, series, bounds, marks, shades, meanings }
+    }
+
+    pub(crate) fn facet(self, name: &str) -> Self {
+        Self { facet: printable(name), ..self }
     }
 
     /// Dots with whiskers. A series without a name has no entry in the key.
@@ -119,10 +126,10 @@ impl EstimatePlot {
         100.0 - self.y.place(y)
     }
 
-    /// The outlines of a series' band and line, in a square of 100 by 100.
-    fn outlines(&self, series: &Series) -> (String, String) {
+    /// The outline of a series' band, in a square of 100 by 100.
+    fn band(&self, series: &Series) -> String {
         let corner = |x: f64, y: f64| format!("{:.2} {:.2}", self.x.place(x), self.down(y));
-        let (mut band, mut line) = (String::new(), String::new());
+        let mut band = String::new();
         for stretch in series.stretches.iter().filter(|_| series.is_joined) {
             let edge = |it: &Estimate, end: fn(&Range<f64>) -> f64| {
                 corner(it.x, it.interval.as_ref().map_or(it.value, end))
@@ -130,10 +137,21 @@ impl EstimatePlot {
             let upper = stretch.iter().map(|it| edge(it, |it| it.end));
             let lower = stretch.iter().rev().map(|it| edge(it, |it| it.start));
             band += &format!("M{}Z", Vec::from_iter(upper.chain(lower)).join("L"));
-            let centres = stretch.iter().map(|it| corner(it.x, it.value));
-            line += &format!("M{}", Vec::from_iter(centres).join("L"));
         }
-        (band, line)
+        band
+    }
+
+    /// A series' line. As a path in the band's square, its stroke would be stretched by all but
+    /// browsers.
+    fn segments(&self, at: usize) -> Vec<[String; 4]> {
+        let series = &self.series[at];
+        let pairs =
+            series.stretches.iter().filter(|_| series.is_joined).flat_map(|it| it.windows(2));
+        let ends = |pair: &[Estimate]| {
+            let [from, to] = [&pair[0], &pair[1]];
+            [self.x.place(from.x), self.down(from.value), self.x.place(to.x), self.down(to.value)]
+        };
+        pairs.map(|pair| ends(pair).map(share)).collect()
     }
 
     fn dots(&self, at: usize) -> Vec<Dot> {
@@ -167,7 +185,8 @@ impl EstimatePlot {
 
 fn series_class(at: usize) -> String {
     const COLOURS: usize = SERIES_TOLD_APART / 2;
-    let dashes = if at % SERIES_TOLD_APART < COLOURS { "" } else { " dashed" };
+    // Neighbours differ in their dashes too, for print without colour.
+    let dashes = if (at + at / COLOURS).is_multiple_of(2) { "" } else { " dashed" };
     format!("series{}{dashes}", at % COLOURS)
 }
 

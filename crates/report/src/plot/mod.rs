@@ -23,6 +23,15 @@ pub(crate) use self::sheet::Sheet;
 pub(crate) use self::waterfall::{Picture, Waterfall};
 use crate::printable;
 
+/// The style sheet of a picture of its own, with the light colours written out: librsvg, and so much
+/// that turns SVG into PDF, draws a CSS variable black.
+fn picture_style() -> String {
+    let light = include_str!("../../templates/colours.css").split('@').next().unwrap_or_default();
+    let colours = light.split(';').filter_map(|it| it.trim().split_once(": "));
+    let style = include_str!("../../templates/plot.css").trim_end().to_owned();
+    colours.fold(style, |style, (name, colour)| style.replace(&format!("var({name})"), colour))
+}
+
 /// A value that holds over a stretch of the x axis.
 pub(crate) type Span = (Range<f64>, f64);
 

@@ -57,9 +57,10 @@ fn conclude(mut screen: Screen, set: &SetRecord, context: &Context) -> String {
     screen.checks(verdict::if_valid(&set.expect, &set.lab));
 
     let mut problems = verdict::set_problems(set, &context.replay);
-    let repeat = context.repeat_with(set.seed.value);
-    for problem in &mut problems {
-        problem.command.get_or_insert_with(|| ("repeat this set".to_owned(), repeat.clone()));
+    // A replay makes one run, so a set that was merged or loaded has no such command.
+    let repeat = context.repeat.as_ref().map(|_| context.repeat_with(set.seed.value));
+    for problem in problems.iter_mut().filter(|problem| problem.command.is_none()) {
+        problem.command = repeat.clone().map(|repeat| ("repeat this set".to_owned(), repeat));
     }
     screen.problems(&problems);
     let label = context.label(&set.scenario.name);

@@ -8,7 +8,7 @@ use wiretrial_record::experiment::{
     RunOutcome, StepEvent, StepState, Timeline, message,
 };
 use wiretrial_record::tree::Node;
-use wiretrial_record::{Backend, SetRecord, catalogue};
+use wiretrial_record::{Backend, SetHead, SetRecord, catalogue};
 use wiretrial_report::terminal::{self, Context, EventLines};
 use wiretrial_report::{html, junit, markdown, printable};
 use wiretrial_stats::{Histogram, Metric, Metrics, Nature, Outcome, SetTable, Unit};
@@ -272,12 +272,15 @@ fn a_set_shows_the_pass_rate_and_latencies_and_offers_no_replay() {
         table.append(0, index, &metrics).unwrap();
     }
     let set = SetRecord {
-        backend: Backend::Host,
-        passed: false,
-        outcome: Outcome::Failed,
+        head: SetHead {
+            backend: Backend::Host,
+            passed: false,
+            outcome: Outcome::Failed,
+            workloads: vec!["once".into(), "often".into()],
+            ..set.head.clone()
+        },
         failures: checkout().record.error.into_iter().collect(),
         expect: None,
-        workloads: vec!["once".into(), "often".into()],
         failing_seeds: vec![set.runs[3].seed],
         metrics: table.summaries(0, set.confidence).collect(),
         partial: table.partial(0, Default::default()),

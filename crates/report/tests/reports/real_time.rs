@@ -202,7 +202,8 @@ fn an_invalid_lab_gives_no_verdict_anywhere() {
     for bound in [2, 5] {
         let checks = [loss_below(bound, Aspect::Value)];
         let run = RunRecord { passed: false, lab: lab(7), ..run(&checks) };
-        let set = SetRecord { passed: false, lab: lab(7), ..records::set([31; 5], &checks) };
+        let mut set = SetRecord { lab: lab(7), ..records::set([31; 5], &checks) };
+        set.head.passed = false;
         let set_screen = strip_str(&terminal::set(&set, &context())).to_string();
         for text in [screen(&run), markdown::run(&run), set_screen, markdown::set(&set)] {
             assert!(text.contains("INVALID") && text.contains("7 frames dropped"), "{text}");
@@ -272,7 +273,7 @@ fn a_set_has_headlines_for_each_kind_of_workload() {
     let like = set.metrics[0].clone();
     set.metrics =
         names.split(' ').map(|name| MetricSummary { name: name.into(), ..like.clone() }).collect();
-    set.workloads = ["up", "api", "job"].map(String::from).to_vec();
+    set.head.workloads = ["up", "api", "job"].map(String::from).to_vec();
     let text = strip_str(&terminal::set(&set, &context())).to_string();
     let rows = text.lines().skip_while(|line| *line != "Metrics").skip(2);
     let shown: Vec<_> = rows.map_while(|line| line.split_whitespace().next()).collect();

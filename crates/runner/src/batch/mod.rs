@@ -290,7 +290,8 @@ impl Member {
         let tried = 0..if size > MAX_RUNS { 1 } else { size };
         let mut valid = tried
             .filter_map(|nth| self.prepare(&self.matrix.combination(nth), request, keyring).ok());
-        valid.next().map_or(request.options.repetitions.is_some(), |work| work.is_set())
+        let Options { repetitions, until_decided, .. } = request.options;
+        valid.next().map_or(repetitions.is_some() || until_decided, |work| work.is_set())
     }
 
     /// Of one of its entries.
@@ -369,10 +370,13 @@ impl Member {
 }
 
 fn as_asked(job: ExperimentJob, file: &File, options: &Options) -> Result<Work, Error> {
-    if options.until_decided {
-        return Err(codes::option_auto_experiment(&file.shown_as).into());
+    let runs = options.repetitions;
+    match (options.until_decided, runs, options.share) {
+        (true, _, None) => return Err(codes::option_auto_experiment(&file.shown_as).into()),
+        (false, None, Some(_)) => return Err(codes::option_needs_set("`--share`").into()),
+        (false, None, None) => return Ok(Work::Experiment(job)),
+        _ => {}
     }
-    let Some(runs) = options.repetitions else { return Ok(Work::Experiment(job)) };
     let hash = format!("sha256:{}", file.sha256());
     ExperimentSet::new(job, runs, hash, options).map(Work::ExperimentSet)
 }

@@ -113,10 +113,6 @@ impl ExperimentJob {
         self.seed.value
     }
 
-    pub(crate) fn time_limit(&self) -> Time {
-        self.time_limit
-    }
-
     pub(crate) fn backend(&self) -> Backend {
         self.link.as_ref().map_or(Backend::Host, |link| link.backend)
     }

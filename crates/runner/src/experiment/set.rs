@@ -5,14 +5,14 @@ use std::fs;
 use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use wiretrial_base::{Seed, Time};
+use wiretrial_base::{Diagnostic, Probability, Seed, Time};
 use wiretrial_expr::Secrets;
 use wiretrial_format::experiment::plan::{Binding, Node};
 use wiretrial_format::plan::Expect;
 use wiretrial_protocol::Inspector;
 use wiretrial_record::experiment::RunOutcome;
 use wiretrial_record::{Backend, Provenance, RunSeed, ScenarioFacts};
-use wiretrial_stats::{Check, Metrics};
+use wiretrial_stats::{Aspect, Bound, Check, Comparison, Metrics, Unit};
 
 use super::{Ended, ExperimentJob, Surroundings};
 use crate::metrics::values_of;
@@ -22,10 +22,12 @@ use crate::set::{Conditions, FAILING_KEPT, POINT, Runs, Sample, Sampler, SetPlan
 use crate::staging::write_staged;
 use crate::{Control, Destination, Error, Events, Kept, Options, codes, record};
 
-/// It passes if every run does.
+/// It passes if every run does, or the share of them that the caller asks for.
 pub struct ExperimentSet {
     job: ExperimentJob,
     set: SetPlan,
+    /// The bound on that share, if there is one.
+    checks: Vec<Check>,
     /// `sha256:<hex>` of the document.
     pub(crate) hash: String,
 }
@@ -44,14 +46,19 @@ struct ExperimentRuns<'a> {
 }
 
 impl ExperimentSet {
-    /// A set of `runs`, whatever `options` says of repetitions.
+    /// Without a number of `runs`, it goes on until the share is decided.
     pub fn new(
         job: ExperimentJob,
-        runs: u64,
+        runs: Option<u64>,
         hash: String,
         options: &Options,
     ) -> Result<Self, Error> {
-        let set = SetPlan::new(runs, &Expect::default(), options)?;
+        let checks = Vec::from_iter(options.share.map(share_check).transpose()?);
+        let expect = Expect { checks, ..Expect::default() };
+        let set = match runs {
+            Some(runs) => SetPlan::new(runs, &expect, options)?,
+            None => SetPlan::until_decided(&expect, options)?,
+        };
         if set.jobs > Some(1)
             && job.backend() != Backend::Sim
             && let Some(Binding { address, place, .. }) =
@@ -59,7 +66,7 @@ impl ExperimentSet {
         {
             return Err(place.blame(codes::run_fixed_port(address)).into());
         }
-        Ok(Self { job, set, hash })
+        Ok(Self { job, set, checks: expect.checks, hash })
     }
 
     pub fn job(&self) -> &ExperimentJob {
@@ -136,7 +143,7 @@ impl Runs for ExperimentRuns<'_> {
         Ok(Some(Sample {
             passed,
             kept_as,
-            failures: record.error.iter().cloned().collect(),
+            failures: record.error.iter().filter(|_| self.checks().is_empty()).cloned().collect(),
             lab: record.link.as_ref().and_then(|link| link.lab.clone()),
             used_seed: finished.used_seed,
             elapsed: record.elapsed_ns,
@@ -153,7 +160,7 @@ impl Runs for ExperimentRuns<'_> {
     }
 
     fn checks(&self) -> &[Check] {
-        &[]
+        &self.set.checks
     }
 
     fn subject(&self) -> Subject {
@@ -219,4 +226,21 @@ impl ExperimentRuns<'_> {
         write_staged(&folder.join(name(index)), |out| ended.write_report(out))?;
         Ok(Some(name(index)))
     }
+}
+
+fn share_check(share: Probability) -> Result<Check, Diagnostic> {
+    if [Probability::NEVER, Probability::ALWAYS].contains(&share) {
+        let message = "no number of runs can show a share of exactly 0% or 100%";
+        let problem = Diagnostic::new("option.invalid", message);
+        return Err(problem.with_help("without `--share`, every run must pass"));
+    }
+    let text = format!(">= {share}");
+    Ok(Check {
+        label: format!("passed {text}"),
+        metric: "passed".to_owned(),
+        unit: Unit::Ratio,
+        aspect: Aspect::CiLow,
+        bound: Bound { comparison: Comparison::AtLeast, threshold: share.as_f64(), text },
+        location: None,
+    })
 }

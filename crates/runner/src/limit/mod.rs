@@ -82,9 +82,12 @@ impl Limit<'_> {
     ) -> Result<Option<LimitPoint>, Error> {
         let point = self.at(step)?;
         let sampler = point.sampler();
-        let checks = [sampler.checks(), self.share.as_slice()].concat();
-        let mut settling =
-            Settling::new(&checks, self.confidence, self.repetitions, self.max_repetitions);
+        let mut settling = Settling::new(
+            sampler.checks(),
+            self.confidence,
+            self.repetitions,
+            self.max_repetitions,
+        );
         let usual = progress.runs.checked_div(progress.points.len() as u64);
         let later = (progress.search.steps_left() - 1) * usual.unwrap_or(self.repetitions);
         let (earlier, mut gathered) = (progress.runs, Gathered::default());
@@ -102,8 +105,7 @@ impl Limit<'_> {
             let lateness = record::lateness(gathered.lab.as_ref());
             let verdict = settling.look(&gathered.table, runs_differ, lateness);
             let failures = Vec::from_iter(gathered.failures().cloned());
-            let has_failed = !failures.is_empty() && self.share.is_none();
-            if let Some(outcome) = has_failed.then_some(Outcome::Failed).or(verdict) {
+            if let Some(outcome) = (!failures.is_empty()).then_some(Outcome::Failed).or(verdict) {
                 return Ok(Some(LimitPoint {
                     value: self.range.value(step),
                     text: self.range.text(step),

@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use wiretrial_base::{Diagnostic, Probability, did_you_mean, quoted};
+use wiretrial_base::{Diagnostic, did_you_mean, quoted};
 use wiretrial_format::plan::Expect;
 use wiretrial_record::Backend;
-use wiretrial_stats::{Aspect, Bound, Check, Comparison, Confidence, MAX_RUNS, Unit};
+use wiretrial_stats::{Confidence, MAX_RUNS};
 
 use super::range::Range;
 use super::search::Search;
@@ -22,8 +22,6 @@ pub struct LimitQuestion<'a> {
     /// `LOW..HIGH`.
     pub range: &'a str,
     pub precision: Option<&'a str>,
-    /// Of an experiment's runs, so many must pass. Otherwise all must.
-    pub share: Option<Probability>,
     /// If `name` could be a setting of an experiment's link: its flag, and how to set it.
     pub link: Option<(String, LinkAt<'a>)>,
 }
@@ -34,7 +32,6 @@ pub struct Limit<'a> {
     link: Option<LinkAt<'a>>,
     pub(super) parameter: String,
     pub(super) range: Range,
-    pub(super) share: Option<Check>,
     pub(super) backend: Backend,
     pub(super) confidence: Confidence,
     pub(super) repetitions: u64,
@@ -44,7 +41,7 @@ pub struct Limit<'a> {
 impl<'a> Limit<'a> {
     /// Reads the one file of `request` at values all over the range, and sends nothing.
     pub fn new(mut request: Request, question: LimitQuestion<'a>) -> Result<Self, Error> {
-        let LimitQuestion { name, range, precision, share, link } = question;
+        let LimitQuestion { name, range, precision, link } = question;
         if request.loading.params.iter().any(|(given, _)| given == name) {
             return Err(codes::limit_conflict(quoted(name)).into());
         }
@@ -68,7 +65,6 @@ impl<'a> Limit<'a> {
         let usual = defaults.get(name).and_then(Option::as_deref);
         let mut limit = Self {
             range: Range::new(range, precision, usual)?,
-            share: share.map(share_check).transpose()?,
             varied,
             link,
             parameter,
@@ -139,21 +135,4 @@ impl<'a> Limit<'a> {
         };
         point.map_err(|error| error.map(at_value))
     }
-}
-
-fn share_check(share: Probability) -> Result<Check, Diagnostic> {
-    if [Probability::NEVER, Probability::ALWAYS].contains(&share) {
-        let message = "no number of runs can show a share of exactly 0% or 100%";
-        let problem = Diagnostic::new("option.invalid", message);
-        return Err(problem.with_help("without `--share`, every run must pass"));
-    }
-    let text = format!(">= {share}");
-    Ok(Check {
-        label: format!("passed {text}"),
-        metric: "passed".to_owned(),
-        unit: Unit::Ratio,
-        aspect: Aspect::CiLow,
-        bound: Bound { comparison: Comparison::AtLeast, threshold: share.as_f64(), text },
-        location: None,
-    })
 }

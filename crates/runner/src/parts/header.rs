@@ -41,7 +41,7 @@ pub(crate) struct Header {
 impl Header {
     /// `first` and `others` are its points.
     pub(super) fn new(first: &Outline, others: &[Outline]) -> Self {
-        let Outline { plan, subject, .. } = first;
+        let Outline { plan, subject, checks, .. } = first;
         let Subject { facts, seed, experiment, .. } = subject;
         let sizes = [first].into_iter().chain(others).map(|point| point.plan.runs);
         let ends = sizes.scan(0, |sum, runs| {
@@ -77,6 +77,7 @@ impl Header {
             .with("the matrix", matrix)
             .with("the number of repetitions", plan.runs)
             .with("the end of the set", plan.looks.map_or("fixed", |_| "`auto`"))
+            .with("`--share`", or_none(conditions.and(checks.first()).map(|it| &it.bound.text)))
             .with("the statistic", format!("{:?}", plan.confidence.statistic).to_lowercase())
             .with("the confidence level", plan.confidence.level)
             .with("`--keep`", format!("{:?}", plan.keep).to_lowercase())

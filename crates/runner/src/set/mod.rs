@@ -12,7 +12,7 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 use wiretrial_base::{Diagnostic, Seed, Time};
 use wiretrial_format::plan::Expect;
-use wiretrial_record::{DirectionRecord, LabHealth, Look, RunEntry, SetRecord};
+use wiretrial_record::{DirectionRecord, LabHealth, Look, RunEntry, SetHead, SetRecord};
 use wiretrial_stats::{
     Aspect, Confidence, Looks, MAX_RUNS, Metric, Metrics, Nature, Outcome, SetTable, Stop, Unit,
 };
@@ -191,31 +191,33 @@ impl Sampler<'_> {
         SetRecord {
             format: SetRecord::FORMAT.to_owned(),
             version: SetRecord::VERSION,
-            scenario: subject.facts,
-            backend: subject.provenance.backend,
-            passed: outcome == Outcome::Passed,
-            outcome,
+            head: SetHead {
+                scenario: subject.facts,
+                backend: subject.provenance.backend,
+                passed: outcome == Outcome::Passed,
+                outcome,
+                notes: on_set
+                    .into_iter()
+                    .filter(|_| shard.is_none())
+                    .chain(on_stopping)
+                    .chain(notes)
+                    .collect(),
+                provenance: subject.provenance,
+                seed: subject.seed,
+                repetitions,
+                interrupted,
+                shard,
+                resumed: self.ledger.map_or(0, Ledger::resumed),
+                confidence,
+                workloads: subject.workloads,
+            },
             failures,
             expect,
-            notes: on_set
-                .into_iter()
-                .filter(|_| shard.is_none())
-                .chain(on_stopping)
-                .chain(notes)
-                .collect(),
-            provenance: subject.provenance,
-            seed: subject.seed,
-            repetitions,
-            interrupted,
-            shard,
-            resumed: self.ledger.map_or(0, Ledger::resumed),
             stopping,
             duration_ns: subject.duration,
             settle_ns: subject.settle,
             lab,
             carried,
-            confidence,
-            workloads: subject.workloads,
             failing_seeds: runs.iter().filter(|run| !run.passed).map(|run| run.seed).collect(),
             runs,
             metrics,

@@ -15,7 +15,7 @@ wiretrial_base::codes! {
         "leave out `--run`";
     shrink_no_run(run, count) = "shrink.no_run",
         "the set has no run {run}",
-        "its {count} runs are counted from 1";
+        "it has {count} runs, each numbered one above its `index` in runset.json";
     shrink_not_scenario(result) = "shrink.not_scenario",
         "{result} is not a scenario's run or set, and only those keep what was run",
         "put an experiment on a scenario's node with `kind: experiment`, and shrink a run of that";

@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 
 use indexmap::{IndexMap, IndexSet};
 use wiretrial_format::files::File;
-use wiretrial_record::{SetRecord, SweepPoint, SweepRecord};
+use wiretrial_record::{SetHead, SetRecord, SweepPoint, SweepRecord};
 use wiretrial_stats::{Confidence, Outcome};
 
 use super::Outline;
@@ -96,19 +96,21 @@ impl<'a> Findings<'a> {
         SweepRecord {
             format: SweepRecord::FORMAT.to_owned(),
             version: SweepRecord::VERSION,
-            scenario: facts,
-            backend: provenance.backend,
-            passed: outcome == Outcome::Passed,
-            outcome,
-            notes: notes.collect(),
-            provenance,
-            seed,
-            repetitions: points[0].repetitions,
-            interrupted: points.iter().any(|point| point.runs < point.repetitions),
-            shard: None,
-            resumed: 0,
-            confidence: self.confidence,
-            workloads: workloads.into_iter().collect(),
+            head: SetHead {
+                scenario: facts,
+                backend: provenance.backend,
+                passed: outcome == Outcome::Passed,
+                outcome,
+                notes: notes.collect(),
+                provenance,
+                seed,
+                repetitions: points[0].repetitions,
+                interrupted: points.iter().any(|point| point.runs < point.repetitions),
+                shard: None,
+                resumed: 0,
+                confidence: self.confidence,
+                workloads: workloads.into_iter().collect(),
+            },
             axes,
             points,
         }
@@ -120,9 +122,9 @@ impl Finding {
         let runs = set.runs.len() as u64;
         let has_gaps = set.runs.last().is_some_and(|run| run.index >= runs);
         let point = SweepPoint {
-            passed: set.passed,
-            outcome: set.outcome,
-            repetitions: set.repetitions,
+            passed: set.head.passed,
+            outcome: set.head.outcome,
+            repetitions: set.head.repetitions,
             runs,
             indices: has_gaps.then(|| set.runs.iter().map(|run| run.index).collect()),
             failures: set.failures,
@@ -133,7 +135,8 @@ impl Finding {
             partial: set.partial,
             ..without_runs(outline)
         };
-        Self { point, notes: set.notes, workloads: set.workloads, used_seed: set.seed.used }
+        let SetHead { notes, workloads, seed, .. } = set.head;
+        Self { point, notes, workloads, used_seed: seed.used }
     }
 }
 

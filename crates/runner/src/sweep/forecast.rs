@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 
 use serde::Serialize;
 use wiretrial_base::Time;
+use wiretrial_format::Plan;
 use wiretrial_record::Backend;
 use wiretrial_stats::Metrics;
 
@@ -26,6 +27,13 @@ const PATIENCE: Duration = Duration::from_millis(500);
 pub struct Forecast {
     pub points: u64,
     pub runs: u64,
+    /// Absent where only the runs can tell it.
+    #[serde(flatten)]
+    pub time: Option<Timespan>,
+}
+
+#[derive(Clone, Copy, Debug, Serialize)]
+pub struct Timespan {
     pub time_ns: Time,
     pub time_is: Guess,
 }
@@ -34,7 +42,7 @@ pub struct Forecast {
 #[serde(rename_all = "kebab-case")]
 pub enum Guess {
     About,
-    /// Runs may end early, or go side by side.
+    /// Each point may stop early.
     UpTo,
     /// Not one run was over in the time that was allowed for timing it.
     AtLeast,
@@ -44,7 +52,7 @@ impl Sweep {
     /// Only simulated runs are tried out, since they touch nothing.
     pub fn forecast(&self) -> Forecast {
         let (control, (done, wait)) = (Control::default(), mpsc::channel::<()>());
-        let (each, time_is) = thread::scope(|scope| {
+        let each = thread::scope(|scope| {
             let stop = control.stop_flag();
             let timer = thread::Builder::new().spawn_scoped(scope, move || {
                 wait.recv_timeout(PATIENCE).ok();
@@ -54,42 +62,42 @@ impl Sweep {
             drop((done, timer));
             each
         });
-        let time_is = match time_is {
-            Guess::About if self.varied.options().until_decided => Guess::UpTo,
-            guess => guess,
-        };
         let (points, runs) = (self.points.len() as u64, self.runs());
-        Forecast { points, runs, time_ns: Time((each * runs as f64 * 1e9) as u64), time_is }
+        let time = each.map(|(each, guess)| Timespan {
+            time_ns: Time((each * runs as f64 * 1e9) as u64),
+            time_is: match guess {
+                Guess::About if self.varied.options().until_decided => Guess::UpTo,
+                guess => guess,
+            },
+        });
+        Forecast { points, runs, time }
     }
 
     /// In seconds, allowing for the runs that go beside it.
-    fn time_of_a_run(&self, control: &Control) -> (f64, Guess) {
+    fn time_of_a_run(&self, control: &Control) -> Option<(f64, Guess)> {
         let last = self.points.len() - 1;
         let steps = last.min(PROBES - 1);
         let probes = (0..=steps).take_while(|&step| step == 0 || !control.is_stopped());
         // What fails here fails again in its turn, and is told then.
         let probes = probes.filter_map(|step| self.probe(last * step / steps.max(1), control).ok());
-        let mut probes = Vec::from_iter(probes);
+        let mut probes = Option::<Vec<_>>::from_iter(probes)?;
         if probes.len() > 1 {
             probes.retain(|(_, guess)| *guess != Guess::AtLeast);
         }
         let mean = probes.iter().map(|it| it.0).sum::<f64>() / probes.len().max(1) as f64;
-        (mean, probes.first().map_or(Guess::AtLeast, |it| it.1))
+        Some((mean, probes.first()?.1))
     }
 
-    fn probe(&self, nth: usize, control: &Control) -> Result<(f64, Guess), Error> {
+    fn probe(&self, nth: usize, control: &Control) -> Result<Option<(f64, Guess)>, Error> {
         let room = OnceLock::new();
         let point = self.point(nth as u32, &room)?;
         if point.backend() != Backend::Sim {
-            let jobs = self.varied.options().jobs;
-            let (time, guess) = match &point.job {
-                SetJob::Scenario(job) if jobs.is_some() && !has_outsiders(job.plan()) => {
-                    (job.plan().duration, Guess::About)
-                }
-                SetJob::Scenario(job) => (job.plan().duration, Guess::UpTo),
-                SetJob::Experiment(set) => (set.job().time_limit(), Guess::UpTo),
-            };
-            return Ok((time.as_secs_f64() / jobs.map_or(1, usize::from) as f64, guess));
+            let SetJob::Scenario(job) = &point.job else { return Ok(None) };
+            let (plan, jobs) = (job.plan(), self.varied.options().jobs.map(usize::from));
+            // Otherwise it is measured as the sweep goes.
+            let at_once = jobs.or(has_outsiders(plan).then_some(1));
+            let each = at_once.map(|labs| plan.duration.as_secs_f64() / labs as f64);
+            return Ok(each.filter(|_| lasts_its_duration(plan)).zip(Some(Guess::About)));
         }
         let (sampler, mut metrics) = (point.sampler(), Metrics::new());
         let mut time = |index| {
@@ -102,6 +110,11 @@ impl Sweep {
             first => first,
         };
         let at_once = sampler.jobs().min(crate::record::cpus());
-        Ok((took.as_secs_f64() / at_once as f64, guess))
+        Ok(Some((took.as_secs_f64() / at_once as f64, guess)))
     }
+}
+
+/// For any other, `duration` is only a limit, and often a generous one.
+fn lasts_its_duration(plan: &Plan) -> bool {
+    plan.until.is_none() && (!plan.flows.is_empty() || has_outsiders(plan))
 }

@@ -15,7 +15,7 @@ use wiretrial_record::{Backend, Event, SweepRecord};
 
 pub use self::axes::axes_of;
 use self::conclude::Findings;
-pub use self::forecast::{Forecast, Guess};
+pub use self::forecast::{Forecast, Guess, Timespan};
 pub(crate) use self::gather::Task;
 use crate::batch::{Point, label};
 use crate::parts::Ledger;
@@ -141,9 +141,10 @@ impl Sweep {
             trouble => trouble,
         };
         record.points.iter_mut().zip(0..).for_each(|(point, nth)| point.seed = ledger.seed_at(nth));
-        (record.seed.value, record.resumed) = (ledger.seed_at(0), ledger.resumed());
+        let head = &mut record.head;
+        (head.seed.value, head.resumed) = (ledger.seed_at(0), ledger.resumed());
         if let Some(shard) = self.varied.options().part.shard {
-            (record.shard, record.interrupted) = (Some(shard), made < shard.share_of(self.runs()));
+            (head.shard, head.interrupted) = (Some(shard), made < shard.share_of(self.runs()));
         }
         write_json(&folder.join(SWEEP_FILE), &record, false)?;
         let folder = ledger.commit(&self.name, &record.provenance, record.interrupted)?;

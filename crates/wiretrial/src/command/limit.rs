@@ -163,6 +163,7 @@ impl Limit {
             options: Options {
                 repetitions,
                 max_repetitions,
+                share: self.share,
                 statistic: statistic.map(Into::into),
                 confidence: confidence.map(Probability::as_f64),
                 jobs,
@@ -185,7 +186,7 @@ impl Limit {
             (format!("--{setting}"), at)
         });
         let (name, range) = &self.vary;
-        LimitQuestion { name, range, precision: self.precision.as_deref(), share: self.share, link }
+        LimitQuestion { name, range, precision: self.precision.as_deref(), link }
     }
 
     fn check_flags(&self, search: &Search) -> Result<(), Diagnostic> {

@@ -10,7 +10,7 @@ use wiretrial_runner::{Destination, Store, check_writable, merge, write_atomical
 use super::Outcome;
 use super::report::{Format, check_target, tree};
 use super::run::print_kept;
-use crate::console::{Console, command_line};
+use crate::console::Console;
 use crate::engine::Whereabouts;
 use crate::exit::Exit;
 use crate::interrupt::Interrupt;
@@ -59,8 +59,7 @@ impl Merge {
         let Some(kept) = merged else { return Ok(interrupt.or(Exit::Failed)) };
 
         if console.caller.is_some() {
-            let replay = command_line(&["replay", &kept.folder.display().to_string()]);
-            console.emit_json(&Whereabouts::of_kept(1, &kept, replay));
+            console.emit_json(&Whereabouts::of_kept(1, &kept, String::new()));
         } else if console.json {
             console.emit_json(&kept.record);
         } else {

@@ -33,6 +33,10 @@ pub(super) struct PlotFlags {
     /// Only the points with this value; may be repeated
     #[arg(long = "where", value_name = "AXIS=VALUE", value_parser = param)]
     only: Vec<(String, String)>,
+
+    /// Show this text in place of the metric's name, a param's name or a value; may be repeated
+    #[arg(long = "label", value_name = "NAME=TEXT", value_parser = param)]
+    labels: Vec<(String, String)>,
 }
 
 impl PlotFlags {
@@ -44,8 +48,8 @@ impl PlotFlags {
         let refuse = |message, help| Err(Diagnostic::new("option.report", message).with_help(help));
         let [metric, x, y, series, facet] =
             [&self.plot, &self.x, &self.y, &self.series, &self.facet].map(Clone::clone);
-        let plot =
-            Plot { metric, axes: Arrangement { x, y, series, facet, only: self.only.clone() } };
+        let [only, labels] = [&self.only, &self.labels].map(Clone::clone);
+        let plot = Plot { metric, axes: Arrangement { x, y, series, facet, only, labels } };
         let record = if let Stored::Folder(kept) = stored { Some(&kept.record) } else { None };
         let drawn = match record {
             Some(Record::Sweep(sweep)) => match format {

@@ -50,11 +50,12 @@ impl Runs {
 }
 
 fn row(entry: &FolderEntry) -> [Cell; 6] {
-    let verdict = match entry.outcome {
+    let verdict = match (entry.shard, entry.outcome) {
         _ if entry.interrupted => Tone::Doubtful.cell("interrupted"),
-        Outcome::Passed => Tone::Good.cell("passed"),
-        Outcome::Undecided => Tone::Doubtful.cell("undecided"),
-        Outcome::Failed => Tone::Bad.cell("failed"),
+        (Some(shard), _) => Tone::Plain.cell(format!("shard {shard}")),
+        (None, Outcome::Passed) => Tone::Good.cell("passed"),
+        (None, Outcome::Undecided) => Tone::Doubtful.cell("undecided"),
+        (None, Outcome::Failed) => Tone::Bad.cell("failed"),
     };
     let started = entry.started_at.split('.').next().unwrap_or_default().replace('T', " ");
     let name = entry.directory.file_name().unwrap_or_default().to_string_lossy();

@@ -15,7 +15,7 @@ pub(crate) struct Whereabouts {
     path: Option<PathBuf>,
     /// Of a folder, whose record may be long.
     passed: Option<bool>,
-    /// The command that makes it again, given its seed.
+    /// The command that makes it again, given its seed; empty if there is none.
     repeat: String,
 }
 

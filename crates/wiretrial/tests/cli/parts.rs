@@ -56,7 +56,7 @@ fn shards_of_an_experiment_keep_the_same_reports() {
     let set = "coin.yaml --network 4g --backend sim --repetitions 60 --seed 1";
     rig.call(&format!("run {set} --out whole"), 1);
     run_shards(&rig, set, 2);
-    rig.call("merge parts/2 parts/1 --out merged", 1);
+    assert!(!rig.call("merge parts/2 parts/1 --out merged", 1).stdout.contains("replay"));
     let [whole, merged] = ["whole", "merged"].map(|it| rig.read_json(&format!("{it}/runset.json")));
     assert_eq!(findings(merged), findings(whole));
     assert_eq!(rig.list("merged"), rig.list("whole"));
@@ -75,6 +75,42 @@ fn merged_shards_are_the_sweep_that_one_process_makes() {
     let [whole, merged] = ["whole", "merged"].map(|it| rig.read_json(&format!("{it}/sweep.json")));
     assert_eq!(findings(merged), findings(whole));
     assert_eq!(rig.list("merged/point-002"), rig.list("whole/point-002"));
+}
+
+#[test]
+fn a_shard_is_listed_as_one_and_skipped_in_junit() {
+    for (matrix, runs) in [("-p loss=50%", 3), ("-m loss=1%,50%", 5)] {
+        let rig = Rig::new();
+        let shard = format!("lossy.yaml {matrix} --repetitions 5 --seed 1 --shard 1/2");
+        rig.call(&format!("run {shard} --junit j.xml"), 0);
+        let junit = rig.read("j.xml");
+        assert!(junit.contains("<skipped") && !junit.contains("<failure"), "{junit}");
+        assert_contains(&rig.call("runs", 0).stdout, "shard 1/2");
+        assert_eq!(rig.call("runs --json", 0).json()["runs"], runs);
+    }
+}
+
+#[test]
+fn a_share_of_an_experiments_runs_is_judged_whole_in_shards_and_until_decided() {
+    let rig = Rig::new();
+    rig.write("coin.yaml", COIN);
+    let set = "coin.yaml --seed 1 --repetitions 60 --share";
+    let held = rig.call(&format!("run {set} 20% --json --junit j.xml"), 0).json();
+    assert!(held["failing_seeds"].as_array().unwrap().len() > 15);
+    assert!(!rig.read("j.xml").contains("<failure"));
+    let missed = rig.call(&format!("run {set} 90%"), 1).stdout;
+    assert!(missed.contains("--share 90%") && !missed.contains("replay"), "{missed}");
+
+    run_shards(&rig, &format!("{set} 20%"), 2);
+    assert_eq!(rig.call("merge parts --json", 0).json()["expect"], held["expect"]);
+    rig.call(&format!("run {set} 90% --shard 1/2 --out other"), 0);
+    assert_contains(&rig.call("merge other parts/2", 2).stderr, "`--share` is");
+
+    for (share, code) in [("20%", 0), ("90%", 1)] {
+        let auto = format!("run coin.yaml --seed 1 --repetitions auto --share {share} --json");
+        assert_eq!(rig.call(&auto, code).json()["stopping"]["reason"], "decided");
+    }
+    assert_contains(&rig.call("run coin.yaml --share 20%", 2).stderr, "option.needs_set");
 }
 
 #[test]
@@ -182,6 +218,17 @@ mod resuming {
         assert_eq!(rig.read("set/notes.txt"), "mine");
         assert!(!rig.path("set/runs.journal").exists());
         assert_is_whole(&rig, record, LONG);
+    }
+
+    #[test]
+    fn an_interrupted_sweep_goes_on_to_the_same_points() {
+        let rig = Rig::new();
+        let sweep = "lossy.yaml -p rate=8kbit -m loss=5%,10%,20% --repetitions 700";
+        begin(&rig, sweep).stop("INT").with_code(130);
+        let (record, made) = resume(&rig, sweep);
+        assert!(made < 2100 && record["resumed"] == 2100 - made, "{made}");
+        assert_eq!(rig.list(".wiretrial/runs").len(), 1);
+        assert_is_whole(&rig, record, sweep);
     }
 
     #[test]

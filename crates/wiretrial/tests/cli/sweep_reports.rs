@@ -120,6 +120,21 @@ fn a_curve_puts_points_and_bounds_where_their_values_are() {
 }
 
 #[test]
+fn a_plot_takes_the_callers_words_and_needs_no_browser() {
+    let (rig, _) = swept("-m loss=0%,5% -m note=a,b", 0);
+    let plot = "report out --plot flow.lost --x loss --series note";
+    let labels = "--label flow.lost=Lost --label 'loss=Loss rate' --label a=First";
+    let svg = rig.call(&format!("{plot} {labels}"), 0).stdout;
+    let picture = Document::parse(&svg).unwrap();
+    let texts = Vec::from_iter(picture.descendants().filter_map(|it| it.text()));
+    for words in ["Lost", "Loss rate", "First", "note=b"] {
+        assert!(texts.contains(&words), "{words}");
+    }
+    assert!(!svg.contains("var(") && !svg.contains("@media"));
+    assert_contains(&rig.call(&format!("{plot} --label los=L"), 2).stderr, "did you mean `loss`");
+}
+
+#[test]
 fn a_heat_map_marks_the_cells_that_fail() {
     let (rig, _) = swept("-m loss=0%,5%,100% -m rate=400kbit,800kbit", 1);
     let svg = rig.call("report out --plot flow.sent", 0).stdout;

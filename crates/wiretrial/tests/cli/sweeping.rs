@@ -64,6 +64,21 @@ fn a_file_that_asks_for_a_set_is_swept_and_a_failing_point_says_how_to_repeat_it
 }
 
 #[test]
+fn a_set_may_be_asked_for_apart_from_its_checks() {
+    let rig = Rig::new();
+    let text = rig.read("lossy.yaml");
+    rig.write("bound.yaml", &text.replace("value:", "ci95-high:"));
+    assert_contains(&rig.call("run bound.yaml", 2).stderr, "check.needs_set");
+    rig.call("run bound.yaml --repetitions 5", 0);
+    rig.call("run bound.yaml --repetitions auto -p loss=50%", 1);
+
+    let (unchecked, _) = text.split_once("checks:").unwrap();
+    rig.write("study.yaml", &format!("{unchecked}repetitions: 5\n"));
+    let ended = rig.call("run study.yaml -m loss=1%,50%", 0);
+    assert_contains(&ended.stdout, "nothing was checked at 2 points");
+}
+
+#[test]
 fn a_sweep_with_one_bad_point_or_too_many_runs_nothing() {
     let rig = Rig::new();
     let values = |count: u32| Vec::from_iter((1..=count).map(|it| format!("{it}kbit"))).join(",");

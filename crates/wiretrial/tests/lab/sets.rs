@@ -82,6 +82,39 @@ fn generated_traffic_is_replayed_exactly_on_the_same_backend() {
 }
 
 #[test]
+fn shards_of_a_sweep_merge_with_the_folder_of_every_run() {
+    let Some(lab) = Lab::with(&[]) else { return };
+    lab.describe(&["params: { loss: 1% }", &pair("both: { delay: 5ms, loss: '{loss}' }"), LOSSY]);
+    let sweep = "run lab.yaml -m loss=5%,20% --repetitions 5 --seed 1";
+    for shard in 1..=2 {
+        lab.call(&format!("{sweep} --backend kernel -j 5 --shard {shard}/2 --out in/{shard}"), 0);
+    }
+    let merged = lab.call("merge in --out out --json", 0).json();
+    let simulated = lab.call(&format!("{sweep} --backend sim --json"), 0).json();
+    let lost = |sweep: &Value, point: usize| {
+        let mut metrics = sweep["points"][point]["metrics"].as_array().unwrap().iter();
+        metrics.find(|it| it["name"] == "flow.lost").unwrap()["values"].clone()
+    };
+    assert_eq!([0, 1].map(|it| lost(&merged, it)), [0, 1].map(|it| lost(&simulated, it)));
+    for run in 1..=5 {
+        assert_eq!(
+            lab.read_json(&format!("out/point-002/run-00{run}/result.json"))["backend"],
+            "kernel"
+        );
+    }
+    assert_eq!(verdict(&lab, "out/point-002 --run 4"), "reproduced");
+}
+
+#[test]
+fn a_time_limit_is_not_given_as_the_time_that_a_sweep_takes() {
+    let Some(lab) = Lab::with(&["ping"]) else { return };
+    let network = pair("both: { delay: '{delay}' }");
+    lab.describe(&["params: { delay: 1ms }", &network, &until_client(&[], "ping -c 1 b")]);
+    let ended = lab.call("run lab.yaml -m delay=1ms,2ms --repetitions 5 -j 5", 0);
+    assert!(ended.stderr.contains("10 runs, in real time\n"), "{}", ended.stderr);
+}
+
+#[test]
 fn a_replay_runs_programs_again_with_the_seed_and_promises_no_more() {
     let Some(lab) = Lab::with(&["ping"]) else { return };
     let client = until_client(&[], "echo $WIRETRIAL_SEED >> seeds; ping -c 1 b");

@@ -191,8 +191,6 @@ fn checks() {
             ("bound.value", "metric: w.delay.max, value: ^< 150"),
             ("bound.value", "metric: w.throughput.mean, value: ^< 1s"),
             ("bound.value", "metric: w.loss_ratio, value: ^< 2"),
-            ("check.needs-set", "metric: w.sent, mean: ^< 1"),
-            ("check.needs-set", "metric: w.sent, value: < 1, share: ^\">= 90%\""),
             ("check.name", "name: ^\"a\\nb\", metric: w.sent, value: < 1"),
             ("time.order", "metric: w.sent, from: 2s, to: ^1s, value: < 1"),
             ("key.unknown", "metric: w.sent, ^vaule: < 1"),

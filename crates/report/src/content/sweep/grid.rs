@@ -24,6 +24,8 @@ pub struct Arrangement {
     pub facet: Option<String>,
     /// Keeps only the points with these values.
     pub only: Vec<(String, String)>,
+    /// Words to show in place of the metric's name, an axis's name or a value.
+    pub labels: Vec<(String, String)>,
 }
 
 /// An axis with the values that are plotted. A part that no axis plays has one empty value.
@@ -41,6 +43,7 @@ pub(crate) struct Grid<'a> {
     pub(crate) rows: Side<'a>,
     pub(crate) facets: Side<'a>,
     pub(crate) is_map: bool,
+    labels: BTreeMap<String, String>,
     /// By facet, row and place on the x axis.
     pub(crate) points: BTreeMap<[usize; 3], &'a SweepPoint>,
 }
@@ -69,15 +72,6 @@ impl<'a> Side<'a> {
 
     fn place(&self, point: &SweepPoint) -> usize {
         self.values.get_index_of(value(point, self.name)).unwrap_or(0)
-    }
-
-    /// `cc=cubic`, or nothing if no axis plays this part.
-    pub(crate) fn label(&self, at: usize) -> String {
-        if self.name.is_empty() {
-            String::new()
-        } else {
-            format!("{}={}", self.name, self.values[at])
-        }
     }
 }
 
@@ -123,7 +117,24 @@ impl<'a> Grid<'a> {
             check_size(&rows, SERIES_TOLD_APART, "series", "use it as --y, for a heat map")?;
         }
         check_size(&facets, MOST_FACETS, "facets", "use it as --x or --y")?;
-        Ok(Self { x, rows, facets, is_map, points: placed })
+        let labels = asked.labels.iter().cloned().collect();
+        Ok(Self { x, rows, facets, is_map, labels, points: placed })
+    }
+
+    /// The caller's words for a name or a value.
+    pub(crate) fn label(&self, name: &str) -> Option<&str> {
+        self.labels.get(name).map(String::as_str)
+    }
+
+    /// Refuses a label for what the plot of `metric` does not show.
+    pub(crate) fn check_labels(&self, metric: &str) -> Result<(), Diagnostic> {
+        let sides =
+            [&self.x, &self.rows, &self.facets].into_iter().filter(|it| !it.name.is_empty());
+        let shown =
+            sides.flat_map(|side| [side.name].into_iter().chain(side.values.iter().copied()));
+        let shown = shown.chain([metric]);
+        let stray = self.labels.keys().find(|name| shown.clone().all(|it| it != *name));
+        stray.map_or(Ok(()), |name| Err(unknown("plotted name or value", name, shown)))
     }
 }
 

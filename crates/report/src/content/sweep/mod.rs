@@ -75,8 +75,10 @@ pub(crate) fn conclusion(sweep: &SweepRecord) -> Conclusion {
         *tally.entry(look(point).1).or_default() += 1;
     }
     let parts = tally.iter().map(|(word, some)| format!("{} of {all} {word}", count(*some)));
-    let is_checked =
-        sweep.points.iter().any(|it| it.expect.is_some() || it.metric("passed").is_some());
+    // An experiment has checks of its own. By itself, its metrics have no prefix.
+    let is_of_experiment = |name: &str| name == "elapsed" || name.ends_with(".passed");
+    let is_checked = (sweep.points.iter())
+        .any(|it| it.expect.is_some() || it.metrics.iter().any(|it| is_of_experiment(&it.name)));
     let detail = match (tally.is_empty(), is_checked) {
         (true, true) => format!("{all} passed"),
         (true, false) => format!("nothing was checked at {all}"),

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use wiretrial_base::Time;
 use wiretrial_format::Plan;
 use wiretrial_host::{Host, Tunnel};
-use wiretrial_network::{Extremes, Findings, Observer, Reach, Setup};
+use wiretrial_network::{Findings, Observer, Reach, Setup};
 use wiretrial_sim::Simulation;
 
 use super::{ENDS, Performance, Performed, perform, span};
@@ -18,8 +18,7 @@ pub(super) fn run(
     observer: &mut dyn Observer,
     performance: Performance,
 ) -> Result<(Option<Performed>, Findings), Error> {
-    let extremes = Extremes::of(&plan.topology, &plan.timeline);
-    let buffers = Reach::between(&plan.topology, &extremes, &ENDS).tcp_buffers();
+    let buffers = Reach::between(&plan.topology, &plan.timeline, &ENDS).tcp_buffers();
     let mut simulation = Simulation::new(setup, buffers);
     let is_empty = Rc::new(Cell::new(true));
     let seen = is_empty.clone();

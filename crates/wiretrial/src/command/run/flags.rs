@@ -51,6 +51,10 @@ pub(super) struct SetFlags {
     #[arg(long, value_name = "N")]
     max_repetitions: Option<u64>,
 
+    /// The share of an experiment's runs that must pass, by its interval [default: all]
+    #[arg(long, value_name = "PERCENT", value_parser = percent)]
+    share: Option<Probability>,
+
     /// What the intervals surround [default: mean]
     #[arg(long)]
     statistic: Option<StatisticChoice>,
@@ -167,6 +171,7 @@ pub(super) fn options(run: &RunFlags, set: &SetFlags) -> Options {
         },
         until_decided: matches!(set.repetitions, Some(Repetitions::Auto)),
         max_repetitions: set.max_repetitions,
+        share: set.share,
         statistic: set.statistic.map(Into::into),
         confidence: set.confidence.map(Probability::as_f64),
         jobs: set.jobs,
@@ -235,6 +240,7 @@ impl SetFlags {
         let flags = [
             Given::valued("--repetitions", self.repetitions, Sets),
             Given::valued("--max-repetitions", self.max_repetitions, Sets),
+            Given::valued("--share", self.share, Experiments),
             Given::valued("--statistic", self.statistic.map(name_of), Sets),
             Given::valued("--confidence", self.confidence, Sets),
         ];

@@ -13,7 +13,7 @@ use wiretrial_report::terminal::{self, Context};
 use wiretrial_report::{Tone, number, printable};
 use wiretrial_runner::{
     Audience, Contents, Ended, Entry, Error, Events, Forecast, Guess, Kept, Record, ScriptEvent,
-    Scripted, Sequel, Tally, Turn, Watcher,
+    Scripted, Sequel, Tally, Timespan, Turn, Watcher,
 };
 
 use super::live::Live;
@@ -226,14 +226,20 @@ impl Audience for Results<'_> {
         if self.run.output.events {
             self.console.emit_json(&Planned { forecast });
         } else if !self.console.json {
-            let Forecast { points, runs, time_ns, time_is } = forecast;
+            let Forecast { points, runs, time } = forecast;
             let (points, runs) = (number::counted(points, "point"), number::counted(runs, "run"));
-            let time = match time_is {
-                Guess::About if time_ns < Time::from_millis(1000) => "under a second".to_owned(),
-                Guess::About => format!("about {}", roughly(time_ns)),
-                Guess::UpTo => format!("up to about {}", roughly(time_ns)),
-                Guess::AtLeast => format!("at least {}", roughly(time_ns)),
-            };
+            let time =
+                time.map_or(
+                    "in real time".to_owned(),
+                    |Timespan { time_ns, time_is }| match time_is {
+                        Guess::About if time_ns < Time::from_millis(1000) => {
+                            "under a second".to_owned()
+                        }
+                        Guess::About => format!("about {}", roughly(time_ns)),
+                        Guess::UpTo => format!("up to about {}", roughly(time_ns)),
+                        Guess::AtLeast => format!("at least {}", roughly(time_ns)),
+                    },
+                );
             self.console
                 .tell(&format!("{}: a sweep of {points}, {runs}, {time}\n", printable(name)));
         }

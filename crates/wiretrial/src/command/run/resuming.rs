@@ -9,12 +9,12 @@ use crate::console::command_line;
 
 /// What was taken over, and how to go on.
 pub(super) fn advice(record: &Record, was_asked: bool) -> String {
-    let Some((resumed, is_interrupted)) = record.progress() else { return String::new() };
-    let taken = was_asked.then(|| match resumed {
+    let Some(head) = record.head() else { return String::new() };
+    let taken = was_asked.then(|| match head.resumed {
         0 => "there was nothing to resume, so it began anew".to_owned(),
-        _ => format!("resumed with {} already finished", number::counted(resumed, "run")),
+        resumed => format!("resumed with {} already finished", number::counted(resumed, "run")),
     });
-    let next = is_interrupted.then(|| {
+    let next = head.interrupted.then(|| {
         let mut words: Vec<_> = env::args_os().skip(1).map(|it| it.display().to_string()).collect();
         let end = words.iter().position(|word| word == "--").unwrap_or(words.len());
         words.splice(end..end, (!was_asked).then(|| "--resume".to_owned()));
