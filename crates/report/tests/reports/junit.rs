@@ -66,7 +66,7 @@ fn what_was_interrupted_does_not_pass() {
     assert_eq!(failed(&run), ["media"]);
 
     let mut set = records::set([0; 5], &[]);
-    (set.passed, set.outcome, set.interrupted, set.expect) =
+    (set.head.passed, set.head.outcome, set.head.interrupted, set.expect) =
         (false, Outcome::Undecided, true, None);
     assert_eq!(failed(&set), ["call"]);
 }

@@ -68,7 +68,11 @@ impl Header {
             other_seeds: seeds.filter(|(_, own)| *own != seed.value).collect(),
             traits: Vec::new(),
         };
-        header
+        // A scenario's checks are in its file, and an experiment's one is a flag.
+        let share = conditions.and(checks.first());
+        share
+            .into_iter()
+            .fold(header, |header, check| header.with("`--share`", &check.bound.text))
             .with("the version of wiretrial", &subject.provenance.wiretrial)
             .with("the name", quoted(&facts.name))
             .with("the backend", subject.provenance.backend.name())
@@ -77,7 +81,6 @@ impl Header {
             .with("the matrix", matrix)
             .with("the number of repetitions", plan.runs)
             .with("the end of the set", plan.looks.map_or("fixed", |_| "`auto`"))
-            .with("`--share`", or_none(conditions.and(checks.first()).map(|it| &it.bound.text)))
             .with("the statistic", format!("{:?}", plan.confidence.statistic).to_lowercase())
             .with("the confidence level", plan.confidence.level)
             .with("`--keep`", format!("{:?}", plan.keep).to_lowercase())
