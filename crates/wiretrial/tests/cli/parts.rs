@@ -95,7 +95,8 @@ fn a_share_of_an_experiments_runs_is_judged_whole_in_shards_and_until_decided() 
     let rig = Rig::new();
     rig.write("coin.yaml", COIN);
     let set = "coin.yaml --seed 1 --repetitions 60 --share";
-    let held = rig.call(&format!("run {set} 20% --json --junit j.xml"), 0).json();
+    rig.call(&format!("run {set} 20% --out held --junit j.xml"), 0);
+    let held = rig.read_json("held/runset.json");
     assert!(held["failing_seeds"].as_array().unwrap().len() > 15);
     assert!(!rig.read("j.xml").contains("<failure"));
     let missed = rig.call(&format!("run {set} 90%"), 1).stdout;
@@ -107,8 +108,10 @@ fn a_share_of_an_experiments_runs_is_judged_whole_in_shards_and_until_decided() 
     assert_contains(&rig.call("merge other parts/2", 2).stderr, "`--share` is");
 
     for (share, code) in [("20%", 0), ("90%", 1)] {
-        let auto = format!("run coin.yaml --seed 1 --repetitions auto --share {share} --json");
-        assert_eq!(rig.call(&auto, code).json()["stopping"]["reason"], "decided");
+        let auto =
+            format!("run coin.yaml --seed 1 --repetitions auto --share {share} --out {code}");
+        rig.call(&auto, code);
+        assert_eq!(rig.read_json(&format!("{code}/runset.json"))["stopping"]["reason"], "decided");
     }
     assert_contains(&rig.call("run coin.yaml --share 20%", 2).stderr, "option.needs_set");
 }
