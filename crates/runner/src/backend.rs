@@ -116,10 +116,13 @@ fn refusal(message: String) -> Diagnostic {
 
 /// The error of a machine that cannot make a lab. It offers `sim` if that can run the plan.
 pub(crate) fn no_lab(plan: &Plan, problem: Diagnostic) -> Error {
-    if !refusals_of_sim(plan).is_empty() {
-        return Error::Machine(problem);
-    }
-    let offer = "`--backend sim` runs this scenario on any machine, in virtual time";
-    let help = problem.help.as_ref().map_or(offer.to_owned(), |fix| format!("{fix}; or {offer}"));
+    no_lab_for(refusals_of_sim(plan).is_empty().then_some("scenario"), problem)
+}
+
+/// The same, where `suits_sim` names the work if `sim` can run it.
+pub(crate) fn no_lab_for(suits_sim: Option<&str>, problem: Diagnostic) -> Error {
+    let Some(work) = suits_sim else { return Error::Machine(problem) };
+    let offer = format!("`--backend sim` runs this {work} on any machine, in virtual time");
+    let help = problem.help.as_ref().map_or(offer.clone(), |fix| format!("{fix}; or {offer}"));
     Error::Machine(problem.with_help(help))
 }

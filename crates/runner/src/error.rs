@@ -43,6 +43,12 @@ impl Error {
         }
     }
 
+    /// For `map_err` where a lab could not do `what`.
+    #[cfg(target_os = "linux")]
+    pub(crate) fn in_lab(what: &str) -> impl Fn(io::Error) -> Self {
+        move |error| Self::Machine(wiretrial_kernel::lab_failure(what, &error))
+    }
+
     /// For `map_err` on a write to `path`.
     pub fn writing(path: &Path) -> impl Fn(io::Error) -> Self {
         move |error| Self::Machine(store_write(path.display(), error))

@@ -12,7 +12,7 @@ use wiretrial_expr::Secrets;
 use wiretrial_format::Plan;
 use wiretrial_format::plan::Way;
 use wiretrial_kernel::{PhaseEnd, ProgramOutcome, Programs, Surroundings, is_program_fault};
-use wiretrial_kernel::{Remote, Site, lab_failure};
+use wiretrial_kernel::{Remote, Site};
 use wiretrial_network::Step;
 use wiretrial_record::{DoorRecord, Event, Timing};
 use wiretrial_sim::SETTLE_LIMIT;
@@ -273,5 +273,5 @@ fn program_error(problem: Diagnostic) -> Error {
 }
 
 fn no_thread(error: std::io::Error) -> Error {
-    Error::Machine(lab_failure("start a thread", &error))
+    Error::in_lab("start a thread")(error)
 }

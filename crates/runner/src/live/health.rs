@@ -1,7 +1,7 @@
 //! Judges whether the lab kept up. It never passes its own slowness off as the network's.
 
 use wiretrial_base::{BitRate, Time};
-use wiretrial_kernel::{Pumped, Saturation, Site, Wires, lab_failure};
+use wiretrial_kernel::{Pumped, Saturation, Site, Wires};
 use wiretrial_network::Topology;
 use wiretrial_record::{LabHealth, Lateness};
 use wiretrial_stats::Quantile;
@@ -15,8 +15,7 @@ pub(crate) fn close_and_assess(
     topology: &Topology,
     pumped: &mut Pumped,
 ) -> Result<(LabHealth, Vec<String>), Error> {
-    let unread = |error| Error::Machine(lab_failure("read its counters", &error));
-    let handed_over_badly = site.lab.dropped().map_err(unread)?;
+    let handed_over_badly = site.lab.dropped().map_err(Error::in_lab("read its counters"))?;
     let tcp_buffer_bytes = site.tcp_buffer;
     site.close(wires);
 

@@ -43,7 +43,7 @@ impl Lodgers {
                 self.begun.raised().await;
                 Time::from(*self.origin.get_or_init(Instant::now) - zero)
             };
-            lodging.host(hosts_of(site, &machine), plan, origin, &self.control).await
+            lodging.host(hosts_of(site, &machine, &site.names), plan, origin, &self.control).await
         })?
     }
 

@@ -21,7 +21,7 @@ use std::path::Path;
 use wiretrial_network::NodeId;
 
 #[cfg(target_os = "linux")]
-pub(crate) use self::run::run;
+pub(crate) use self::{run::run, traffic::hosts_of};
 
 /// Told each door's id and where it listens, once all are open.
 pub type Opened<'a> = &'a (dyn Fn(&[(String, SocketAddr)]) + Sync);

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use wiretrial_base::Time;
-use wiretrial_kernel::{Pump, Pumped, Remote, Site, lab_failure};
+use wiretrial_kernel::{Pump, Pumped, Remote, Site};
 use wiretrial_network::{Observer, Setup};
 use wiretrial_record::Event;
 
@@ -28,11 +28,10 @@ pub(crate) fn run(
     should_stop: &mut dyn FnMut(Time) -> bool,
 ) -> Result<Ran, Error> {
     let (plan, seed) = (bench.plan, setup.seed);
-    let failed = |what| move |error| Error::Machine(lab_failure(what, &error));
     let (site, mut wires) =
         Site::build(plan, venue.guest, venue.roominess).map_err(|it| no_lab(plan, it))?;
     (venue.events)(progress::provisioned(plan));
-    let remote = Remote::new().map_err(failed("start its pump"))?;
+    let remote = Remote::new().map_err(Error::in_lab("start its pump"))?;
     let given_up = AtomicBool::new(false);
     let is_stopped = || control.is_stopped() || given_up.load(Ordering::Relaxed);
     let conductor = Conductor {
@@ -54,12 +53,12 @@ pub(crate) fn run(
     let (mut pumped, conducted) = std::thread::scope(|scope| {
         let conducting = std::thread::Builder::new()
             .spawn_scoped(scope, || conductor.conduct())
-            .map_err(failed("start a thread"))?;
+            .map_err(Error::in_lab("start a thread"))?;
         let pumped =
             pump.run(observer, &mut |now| given_up.store(should_stop(now), Ordering::Relaxed));
         given_up.store(true, Ordering::Relaxed);
         let conducted = join(conducting);
-        Ok::<_, Error>((pumped.map_err(failed("pump its frames"))?, conducted?))
+        Ok::<_, Error>((pumped.map_err(Error::in_lab("pump its frames"))?, conducted?))
     })?;
     (venue.events)(Event::TearingDown);
     let (lab, notes) = health::close_and_assess(site, wires, &plan.topology, &mut pumped)?;

@@ -1,6 +1,6 @@
 //! The thread on which the TCP workloads and the doors run.
 
-use std::net::SocketAddr;
+use std::net::{IpAddr, SocketAddr};
 use std::rc::Rc;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -81,7 +81,7 @@ impl Traffic {
         site: &Site,
         ready: Sender<Vec<SocketAddr>>,
     ) -> Result<Found, Diagnostic> {
-        let hosts = hosts_of(site, &machine);
+        let hosts = hosts_of(site, &machine, &site.names);
         let doors = door::open(&machine, &hosts, plan).await?;
         let workloads = tcp::prepare(hosts, plan).await?;
         ready.send(doors.addresses().collect()).ok();
@@ -101,9 +101,13 @@ impl Traffic {
     }
 }
 
-/// The host of each node that runs something, on the clock of `machine`.
-pub(super) fn hosts_of(site: &Site, machine: &Host) -> impl Fn(NodeId) -> Host {
-    let names: Rc<[_]> = site.names.as_slice().into();
+/// The host of each node that runs something, on the clock of `machine`, and knowing these `names`.
+pub(crate) fn hosts_of(
+    site: &Site,
+    machine: &Host,
+    names: &[(String, IpAddr)],
+) -> impl Fn(NodeId) -> Host {
+    let names: Rc<[_]> = names.into();
     move |node| {
         let (lab, position) = (site.lab.clone(), site.position(node));
         machine.node(move |kind| lab.socket(position, kind), names.clone())

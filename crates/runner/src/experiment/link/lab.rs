@@ -1,6 +1,5 @@
 //! The link in real time. The experiment keeps the caller's thread, and another pumps the frames.
 
-use std::rc::Rc;
 use std::sync::Arc;
 use std::thread;
 use std::time::Instant;
@@ -8,13 +7,13 @@ use std::time::Instant;
 use wiretrial_base::{Diagnostic, Seed};
 use wiretrial_format::Plan;
 use wiretrial_host::{Host, Tunnel};
-use wiretrial_kernel::{Pump, Remote, Site, lab_failure};
+use wiretrial_kernel::{Pump, Remote, Site};
 use wiretrial_network::{Findings, Setup};
 use wiretrial_record::LabHealth;
 
 use super::{Link, Performance, Performed, perform, span};
 use crate::evidence::Witness;
-use crate::live::health;
+use crate::live::{health, hosts_of};
 use crate::threads::{Finally, join};
 use crate::{Error, on_this_machine};
 
@@ -25,9 +24,8 @@ pub(super) fn run(
     performance: Performance,
 ) -> Result<(Option<Performed>, Findings, LabHealth), Error> {
     let (plan, seed) = (link.choice.scenario.plan(), setup.seed);
-    let failed = |what| move |error| Error::Machine(lab_failure(what, &error));
     let (site, mut wires) = Site::build(plan, None, 1).map_err(|it| link.no_lab(it))?;
-    let remote = Arc::new(Remote::new().map_err(failed("start its pump"))?);
+    let remote = Arc::new(Remote::new().map_err(Error::in_lab("start its pump"))?);
     let stop = performance.attendant.stop.clone();
     let (mut pumped, performed) = thread::scope(|scope| {
         let pump = || {
@@ -35,15 +33,16 @@ pub(super) fn run(
             let _stop = Finally(|| stop.raise());
             Pump::new(&mut wires, &site, &remote, setup, true).run(witness, &mut |_| {})
         };
-        let pumping =
-            thread::Builder::new().spawn_scoped(scope, pump).map_err(failed("start a thread"))?;
+        let pumping = thread::Builder::new()
+            .spawn_scoped(scope, pump)
+            .map_err(Error::in_lab("start a thread"))?;
         let performed = {
             let _finish = Finally(|| remote.finish());
             on_this_machine(async |machine| {
                 conduct(machine, (plan, seed), &site, &remote, performance).await
             })
         };
-        Ok::<_, Error>((join(pumping).map_err(failed("pump its frames"))?, performed??))
+        Ok::<_, Error>((join(pumping).map_err(Error::in_lab("pump its frames"))?, performed??))
     })?;
     let (lab, _) = health::close_and_assess(site, wires, &plan.topology, &mut pumped)?;
     Ok((performed, pumped.findings, lab))
@@ -56,10 +55,7 @@ async fn conduct(
     remote: &Arc<Remote>,
     performance: Performance,
 ) -> Result<Option<Performed>, Error> {
-    let node = |node| {
-        let (lab, position) = (site.lab.clone(), site.position(node));
-        machine.node(move |kind| lab.socket(position, kind), Rc::new([]))
-    };
+    let node = hosts_of(site, &machine, &[]);
     // It is asked only when the steps are over, and the pump tells only after its phase.
     let asked = remote.clone();
     let is_empty = move || {

@@ -17,7 +17,7 @@ use wiretrial_record::{Backend, LinkRecord, NetworkRecord};
 
 use super::addresses::needing_real_time;
 use super::run::{Performance, Performed};
-use crate::backend::FAREWELL;
+use crate::backend::{FAREWELL, no_lab_for};
 use crate::evidence::Witness;
 use crate::trial::fell_behind;
 use crate::{Error, record};
@@ -104,10 +104,7 @@ impl Link {
 
     /// The error of a machine that cannot make a lab.
     fn no_lab(&self, problem: Diagnostic) -> Error {
-        let offer = "`--backend sim` runs this experiment on any machine, in virtual time";
-        let help = problem.help.iter().map(String::as_str).chain(self.suits_sim.then_some(offer));
-        let help = Some(Vec::from_iter(help).join("; or ")).filter(|help| !help.is_empty());
-        Error::Machine(Diagnostic { help, ..problem })
+        no_lab_for(self.suits_sim.then_some("experiment"), problem)
     }
 }
 
