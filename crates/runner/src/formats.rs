@@ -8,16 +8,10 @@ use wiretrial_record::{
     LimitRecord, RunRecord, ScriptRecord, SetRecord, ShrinkRecord, SweepRecord,
 };
 
-use crate::store::unreadable;
+use crate::store::{
+    LIMIT_FILE, RUN_FILE, SCRIPT_FILE, SET_FILE, SHRINK_FILE, SWEEP_FILE, unreadable,
+};
 use crate::{Error, codes};
-
-pub(crate) const RUN_FILE: &str = "result.json";
-pub(crate) const SET_FILE: &str = "runset.json";
-pub(crate) const SWEEP_FILE: &str = "sweep.json";
-pub(crate) const SCRIPT_FILE: &str = "script.json";
-pub(crate) const LIMIT_FILE: &str = "limit.json";
-pub(crate) const SHRINK_FILE: &str = "shrink.json";
-pub(crate) const SCENARIO_FILE: &str = "scenario.json";
 
 #[derive(Clone, Copy, Debug)]
 pub struct StoredFormat {

@@ -15,13 +15,18 @@ use wiretrial_record::{
 };
 use wiretrial_stats::Verdict;
 
-pub(crate) use crate::formats::{
-    LIMIT_FILE, RUN_FILE, SCENARIO_FILE, SCRIPT_FILE, SET_FILE, SHRINK_FILE, SWEEP_FILE,
-};
 use crate::formats::{RECORDS, StoredFormat};
 use crate::report::is_report_name;
 use crate::staging::create_whole;
 use crate::{Error, HistoryEntry, StoredReport, codes};
+
+pub(crate) const RUN_FILE: &str = "result.json";
+pub(crate) const SET_FILE: &str = "runset.json";
+pub(crate) const SWEEP_FILE: &str = "sweep.json";
+pub(crate) const SCRIPT_FILE: &str = "script.json";
+pub(crate) const LIMIT_FILE: &str = "limit.json";
+pub(crate) const SHRINK_FILE: &str = "shrink.json";
+pub(crate) const SCENARIO_FILE: &str = "scenario.json";
 
 #[derive(Clone, Debug)]
 pub struct Store {
@@ -79,17 +84,14 @@ impl Stored {
     /// The tree says where the result is kept.
     pub(crate) fn tree_and_seed(self) -> Result<(Node, Option<Seed>), Error> {
         let (mut tree, seed, (key, path)) = match self {
-            Self::Folder(kept) => match &kept.record {
-                Record::Run(run) => {
-                    (Node::from(&**run), Some(run.seed.value), ("folder", kept.folder))
-                }
-                Record::Sweep(sweep) => {
-                    (Node::from(&**sweep), Some(sweep.seed.value), ("folder", kept.folder))
-                }
-                Record::Set(set) => {
-                    (Node::from(&**set), Some(set.seed.value), ("folder", kept.folder))
-                }
-            },
+            Self::Folder(kept) => {
+                let (tree, seed) = match &kept.record {
+                    Record::Run(run) => (Node::from(&**run), &run.seed),
+                    Record::Set(set) => (Node::from(&**set), &set.seed),
+                    Record::Sweep(sweep) => (Node::from(&**sweep), &sweep.seed),
+                };
+                (tree, Some(seed.value), ("folder", kept.folder))
+            }
             Self::Report(report) => {
                 let mut timeline = Timeline::default();
                 let record = report.read(|step| timeline.push(&step))?;
@@ -127,11 +129,11 @@ impl Store {
     /// Makes the folder if need be. A new one ignores itself in git; one that was there may be
     /// the user's own.
     pub fn create(&self) -> Result<&Path, Error> {
-        if !self.root.exists() {
+        if !self.runs().is_dir() {
             create_whole(&self.root, |new| fs::write(new.join(".gitignore"), "*\n"))
+                .and_then(|()| fs::create_dir_all(self.runs()))
                 .map_err(Error::writing(&self.root))?;
         }
-        fs::create_dir_all(self.runs()).map_err(Error::writing(&self.root))?;
         Ok(&self.root)
     }
 

@@ -7,8 +7,8 @@ use std::fs;
 use std::io::{self, ErrorKind};
 use std::path::Path;
 
-use crate::formats::{SCENARIO_FILE, StoredFormat};
-use crate::store::entries;
+use crate::formats::StoredFormat;
+use crate::store::{SCENARIO_FILE, entries};
 
 const ARRIVING: &str = ".wiretrial-arriving";
 

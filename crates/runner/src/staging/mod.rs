@@ -18,8 +18,8 @@ pub(crate) use self::file::{StagedFile, write_json, write_staged, write_text};
 pub use self::file::{check_writable, write_atomically, write_new, write_privately};
 pub(crate) use self::unfinished::Unfinished;
 use self::unfinished::{CONTENT, hidden_folder, remove, remove_abandoned};
-use crate::formats::{JOURNAL, RECORDS, SCENARIO_FILE, SET_FILE, SHARD, SWEEP_FILE};
-use crate::store::{entries, folder_of};
+use crate::formats::{JOURNAL, RECORDS, SHARD};
+use crate::store::{SCENARIO_FILE, SET_FILE, SWEEP_FILE, entries, folder_of};
 use crate::{Error, Store};
 
 /// A result that took so long is put on the disk before it appears. For quicker ones, of which a
@@ -161,12 +161,17 @@ impl Drop for Staging {
     }
 }
 
-/// Makes `folder` with what `fill` puts there, unless another process is quicker.
+/// Makes `folder` with what `fill` puts there, unless it exists or another process is quicker.
 pub(crate) fn create_whole(
     folder: &Path,
     fill: impl FnOnce(&Path) -> io::Result<()>,
 ) -> io::Result<()> {
     let parent = folder_of(folder);
+    if folder.exists() {
+        // A kill may have come just after it was made.
+        remove_abandoned(&parent);
+        return Ok(());
+    }
     fs::create_dir_all(&parent)?;
     let (hidden, _lock) = hidden_folder(&parent)?;
     let content = hidden.path().join(CONTENT);

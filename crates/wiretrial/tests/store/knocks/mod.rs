@@ -19,7 +19,7 @@ use wiretrial_base::{Seed, Stream};
 use self::bout::Bout;
 use self::jobs::{JOBS, Job, Work};
 use self::tracing::Call;
-use crate::needs::{lacks_program, lacks_user_namespaces};
+use crate::needs::{lacks, lacks_program, lacks_user_namespaces};
 use crate::rig::{Ended, Rig};
 
 const NO_SPACE: &str = "No space left on device";
@@ -47,7 +47,9 @@ fn deal(
 }
 
 fn lacks_tools() -> bool {
-    lacks_program("strace") || lacks_program("python3")
+    let traced = Command::new("strace").arg("true").output();
+    lacks("a working strace", traced.is_ok_and(|it| it.status.success()))
+        || lacks_program("python3")
 }
 
 #[test]
