@@ -7,24 +7,29 @@ use std::time::Duration;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-/// Nanoseconds: a span, or an instant counted from the start of a run.
-///
-/// Arithmetic saturates, so [`Time::NEVER`] stays never and a difference is never negative.
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    Default,
-    PartialEq,
-    Eq,
-    PartialOrd,
-    Ord,
-    Hash,
-    Serialize,
-    Deserialize,
-    JsonSchema,
-)]
-pub struct Time(pub u64);
+macro_rules! units {
+    ($($unit:item)*) => {$(
+        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[derive(Serialize, Deserialize, JsonSchema)]
+        $unit
+    )*};
+}
+
+units! {
+    /// Nanoseconds: a span, or an instant counted from the start of a run.
+    ///
+    /// Arithmetic saturates, so [`Time::NEVER`] stays never and a difference is never negative.
+    pub struct Time(pub u64);
+
+    /// Bits per second.
+    pub struct BitRate(pub u64);
+
+    /// Bytes.
+    pub struct Size(pub u64);
+
+    /// A chance in millionths of a percent, at most [`Probability::ALWAYS`].
+    pub struct Probability(pub u32);
+}
 
 impl Time {
     pub const ZERO: Self = Self(0);
@@ -97,57 +102,6 @@ impl Sub for Time {
         Self(self.0.saturating_sub(other.0))
     }
 }
-
-/// Bits per second.
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    Default,
-    PartialEq,
-    Eq,
-    PartialOrd,
-    Ord,
-    Hash,
-    Serialize,
-    Deserialize,
-    JsonSchema,
-)]
-pub struct BitRate(pub u64);
-
-/// Bytes.
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    Default,
-    PartialEq,
-    Eq,
-    PartialOrd,
-    Ord,
-    Hash,
-    Serialize,
-    Deserialize,
-    JsonSchema,
-)]
-pub struct Size(pub u64);
-
-/// A chance in millionths of a percent, at most [`Probability::ALWAYS`].
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    Default,
-    PartialEq,
-    Eq,
-    PartialOrd,
-    Ord,
-    Hash,
-    Serialize,
-    Deserialize,
-    JsonSchema,
-)]
-pub struct Probability(pub u32);
 
 impl Probability {
     pub const NEVER: Self = Self(0);

@@ -77,12 +77,6 @@ pub fn frames_per_packet(family: Family, payload: u16, mtu: u16) -> u32 {
         .map_or(1, |size| (u32::from(payload) + UDP_HEADER).div_ceil(size))
 }
 
-/// The IP length of the largest of those frames.
-pub fn largest_frame(family: Family, payload: u16, mtu: u16) -> u32 {
-    let size = fragment_size(family, payload, mtu);
-    size.unwrap_or(u32::from(payload) + UDP_HEADER) + family.ip_header(size.is_some())
-}
-
 impl Frame {
     #[inline]
     pub(crate) fn flow_index(&self) -> usize {

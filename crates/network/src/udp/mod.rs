@@ -16,7 +16,7 @@ mod wire;
 
 pub(crate) use flow::Flow;
 pub use flow::FlowFindings;
-pub use frame::{Frame, fragment_size, frames_per_packet, largest_frame};
+pub use frame::{Frame, fragment_size, frames_per_packet};
 pub use measures::*;
 pub use meter::spread;
 pub use recovery::{Disturbances, Recoveries};
