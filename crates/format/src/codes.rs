@@ -17,6 +17,12 @@ wiretrial_base::codes! {
     file_path(path) = "file.path",
         "the path {path} holds a control character",
         "in double quotes `\\` begins an escape: write `/` between folders";
+    file_crowded(max) = "file.crowded",
+        "the lists of this document hold more than {max} maps",
+        "let `every`, a link model or a trace stand for many events";
+    file_total(path, files, limit) = "file.total",
+        "with {path}, {files} are larger than the limit of {limit} MiB in all",
+        "use fewer or shorter ones";
     key_repeated(key, first_line) = "key.repeated",
         "{key} is written twice",
         "it is first written on line {first_line}; keep one";

@@ -56,6 +56,33 @@ impl File {
     }
 }
 
+/// A bound on the size of several files together.
+#[derive(Clone, Debug)]
+pub(crate) struct Allowance {
+    files: &'static str,
+    limit: Size,
+    spent: u64,
+}
+
+impl Allowance {
+    /// `files` is what a refusal calls them.
+    pub(crate) fn new(files: &'static str, limit: Size) -> Self {
+        Self { files, limit, spent: 0 }
+    }
+
+    pub(crate) fn spend(&mut self, name: &str, bytes: u64) -> Result<(), Diagnostic> {
+        self.spent += bytes;
+        if self.is_exceeded() {
+            return Err(codes::file_total(quoted(name), self.files, self.limit.0 >> 20));
+        }
+        Ok(())
+    }
+
+    pub(crate) fn is_exceeded(&self) -> bool {
+        self.spent > self.limit.0
+    }
+}
+
 /// The files that one scenario refers to.
 #[derive(Clone, Debug)]
 pub struct Files {
@@ -64,6 +91,7 @@ pub struct Files {
     /// The [`File::name`] of the file that [`Self::read`] starts from; empty for the scenario.
     neighbour: String,
     read: BTreeMap<String, Arc<File>>,
+    allowance: Allowance,
     /// Shared with all clones, since each plan of an experiment reads through one of its own.
     mentions: Arc<Mutex<Mentions>>,
 }
@@ -85,6 +113,7 @@ impl Files {
             allow_outside,
             neighbour: String::new(),
             read: BTreeMap::new(),
+            allowance: Allowance::new("the files that are named", EMBEDDED_LIMIT),
             mentions: Arc::default(),
         }
     }
@@ -106,7 +135,9 @@ impl Files {
         limit: Size,
     ) -> Result<(Self, Arc<File>), Diagnostic> {
         let shown_as = path.display().to_string();
-        let bytes = read_bounded(path, &shown_as, limit)?;
+        let bytes = read_bounded(path, &shown_as, limit, |_| Ok(()))?;
+        // Even telling the kind of a file may take many times its size.
+        check_document_size(&bytes, &shown_as)?;
         let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
         let file = Arc::new(File { name: name.clone(), shown_as, bytes });
         let mut files = Self::new(path.parent().unwrap_or(Path::new("")), allow_outside);
@@ -139,7 +170,8 @@ impl Files {
             return Ok(Arc::clone(file));
         }
         let path = self.folder.join(path);
-        let bytes = read_bounded(&path, written, limit)?;
+        let bytes =
+            read_bounded(&path, written, limit, |size| self.allowance.spend(written, size))?;
         let shown_as = path.display().to_string();
         let file = Arc::new(File { name: name.clone(), shown_as, bytes });
         self.read.insert(name, Arc::clone(&file));
@@ -219,7 +251,13 @@ fn climbs_out(path: &Path) -> bool {
     path.components().try_fold(0, step).is_none()
 }
 
-fn read_bounded(path: &Path, written: &str, limit: Size) -> Result<Vec<u8>, Diagnostic> {
+/// `admit` is told the size before anything is read.
+fn read_bounded(
+    path: &Path,
+    written: &str,
+    limit: Size,
+    admit: impl FnOnce(u64) -> Result<(), Diagnostic>,
+) -> Result<Vec<u8>, Diagnostic> {
     let failed = |error| unreadable(written, &error);
     // Asked before opening, since opening a FIFO waits for a writer.
     let metadata = fs::metadata(path).map_err(failed)?;
@@ -228,6 +266,7 @@ fn read_bounded(path: &Path, written: &str, limit: Size) -> Result<Vec<u8>, Diag
         return Err(codes::file_not_regular(quoted(written), kind));
     }
     check_size(metadata.len(), written, limit)?;
+    admit(metadata.len())?;
     let mut bytes = Vec::with_capacity(metadata.len() as usize);
     let file = fs::File::open(path).map_err(failed)?;
     file.take(limit.0 + 1).read_to_end(&mut bytes).map_err(failed)?;
@@ -243,10 +282,17 @@ pub(crate) fn check_document_size(bytes: &[u8], name: &str) -> Result<(), Diagno
     }
     check_size(bytes.len() as u64, name, EMBEDDED_LIMIT)?;
     let is_canonical = bytes.starts_with(br#"{"version":0,"name":""#);
-    let runs = bytes.split(|byte| !byte.is_ascii_hexdigit()).map(<[u8]>::len);
-    let data: usize = runs.filter(|length| *length >= SHORTEST_DATA).sum();
     let limit = if is_canonical { CANONICAL_LIMIT } else { DOCUMENT_LIMIT };
-    check_size((bytes.len() - data) as u64, name, limit)
+    if bytes.len() as u64 <= limit.0 {
+        return Ok(());
+    }
+    let mut length = 0;
+    for run in bytes.split(|byte| !byte.is_ascii_hexdigit()) {
+        length += if run.len() < SHORTEST_DATA { run.len() as u64 } else { 0 };
+        check_size(length, name, limit)?;
+        length += 1;
+    }
+    Ok(())
 }
 
 fn check_size(length: u64, name: &str, limit: Size) -> Result<(), Diagnostic> {

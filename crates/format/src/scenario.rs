@@ -7,6 +7,7 @@ use serde_json::{Map, Value as Json};
 use wiretrial_base::{Diagnostic, Location, Probability, Seed, Time, quoted};
 use wiretrial_network::udp::RecoveryBasis;
 
+use crate::budget::{check_listed_maps, check_listed_maps_of_json};
 use crate::canonical::Canonical;
 use crate::document::{Document, Field, Name};
 use crate::expand::{Expanded, expand};
@@ -96,6 +97,7 @@ impl Scenario {
     fn read(file: &File, mut files: Files, options: &LoadOptions) -> Result<Self, Vec<Diagnostic>> {
         let Expanded { root, sources, mut problems } =
             expand(file, &mut files, &options.params).map_err(|problem| vec![problem])?;
+        check_listed_maps(&root).map_err(|problem| vec![sources.place(root.span, problem)])?;
         let (sources, mut findings) = (Arc::new(sources), Findings::default());
         let planned = Document::read(&root, &mut findings).and_then(|mut document| {
             let plan = settle(&mut document, Some(root.span), &sources, &mut files, &mut findings)?;
@@ -122,7 +124,9 @@ impl Scenario {
         };
         let (canonical, seed) = (Canonical::of(&document), document.seed.copied());
         // A result that could not be loaded again could not be replayed.
-        check_document_size(canonical.text(seed).as_bytes(), "the long form of this scenario")
+        let text = canonical.text(seed);
+        check_document_size(text.as_bytes(), "the long form of this scenario")
+            .and_then(|()| check_listed_maps_of_json(&text))
             .map_err(|problem| vec![problem.with_help("use fewer or shorter traces and lists")])?;
         plan.hash_without_seed = canonical.hash(None);
         plan.hash = seed.map_or_else(|| plan.hash_without_seed.clone(), |_| canonical.hash(seed));

@@ -9,7 +9,7 @@ use wiretrial_base::{Diagnostic, Location};
 /// Bytes shown on each side of the start of a mark in a long line.
 const EXCERPT_REACH: usize = 120;
 
-/// Bytes between the character counts that keep a column cheap to find in a very long line.
+/// Bytes between the positions that are kept, so that neither many lines nor long ones cost much.
 const BLOCK: usize = 1024;
 
 /// One of the texts in [`Sources`]. The default is the first.
@@ -54,8 +54,31 @@ impl Span {
 pub struct Source {
     name: String,
     text: String,
-    line_starts: Vec<u32>,
-    characters_before_block: Vec<u32>,
+    /// Where each block of the text begins, and where it ends.
+    blocks: Vec<Position>,
+}
+
+/// What lies before a byte.
+#[derive(Clone, Copy, Debug, Default)]
+struct Position {
+    lines: u32,
+    /// The offset at which its line begins.
+    line_start: u32,
+    /// In that line.
+    characters: u32,
+}
+
+impl Position {
+    /// The position of the end of `range`, if this is that of its start.
+    fn after(mut self, text: &[u8], mut range: Range<usize>) -> Self {
+        let start = range.start;
+        let breaks = memchr::memchr2_iter(b'\r', b'\n', &text[range.clone()]).map(|at| start + at);
+        for at in breaks.filter(|&at| !text[at..].starts_with(b"\r\n")) {
+            range.start = at + 1;
+            self = Self { lines: self.lines + 1, line_start: range.start as u32, characters: 0 };
+        }
+        Self { characters: self.characters + count_characters(&text[range]), ..self }
+    }
 }
 
 fn count_characters(bytes: &[u8]) -> u32 {
@@ -67,17 +90,12 @@ fn count_characters(bytes: &[u8]) -> u32 {
 
 impl Source {
     pub fn new(name: &str, text: String) -> Self {
-        let bytes = text.as_bytes();
-        let ends_line = |&at: &usize| !bytes[at..].starts_with(b"\r\n");
-        let breaks = memchr::memchr2_iter(b'\r', b'\n', bytes);
-        let later_lines = breaks.filter(ends_line).map(|at| at as u32 + 1);
-        let line_starts = iter::once(0).chain(later_lines).collect();
-        let totals = bytes.chunks(BLOCK).scan(0, |total, block| {
-            *total += count_characters(block);
-            Some(*total)
+        let ends = (0..text.len()).step_by(BLOCK).scan(Position::default(), |position, start| {
+            *position = position.after(text.as_bytes(), start..text.len().min(start + BLOCK));
+            Some(*position)
         });
-        let characters_before_block = iter::once(0).chain(totals).collect();
-        Self { name: name.to_owned(), text, line_starts, characters_before_block }
+        let blocks = iter::once(Position::default()).chain(ends).collect();
+        Self { name: name.to_owned(), text, blocks }
     }
 
     pub fn name(&self) -> &str {
@@ -88,30 +106,29 @@ impl Source {
         &self.text
     }
 
-    fn characters_before(&self, offset: usize) -> u32 {
+    fn position(&self, offset: usize) -> Position {
         let block = offset / BLOCK;
-        self.characters_before_block[block]
-            + count_characters(&self.text.as_bytes()[block * BLOCK..offset])
+        self.blocks[block].after(self.text.as_bytes(), block * BLOCK..offset)
     }
 
     /// The line, from 1, that holds the byte at `offset`.
     pub fn line_of(&self, offset: usize) -> usize {
-        self.line_starts.partition_point(|&first| first as usize <= offset)
+        self.position(offset.min(self.text.len())).lines as usize + 1
     }
 
     /// Where `bytes` start. The mark ends with that line at the latest.
     pub fn locate(&self, bytes: Range<usize>) -> Location {
         let text = &self.text;
         let start = text.floor_char_boundary(bytes.start);
-        let line = self.line_of(start);
-        let line_start = self.line_starts[line - 1] as usize;
-        let from = text.floor_char_boundary(start.saturating_sub(EXCERPT_REACH)).max(line_start);
+        let Position { lines, line_start, characters } = self.position(start);
+        let from =
+            text.floor_char_boundary(start.saturating_sub(EXCERPT_REACH)).max(line_start as usize);
         let rest = &text[start..text.floor_char_boundary(start + EXCERPT_REACH)];
         let to = start + memchr::memchr2(b'\r', b'\n', rest.as_bytes()).unwrap_or(rest.len());
         Location {
             file: self.name.clone(),
-            line: line as u32,
-            column: self.characters_before(start) - self.characters_before(line_start) + 1,
+            line: lines + 1,
+            column: characters + 1,
             excerpt: text[from..to].to_owned(),
             mark: start - from..text.floor_char_boundary(bytes.end).clamp(start, to) - from,
         }
@@ -261,6 +278,13 @@ mod tests {
         assert_eq!((location.line, location.column), (3, 5));
         assert_eq!(location.excerpt, "µµ: x");
         assert_eq!(&location.excerpt[location.mark], "x");
+    }
+
+    #[test]
+    fn a_line_end_may_straddle_two_blocks() {
+        let source = Source::new("a.csv", format!("{}\r\nµb", "a".repeat(BLOCK - 1)));
+        let location = source.locate(BLOCK + 3..BLOCK + 4);
+        assert_eq!((location.line, location.column, &*location.excerpt), (2, 2, "µb"));
     }
 
     #[test]

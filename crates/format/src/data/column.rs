@@ -5,6 +5,7 @@ use std::iter;
 
 use wiretrial_base::Diagnostic;
 
+use super::link::MOST_ROWS;
 use super::{damaged, leb128};
 
 pub fn encode_column(numbers: &[u64]) -> String {
@@ -14,7 +15,8 @@ pub fn encode_column(numbers: &[u64]) -> String {
 }
 
 pub fn decode_column(text: &str) -> Result<Vec<u64>, Diagnostic> {
-    let mut numbers = leb128::decode(text).ok_or_else(|| damaged("a packed column of numbers"))?;
+    let mut numbers = leb128::decode(text, MOST_ROWS)
+        .ok_or_else(|| damaged("a packed column of up to 2,000,000 numbers"))?;
     let mut before = 0_u64;
     for number in &mut numbers {
         before = before.wrapping_add((*number >> 1) ^ (*number & 1).wrapping_neg());

@@ -9,7 +9,7 @@ use super::sheet::{CellFault, Row, for_each_row};
 use super::{damaged, leb128};
 use crate::files::File;
 
-const MOST_ROWS: usize = 2_000_000;
+pub(super) const MOST_ROWS: usize = 2_000_000;
 const MILLISECOND: Time = Time::from_millis(1);
 
 /// At least one row, with times that strictly rise and stay below `period`.
@@ -153,8 +153,7 @@ pub fn decode_opportunities(text: &str) -> Result<Opportunities, Diagnostic> {
         millis = millis.checked_add(gap)?;
         from_millis(millis)
     };
-    leb128::decode(text)
-        .filter(|gaps| gaps.len() <= MOST_ROWS)
+    leb128::decode(text, MOST_ROWS)
         .and_then(|gaps| with_period(gaps.into_iter().map(advance).collect::<Option<_>>()?))
         .ok_or_else(|| damaged("the gaps between delivery opportunities"))
 }

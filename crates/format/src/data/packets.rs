@@ -95,8 +95,8 @@ impl PacketTrace {
             let size = u16::try_from(*pair.get(1)?).ok().filter(|&size| size >= smallest)?;
             Some(ReplayedPacket { offset, size })
         };
-        leb128::decode(text)
-            .filter(|numbers| (1..=2 * MOST_PACKETS).contains(&numbers.len()))
+        leb128::decode(text, 2 * MOST_PACKETS)
+            .filter(|numbers| !numbers.is_empty())
             .and_then(|numbers| numbers.chunks(2).map(packet).collect())
             .map(|packets| Self { packets, padded })
             .ok_or_else(|| damaged(&format!("1 to 100,000 packets of at least {smallest}b")))

@@ -8,6 +8,9 @@ use wiretrial_base::{Diagnostic, QuantityError, did_you_mean, quoted};
 use super::{Faults, commented_text};
 use crate::files::File;
 
+/// In bytes. Even an empty cell takes memory.
+const LONGEST_LINE: usize = 64 << 10;
+
 /// A problem with the cell at an index of its row.
 pub(super) type CellFault = (usize, Diagnostic);
 
@@ -93,6 +96,19 @@ fn separator(text: &str) -> u8 {
     b";,\t ".iter().copied().find(|separator| first.contains(separator)).unwrap_or(b',')
 }
 
+fn check_line_lengths(name: &str, text: &str) -> Result<(), Vec<Diagnostic>> {
+    let (mut faults, mut start) = (Faults::default(), 0);
+    while let Some(reach) = text.as_bytes().get(start..=start + LONGEST_LINE) {
+        let Some(last_break) = memchr::memrchr2(b'\r', b'\n', reach) else {
+            let problem = Diagnostic::new("data.row", "this line is longer than 64 KiB");
+            faults.add(start..start + 1, problem.with_help("a trace has one row a line"));
+            break;
+        };
+        start += last_break + 1;
+    }
+    faults.finish(name, text)
+}
+
 /// Hands each row to `visit`, except blank ones and `#` comments. A fault in a header, or a row
 /// too many, ends the reading.
 pub(super) fn for_each_row(
@@ -100,6 +116,7 @@ pub(super) fn for_each_row(
     mut visit: impl FnMut(&Row) -> Result<(), CellFault>,
 ) -> Result<(), Vec<Diagnostic>> {
     let text = commented_text(file)?;
+    check_line_lengths(&file.shown_as, &text)?;
     let separator = separator(&text);
     let mut reader = csv::ReaderBuilder::new()
         .has_headers(false)

@@ -20,7 +20,7 @@ use self::module::{Module, Template};
 use self::param::Scope;
 use self::text::Braces;
 use crate::budget::Budget;
-use crate::files::{File, Files};
+use crate::files::{Allowance, DOCUMENT_LIMIT, File, Files};
 use crate::source::{Problems, Sources, Span, UseId};
 use crate::trail::Trail;
 use crate::tree::{Entry, Node, Scalar, Value};
@@ -52,6 +52,7 @@ pub fn expand(
         alias_copies: Budget::default(),
         produced: Budget::default(),
         included: BTreeMap::new(),
+        included_size: Allowance::new("the included files", DOCUMENT_LIMIT),
         open_uses: Vec::new(),
         use_count: 0,
     };
@@ -72,6 +73,7 @@ struct Expander<'a> {
     produced: Budget,
     /// By file name. `None` is a file whose fault has been reported.
     included: BTreeMap<String, Option<Target>>,
+    included_size: Allowance,
     /// The templates being expanded, outermost first.
     open_uses: Vec<Rc<Template>>,
     use_count: usize,

@@ -151,7 +151,10 @@ impl Expander<'_> {
             return Ok(known.clone());
         }
         let known_problems = self.problems.len();
-        let mut root = self.parse(&file).map_err(|problem| self.sources.place(span, problem))?;
+        let spent = self.included_size.spend(path, file.bytes.len() as u64);
+        let mut root = spent
+            .and_then(|()| self.parse(&file))
+            .map_err(|problem| self.sources.place(span, problem))?;
         let templates = match &mut root.value {
             Value::Map(entries) => module::take(entries, "templates"),
             _ => None,

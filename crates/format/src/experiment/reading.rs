@@ -5,6 +5,7 @@ use std::sync::Arc;
 use wiretrial_base::{Diagnostic, FieldName};
 
 use super::codes;
+use crate::budget::check_listed_maps;
 use crate::findings::Findings;
 use crate::section::Written;
 use crate::source::{Problems, Sources};
@@ -64,6 +65,7 @@ impl Reading {
         sources: Arc<Sources>,
         read: impl FnOnce(&Node, &mut Findings) -> Option<T>,
     ) -> Result<(Self, T), Vec<Diagnostic>> {
+        check_listed_maps(&root).map_err(|problem| vec![sources.place(root.span, problem)])?;
         let mut findings = Findings::default();
         let value = read(&root, &mut findings);
         let later = findings.iter().filter(|problem| Stage::of(problem) > Stage::Structure);

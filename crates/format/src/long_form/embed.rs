@@ -19,6 +19,9 @@ use crate::files::{DATA_LIMIT, File, Files, TRACE_LIMIT};
 use crate::findings::{Findings, one_of};
 use crate::section::{Choice, Written};
 
+/// Of all of a scenario's traces. A `window` makes millions from a file of one line.
+const MOST_ROWS: usize = 4_000_000;
+
 pub(super) fn embed(document: &mut Document, files: &mut Files, findings: &mut Findings) {
     let (mut tables, mut traces, mut packets) = (Store::new(), Store::new(), Store::new());
     for link in document.topology.get_mut().into_iter().flat_map(|it| it.links.items_mut()) {
@@ -55,6 +58,10 @@ trait Reference: Written + Clone + Send + 'static {
 
     fn has_content(&self) -> bool;
 
+    fn rows(&self) -> usize {
+        0
+    }
+
     fn read_content(&mut self, file: &File, setting: Self::Setting) -> Result<(), Vec<Diagnostic>>;
 
     /// Takes the content of `first` unless this entry has another, and says whether the canonical
@@ -67,11 +74,12 @@ struct Store<R> {
     digests: BTreeMap<String, Digest>,
     /// `None` is a file whose faults have been reported.
     firsts: BTreeMap<Key, Option<R>>,
+    rows: usize,
 }
 
 impl<R: Reference> Store<R> {
     fn new() -> Self {
-        Self { digests: BTreeMap::new(), firsts: BTreeMap::new() }
+        Self { digests: BTreeMap::new(), firsts: BTreeMap::new(), rows: 0 }
     }
 
     fn fill(
@@ -98,7 +106,8 @@ impl<R: Reference> Store<R> {
         files: &mut Files,
         findings: &mut Findings,
     ) -> Option<()> {
-        let (recipe, has_content) = (entry.recipe(setting)?, entry.has_content());
+        let recipe = entry.recipe(setting).filter(|_| self.rows <= MOST_ROWS)?;
+        let has_content = entry.has_content();
         let (name, pinned) = entry.identity();
         let span = name.span();
         let key = pinned.optional()?.map(|digest| (digest.clone(), recipe.clone()));
@@ -126,6 +135,13 @@ impl<R: Reference> Store<R> {
         let read = file.map_or(Ok(()), |file| read_or_recall(entry, &key, &file, setting));
         entry.share_content(None);
         let read = read.map_err(|all| all.into_iter().for_each(|it| findings.push(span, it))).ok();
+        self.rows += entry.rows();
+        if self.rows > MOST_ROWS {
+            let message = "with this one, the link traces have more than 4,000,000 rows in all";
+            let help = "use coarser traces; one that several links read alike counts once";
+            findings.add(span, "limit.rows", message).help(help);
+            return None;
+        }
         self.firsts.insert(key, read.map(|()| entry.clone()));
         read
     }
@@ -246,6 +262,10 @@ impl Reference for LinkTrace {
 
     fn has_content(&self) -> bool {
         self.points.get().is_some() || self.opportunities.get().is_some()
+    }
+
+    fn rows(&self) -> usize {
+        self.points.get().and_then(|points| points.at_ns.get()).map_or(0, |times| times.0.len())
     }
 
     fn read_content(&mut self, file: &File, (): ()) -> Result<(), Vec<Diagnostic>> {

@@ -4,18 +4,21 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use serde_json::Value as Json;
-use wiretrial_base::{Diagnostic, quoted};
+use wiretrial_base::{Diagnostic, Size, quoted};
 use wiretrial_expr::{Need, Params, Template};
 
 use super::addresses::Addresses;
 use crate::document::{Content, ContentState, Document, Field, Workload, WorkloadKind};
 use crate::experiment::plan::ExperimentPlan;
 use crate::experiment::{Choices, EmulatorFile, Experiment, FileKind, VERSION, kind_of};
-use crate::files::{DOCUMENT_LIMIT, File, Files, certificates};
+use crate::files::{Allowance, DOCUMENT_LIMIT, File, Files, certificates};
 use crate::findings::Findings;
 use crate::planner::exactly_one;
 use crate::source::{Sources, Span};
 use crate::tree::{Entry, Node, Scalar, Value};
+
+/// A file counts at each use, since each workload has a copy and a plan of its own.
+const HOSTED_LIMIT: Size = Size(8 << 20);
 
 pub(super) fn embed(
     document: &mut Document,
@@ -24,7 +27,8 @@ pub(super) fn embed(
     findings: &mut Findings,
 ) {
     let addresses = Addresses::of(document.topology.get());
-    let mut loader = Loader { addresses, sources, files, findings };
+    let allowance = Allowance::new("the experiments and emulators of all workloads", HOSTED_LIMIT);
+    let mut loader = Loader { addresses, sources, files, allowance, findings };
     for field in document.workloads.get_mut().into_iter().flatten() {
         let span = field.span();
         let Some(workload) = field.get_mut() else { continue };
@@ -45,6 +49,7 @@ struct Loader<'a> {
     addresses: Addresses<'a>,
     sources: &'a Arc<Sources>,
     files: &'a mut Files,
+    allowance: Allowance,
     findings: &'a mut Findings,
 }
 
@@ -132,7 +137,10 @@ impl Loader<'_> {
     }
 
     fn open(&mut self, path: &Field<String>, kind: FileKind) -> Option<Arc<File>> {
-        let read = self.files.read_beside(&self.file_of(path.span()), path.get()?, DOCUMENT_LIMIT);
+        let written = path.get().filter(|_| !self.allowance.is_exceeded())?;
+        let read = self.files.read_beside(&self.file_of(path.span()), written, DOCUMENT_LIMIT);
+        let read = read
+            .and_then(|file| self.allowance.spend(written, file.bytes.len() as u64).map(|()| file));
         let file = self.accept(read.map_err(|problem| vec![problem]), path.span())?;
         let (what, help) = match (kind, file.text().map(|text| kind_of(&text))) {
             (FileKind::Experiment, Ok(FileKind::Emulators)) => {

@@ -18,6 +18,8 @@ mod engine;
 mod experiment_pages;
 mod experiments;
 mod limit;
+#[cfg(target_os = "linux")]
+mod limits;
 mod needs;
 mod parts;
 mod references;

@@ -1,6 +1,7 @@
 //! The options that several protocols share.
 
-use std::fs;
+use std::fs::File;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
@@ -13,6 +14,8 @@ use wiretrial_runner::Error;
 
 use super::argument;
 use crate::arguments::quantity;
+
+const LARGEST_FILE: u64 = 256 << 20;
 
 #[derive(Args)]
 #[group(multiple = false)]
@@ -94,7 +97,20 @@ pub(super) fn read(name: &str, path: &Path) -> Result<Vec<u8>, Error> {
     let unreadable = |error| {
         Diagnostic::new("file.unreadable", format!("cannot read {}: {error}", path.display()))
     };
-    argument(name, fs::read(path).map_err(unreadable))
+    // A pipe or a device may never end.
+    let mut bytes = Vec::new();
+    let read =
+        File::open(path).and_then(|file| file.take(LARGEST_FILE + 1).read_to_end(&mut bytes));
+    let whole = read.map_err(unreadable).and_then(|length| {
+        let message =
+            format!("{} is larger than the limit of {} MiB", path.display(), LARGEST_FILE >> 20);
+        if length as u64 > LARGEST_FILE {
+            Err(Diagnostic::new("file.too-large", message))
+        } else {
+            Ok(bytes)
+        }
+    });
+    argument(name, whole)
 }
 
 /// `USER:PASSWORD`, split at the first colon.
