@@ -51,7 +51,7 @@ wiretrial_base::codes! {
         "list the choices: `{{pick(red, green)}}`";
     template_range(position) = "template.range",
         "the call at character {position} has no range to draw from",
-        "put the smaller number first";
+        "put the smaller number first, and ask for enough decimals to write one between them";
     template_digits(position) = "template.digits",
         "the call at character {position} must ask for 0 to 9 decimals",
         "change its third argument";

@@ -8,9 +8,26 @@ const MOST_DECIMALS: usize = 9;
 #[derive(Clone, Debug, PartialEq)]
 pub(super) enum Generator {
     Uuid,
-    Int { low: i64, high: i64 },
-    Float { low: f64, high: f64, decimals: usize },
+    Int {
+        low: i64,
+        high: i64,
+    },
+    /// `least` is the least number from `low` on that has so many decimals.
+    Float {
+        low: f64,
+        high: f64,
+        decimals: usize,
+        least: f64,
+    },
     Pick(Vec<String>),
+}
+
+fn last_digit(decimals: usize) -> f64 {
+    1.0 / f64::from(10u32.pow(decimals as u32))
+}
+
+fn rounded(number: f64, decimals: usize) -> f64 {
+    format!("{number:.decimals$}").parse().unwrap_or(number)
 }
 
 impl Generator {
@@ -38,7 +55,10 @@ impl Generator {
                 let decimals = decimals.first().map_or(Ok(DEFAULT_DECIMALS), |it| it.parse());
                 let decimals = (decimals.ok().filter(|&decimals| decimals <= MOST_DECIMALS))
                     .ok_or_else(|| codes::template_digits(position))?;
-                Ok(Self::Float { low, high, decimals })
+                let near = [0.0, last_digit(decimals)].map(|it| rounded(low + it, decimals));
+                let least = near.into_iter().find(|it| (low..high).contains(it));
+                let least = least.ok_or_else(|| codes::template_range(position))?;
+                Ok(Self::Float { low, high, decimals, least })
             }
             ("random_float", _) => Err(codes::template_args_random_float(position)),
             ("pick", []) => Err(codes::template_args_pick(position)),
@@ -64,16 +84,12 @@ impl Generator {
                 let offset = draws.below_wide(u128::from(high.abs_diff(low)) + 1);
                 low.wrapping_add_unsigned(offset).to_string()
             }
-            Self::Float { low, high, decimals } => {
-                let text = format!("{:.decimals$}", low + (high - low) * draws.unit());
-                // Rounding must not reach the end that the range leaves out.
-                let last_digit = 1.0 / 10u32.pow(decimals as u32) as f64;
-                match text.parse::<f64>() {
-                    Ok(rounded) if rounded >= high && rounded - last_digit >= low => {
-                        format!("{:.decimals$}", rounded - last_digit)
-                    }
-                    _ => text,
-                }
+            Self::Float { low, high, decimals, least } => {
+                let drawn = rounded(low + (high - low) * draws.unit(), decimals);
+                // Rounding must not leave the range, which is without its upper end.
+                let near = [drawn, rounded(drawn - last_digit(decimals), decimals)];
+                let inside = near.into_iter().find(|it| (low..high).contains(it));
+                format!("{:.decimals$}", inside.unwrap_or(least))
             }
             Self::Pick(ref choices) => choices[draws.below(choices.len() as u64) as usize].clone(),
         }

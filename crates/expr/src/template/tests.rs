@@ -75,6 +75,13 @@ fn draws_stay_in_their_ranges() {
 }
 
 #[test]
+fn rounding_does_not_take_a_draw_out_of_its_range() {
+    for counter in 1..100 {
+        assert_eq!(fill_at("{{random_float(0.2, 1.9, 0)}}", counter).unwrap(), "1");
+    }
+}
+
+#[test]
 fn each_mistake_has_its_code() {
     for (expression, code) in [
         ("", "template.empty"),
@@ -95,6 +102,7 @@ fn each_mistake_has_its_code() {
         ("pick()", "template.args_pick"),
         ("random_int(2,1)", "template.range"),
         ("random_float(1,1)", "template.range"),
+        ("random_float(0.0001,0.0004)", "template.range"),
         ("random_float(0,1,10)", "template.digits"),
         ("secret", "template.needs_name"),
         ("run.name", "template.run_fields"),

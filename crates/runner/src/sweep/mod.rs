@@ -8,7 +8,7 @@ mod gather;
 
 use std::path::Path;
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
 
 use wiretrial_base::{Diagnostic, Seed};
 use wiretrial_record::{Backend, Event, SweepRecord};
@@ -65,6 +65,7 @@ impl Sweep {
         }
         let checked = Vec::from_iter((0..size).map(|_| OnceLock::new()));
         let (name, held) = (OnceLock::new(), AtomicUsize::new(0));
+        let runs_so_far = AtomicU64::new(0);
         in_parallel(size, record::cpus(), &Control::default(), |nth, _| {
             let outline = varied.at(&matrix.combination(nth)).map(|point| {
                 if nth == 0 {
@@ -73,6 +74,10 @@ impl Sweep {
                 let has_room = held.fetch_add(point.weight(), Ordering::Relaxed) < HELD;
                 Outline::of(point, has_room)
             });
+            let runs = outline.as_ref().map_or(0, |outline| outline.runs);
+            if runs_so_far.fetch_add(runs, Ordering::Relaxed) + runs > MOST_RUNS {
+                return Err(codes::run_too_many(MOST_RUNS).into());
+            }
             checked[nth as usize].get_or_init(|| outline);
             Ok(())
         })?;
@@ -104,9 +109,6 @@ impl Sweep {
                 problem
             };
             return Err(Error::Invalid(problems.into_iter().map(blame).collect()));
-        }
-        if runs > MOST_RUNS {
-            return Err(codes::run_too_many(MOST_RUNS).into());
         }
         Ok(Self { varied, matrix, name: name.into_inner().unwrap_or_default(), points })
     }

@@ -246,6 +246,9 @@ impl RawFrame {
     /// The fragments that an IPv4 router makes for `mtu`. Options are copied into all.
     pub(super) fn fragments(mut self, mtu: u16) -> Vec<Self> {
         self.complete_checksum();
+        // IPsec's authentication header is cut as the payload is, and not copied.
+        (self.protocol, self.transport) =
+            (IpNumber(self.bytes[IP + 9]), IP + self.v4_header_length());
         let (headers, payload) = self.bytes.split_at(self.transport);
         let (size, field) = (
             (usize::from(mtu).saturating_sub(self.transport - IP) / 8).max(1) * 8,
@@ -299,6 +302,10 @@ impl RawFrame {
             }
     }
 
+    fn v4_header_length(&self) -> usize {
+        usize::from(self.bytes[IP] & 0x0f) * 4
+    }
+
     fn address_bytes(&self) -> &[u8] {
         &self.ip_packet()[if self.is_v4() { 12..20 } else { 8..40 }]
     }
@@ -312,7 +319,7 @@ impl RawFrame {
     fn mend_ip_checksum(&mut self) {
         if self.is_v4() {
             self.set_word(IP + 10, 0);
-            let header = &self.ip_packet()[..usize::from(self.bytes[IP] & 0x0f) * 4];
+            let header = &self.ip_packet()[..self.v4_header_length()];
             let checksum = Sum16BitWords::new().add_slice(header).ones_complement();
             self.bytes[IP + 10..IP + 12].copy_from_slice(&checksum.to_ne_bytes());
         }

@@ -95,6 +95,24 @@ fn a_fragment_can_be_fragmented_again() {
 }
 
 #[test]
+fn only_the_first_fragment_has_the_authentication_header() {
+    let authentication = [[IpNumber::UDP.0, 4].as_slice(), &[0; 22]].concat();
+    let content = [&authentication, &udp()[20..]].concat();
+    let mut packet = Vec::new();
+    let ip = etherparse::Ipv4Header::new(
+        content.len() as u16,
+        2,
+        IpNumber::AUTHENTICATION_HEADER,
+        [10, 0, 0, 1],
+        [10, 0, 0, 2],
+    );
+    ip.unwrap().write(&mut packet).unwrap();
+    let parts = RawFrame::around(&[packet, content.clone()].concat()).unwrap().fragments(1500);
+    let contents = Vec::from_iter(parts.iter().map(|part| &part.ip_packet()[20..]));
+    assert_eq!(contents, [&content[..1480], &content[1480..]]);
+}
+
+#[test]
 fn the_last_hop_is_not_spent_and_only_capable_packets_are_marked() {
     let mut frame = RawFrame::around(&udp()).unwrap();
     assert_eq!(
