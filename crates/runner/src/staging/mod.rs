@@ -60,10 +60,11 @@ impl Destination {
         Err(store_occupied(folder.display(), obstacle).into())
     }
 
-    /// Deals with what a kill has left in a user's folder.
+    /// Deals with what a kill has left in a user's folder, or beside it if that was new.
     pub(crate) fn recover(&self) -> Result<(), Error> {
         let Self::Folder(folder) = self else { return Ok(()) };
         remove_abandoned(folder);
+        remove_abandoned(&folder_of(folder));
         arrival::finish_move(folder).map_err(Error::writing(folder))
     }
 

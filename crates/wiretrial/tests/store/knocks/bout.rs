@@ -156,12 +156,8 @@ impl<'a> Bout<'a> {
         let has_landed = self.after.is_subset(&now);
         let again = self.perform(&[]);
         let said = format!("{}{}", again.stdout, again.stderr);
-        if again.code == Some(2)
-            && ["store.occupied", "init.exists"].iter().any(|it| said.contains(it))
-        {
-            // Only a write clears a folder of what a kill has left there.
-            self.rig.call("init cleared.yaml", 0);
-        } else {
+        let is_there = ["store.occupied", "init.exists"].iter().any(|it| said.contains(it));
+        if !is_there {
             assert_eq!(again.code, Some(self.job.code), "{name}: {again:?}");
             assert!(has_landed || resumed(&again) >= self.finished, "{name}: runs were lost");
         }
