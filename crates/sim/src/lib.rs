@@ -26,4 +26,4 @@ pub use stack::no_groups;
 pub const SETTLE_LIMIT: Time = Time::from_secs(120);
 
 /// With more frames than this on the links the senders stop, before memory runs out.
-pub const FRAME_LIMIT: u64 = 10_000_000;
+pub const FRAME_LIMIT: u64 = 4_000_000;

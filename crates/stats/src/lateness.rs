@@ -19,11 +19,11 @@ pub fn allow_for_lateness(
     if lateness == Time::ZERO || verdict.outcome != Outcome::Failed {
         return verdict;
     }
-    let ms = lateness.as_secs_f64() * 1e3;
+    let ms = lateness.0.div_ceil(1000) as f64 / 1e3;
     let eased: Vec<_> = checks.iter().map(|check| eased(check, lateness)).collect();
     for (result, eased) in verdict.checks.iter_mut().zip(judge(&eased).checks) {
         if result.outcome == Outcome::Failed && eased.outcome != Outcome::Failed {
-            let note = format!("the miss may be the lab's own: it was up to {ms:.3} ms late");
+            let note = format!("the miss may be the lab's own: it was up to {ms} ms late");
             result.outcome = Outcome::Undecided;
             result.note = joined(result.note.take(), Some(note));
         }

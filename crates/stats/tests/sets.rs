@@ -405,7 +405,7 @@ fn a_time_bound_missed_by_less_than_the_lateness_is_undecided() {
     }
     let excused = of_run(2.25, check(Aspect::Value, "< 2")).checks.remove(0);
     assert_eq!((excused.passed, excused.margin), (false, Some(-0.25)));
-    assert!(excused.note.unwrap().contains("500ms late"));
+    assert!(excused.note.unwrap().contains("500 ms late"));
     let count = Check { unit: Unit::Number, ..check(Aspect::Value, "< 2") };
     assert_eq!(of_run(2.25, count).outcome, Failed);
 

@@ -2,7 +2,7 @@
 
 use std::fs::File;
 
-use crate::rig::{EXECUTABLE, Ended, Rig};
+use crate::rig::{EXECUTABLE, Ended, Rig, assert_contains};
 
 const KIB: u64 = 1 << 10;
 const MIB: u64 = 1 << 20;
@@ -12,14 +12,18 @@ const HUGE: u64 = 1 << 40;
 /// files for an amount and gives the arguments.
 type Limit = (&'static str, [u64; 2], fn(&Rig, u64) -> String);
 
+fn within_a_gigabyte(rig: &Rig, arguments: &str) -> Ended {
+    let mut shell = rig.program("sh");
+    shell.args(["-c", r#"ulimit -v 976562 && exec "$@""#, "sh", EXECUTABLE]);
+    Ended::of(shell.args(arguments.split(' ')))
+}
+
 fn assert_refused(limits: &[Limit]) {
     let mut faults = Vec::new();
     for (phrase, amounts, arguments) in limits {
         for amount in amounts {
             let rig = Rig::new();
-            let mut shell = rig.program("sh");
-            shell.args(["-c", r#"ulimit -v 976562 && exec "$@""#, "sh", EXECUTABLE]);
-            let ended = Ended::of(shell.args(arguments(&rig, *amount).split(' ')));
+            let ended = within_a_gigabyte(&rig, &arguments(&rig, *amount));
             let said = Vec::from_iter(ended.stderr.split_whitespace()).join(" ");
             if ended.code != Some(2) || !said.contains(phrase) {
                 faults.push(format!("{phrase:?} at {amount}: {:?}, {said:.600}", ended.code));
@@ -297,4 +301,14 @@ fn the_limits_of_a_command() {
             "send http POST http://127.0.0.1:9 --body @body".into()
         }),
     ]);
+}
+
+#[test]
+fn too_many_frames_on_the_links_fail_the_run() {
+    let rig = Rig::new();
+    let topology = "{ nodes: [a, b], links: [{ id: l, between: [a, b], both: { delay: 50s } }] }";
+    let flood = FLOW.replace("1mbit", "1gbit");
+    scenario(&rig, &format!("topology: {topology}\nworkloads: [{{ {flood} }}]"));
+    let ended = within_a_gigabyte(&rig, "run a.yaml").with_code(1);
+    assert_contains(&ended.stdout, "over 4000000 frames were on the links at once");
 }
