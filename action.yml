@@ -7,7 +7,7 @@ branding:
 inputs:
   files:
     description: The files to run, one a line. A line may be a pattern, such as `trials/*.yaml`
-    required: true
+    default: ""
   arguments:
     description: More options of `wiretrial run`, but not `--report`. Quotes keep spaces, and nothing is expanded
     default: ""
@@ -17,6 +17,9 @@ inputs:
   package:
     description: What pip is to install in place of this action's own version, such as a wheel
     default: ""
+  install-only:
+    description: With `true`, nothing is run, and later steps call the command themselves
+    default: "false"
 
 outputs:
   exit-code:
@@ -38,6 +41,7 @@ runs:
         GH_TOKEN: ${{ github.token }}
       run: bash "$GITHUB_ACTION_PATH/scripts/action/install"
     - id: run
+      if: inputs.install-only != 'true'
       shell: bash
       working-directory: ${{ inputs.working-directory }}
       env:

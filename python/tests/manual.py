@@ -32,10 +32,10 @@ PROJECT = Path(__file__).parents[2]
 
 # The commands that no test can type, and why. Those of wiretrial among them are still parsed.
 NOT_RUN = {
-    r"^(cargo|pip|pipx) ": "it builds or installs, as scripts/test-python does before these tests",
+    r"^(cargo|pip) ": "it builds or installs, as scripts/test-python does before these tests",
     r"^scripts/test": "it runs this test",
     r"\bsudo |^docker ": "it changes the machine's settings, or needs a daemon",
-    r"^gh |\$\{\{|^wiretrial merge shards --junit": "it is a step of a workflow on GitHub",
+    r"^gh |^wiretrial merge shards --junit": "it is a step of a workflow on GitHub",
     r"sbatch|SLURM_|\bdask ": "it needs a cluster",
 }
 

@@ -82,5 +82,5 @@ def test_what_is_missing_is_named(monkeypatch):
     with pytest.raises(ValueError, match="packets=True"):
         result["loop-2"].packets_table()
     monkeypatch.setitem(sys.modules, "polars", None)
-    with pytest.raises(ImportError, match=r"pip install 'wiretrial\[polars\]'"):
+    with pytest.raises(ImportError, match="pip install polars"):
         result.steps_table().to_polars()

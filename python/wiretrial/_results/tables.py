@@ -185,7 +185,7 @@ def _extra(package: str) -> Iterator[None]:
         yield
     except ModuleNotFoundError as error:
         if error.name == package:
-            error.msg = f"to_{package}() needs {package}: pip install 'wiretrial[{package}]'"
+            error.msg = f"to_{package}() needs {package}: pip install {package}"
         raise
 
 
