@@ -66,6 +66,8 @@ class SilentOutage(aetest.Testcase):
         with steps.start("Every command reached the device", continue_=True):
             assert not (lost := backend.missing_commands()), f"{len(lost)} lost: {lost}"
         with steps.start("Every reading reached the backend"):
+            # New readings with the old numbers would hide the gap.
+            assert backend.readings.count(1) == 1, "it restarted, and counts from 1 again"
             assert not (lost := backend.missing_readings()), f"{len(lost)} lost: {lost}"
 
 

@@ -2,7 +2,7 @@
 version: 0
 name: slowdown
 duration: 5min
-until: payments
+until: rush
 params:
   rate: 2000
   calm_ms: 5000      # before the slow spell, and after it
@@ -38,7 +38,7 @@ workloads:
         - { id: slow_down, type: emulator_state, emulator: api, delay_ms: 1500 }
         - { id: slow, type: delay, ms: "{slow_ms}" }
         - { id: recover, type: emulator_state, emulator: api, delay_ms: 0 }
-        - { id: calm_again, type: delay, ms: "{calm_ms + 1000}" }      # outlasts the rush
+        - { id: calm_again, type: delay, ms: 60000 }      # keeps the API up until the rush ends the run
         - { id: end, type: end }
 
   - id: rush
@@ -57,3 +57,5 @@ expect:
   checks:
     - { metric: rush.checkout.latency.p99, value: "< 800ms" }
     - { metric: rush.checkout.error_rate, value: "< 0.1%" }
+    # A service may stop calling an API that is slow, but not before that.
+    - { metric: payments.api.hits.1, value: ">= {rate * calm_ms / 1000}" }

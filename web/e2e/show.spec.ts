@@ -86,7 +86,7 @@ test("the show's cue check is built from Empty, and run", async ({ page, server,
   await fill(pane(page), { "Exact number of matches": "0" });
 
   const example = readFileSync(EXAMPLE, "utf8")
-    .replaceAll("0.0.0.0:9100", listener)
+    .replaceAll("127.0.0.1:9100", listener)
     .replace(/127\.0\.0\.1:910([1-3])\b/g, (_, number) => addresses[number - 1]);
   await expect(page.getByText("Saved", { exact: true })).toBeVisible();
   expect(saved(server)).toEqual(JSON.parse(example));

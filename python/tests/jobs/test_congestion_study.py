@@ -1,9 +1,6 @@
 """examples/congestion-study: the page's commands, with short downloads."""
 
 import csv
-import os
-import re
-import shutil
 import subprocess
 from pathlib import Path
 from xml.etree import ElementTree
@@ -12,16 +9,12 @@ import pytest
 
 
 @pytest.fixture
-def commands(project, binary, monkeypatch):
-    monkeypatch.setenv("PATH", str(binary.parent), prepend=os.pathsep)
-    without_plots = shutil.ignore_patterns("*.svg")
-    example = project / "examples/congestion-study"
-    shutil.copytree(example, os.curdir, ignore=without_plots, dirs_exist_ok=True)
-    return re.search(r"```sh\n(.*?)```", Path("README.md").read_text(), re.S)[1]
+def commands(example):
+    return example("congestion-study")
 
 
 def follow(commands):
-    small = commands.replace("run study.yaml", "run study.yaml -p duration=2s")
+    small = "\n".join(commands).replace("run study.yaml", "run study.yaml -p duration=2s")
     return subprocess.run(["sh", "-ec", small], capture_output=True, text=True, timeout=300)
 
 
@@ -46,8 +39,8 @@ def test_the_study_gives_intervals_and_plots(commands):
 
 
 def test_a_damaged_trace_is_named_before_anything_runs(commands):
-    make_traces, *rest = commands.splitlines()
-    ended = follow("\n".join([make_traces, "echo 7 >> traces/driving.down", *rest]))
+    make_traces, *rest = commands
+    ended = follow([make_traces, "echo 7 >> traces/driving.down", *rest])
     assert ended.returncode == 2
     assert "driving.down" in ended.stderr
     assert not Path("study").exists()

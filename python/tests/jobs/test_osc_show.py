@@ -24,10 +24,10 @@ PATIENCE_MS = 1500
 class Show:
     """A copy of the example on free ports, with fewer cues."""
 
-    def __init__(self, folder, binary):
-        text = (folder / "show.json").read_text()
+    def __init__(self, commands):
+        text = Path("show.json").read_text()
         with ExitStack() as probes:
-            for address in set(re.findall(r"[\d.]+:910\d", text)):
+            for address in set(re.findall(r"127\.0\.0\.1:910\d", text)):
                 probe = probes.enter_context(socket.socket(type=socket.SOCK_DGRAM))
                 probe.bind(("127.0.0.1", 0))
                 text = re.sub(rf"{address}\b", f"127.0.0.1:{probe.getsockname()[1]}", text)
@@ -35,15 +35,14 @@ class Show:
         self.go = next(node for node in self.document["nodes"] if node["id"] == "go")
         assert (self.go["repeat"]["count"], self.go["reply"]["timeout_ms"]) == (500, 20)
         self.go["repeat"]["count"], self.go["reply"]["timeout_ms"] = CUES, PATIENCE_MS
-        self.binary = binary
-        self.commands = re.findall(r"^wiretrial (run .*)", (folder / "README.md").read_text(), re.M)
+        self.commands = commands
 
     def run(self, devices=(), meanwhile=lambda _: None):
         """The result of the page's command for the emulators, or of that for real devices."""
         Path("show.json").write_text(json.dumps(self.document))
         addresses = ",".join(device.address for device in devices)
         command = re.sub(r"devices=\S+", f"devices={addresses}", self.commands[bool(devices)])
-        words = [self.binary, *shlex.split(command, comments=True), "--json"]
+        words = [*shlex.split(command, comments=True), "--json"]
         with subprocess.Popen(words, stdout=subprocess.PIPE, text=True) as process:
             meanwhile(process)
             lines = map(json.loads, process.communicate()[0].splitlines())
@@ -79,8 +78,8 @@ class Device:
 
 
 @pytest.fixture
-def show(project, binary):
-    return Show(project / "examples" / "osc-show", binary)
+def show(example):
+    return Show(example("osc-show"))
 
 
 @pytest.fixture

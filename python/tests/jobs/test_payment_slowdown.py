@@ -1,10 +1,8 @@
 """examples/payment-slowdown: the page's commands, with a short and light rush."""
 
 import json
-import os
 import re
 import shlex
-import shutil
 import subprocess
 from pathlib import Path
 
@@ -17,22 +15,18 @@ P99 = "rush.checkout.latency.p99"
 
 
 @pytest.fixture
-def commands(project, kernel, program):
+def commands(example, kernel, program):
     program("nginx")
-    shutil.copytree(project / "examples/payment-slowdown", os.curdir, dirs_exist_ok=True)
-    return re.findall(r"^(?:wiretrial|sed) .*", Path("README.md").read_text(), re.M)
+    return example("payment-slowdown")
 
 
-@pytest.fixture
-def call(binary):
-    def call(command, **params):
-        name, *words = shlex.split(command)
-        if words[0] == "run":
-            words += [f"--param={key}={value}" for key, value in (SMALL | params).items()]
-        words = [binary, *words, "--json"] if name == "wiretrial" else [name, *words]
-        return subprocess.run(words, capture_output=True, text=True, timeout=120)
-
-    return call
+def call(command, **params):
+    words = shlex.split(command)
+    if words[1] == "run":
+        words += [f"--param={key}={value}" for key, value in (SMALL | params).items()]
+    if words[0] == "wiretrial":
+        words.append("--json")
+    return subprocess.run(words, capture_output=True, text=True, timeout=120)
 
 
 def set_timeout(line):
@@ -40,16 +34,25 @@ def set_timeout(line):
     conf.write_text(re.sub("proxy_read_timeout .*", line, conf.read_text()))
 
 
-def test_a_service_without_a_timeout_misses_the_bound(commands, call):
+def test_a_service_without_a_timeout_misses_the_bound(commands):
     set_timeout("")
-    ended = call(commands[0], calm_ms=1000)
+    ended = call(commands[0], calm_ms=500, slow_ms=1000)
     assert ended.returncode == 1, ended.stderr
-    latency, errors = json.loads(ended.stdout)["expect"]["checks"]
+    latency, errors, _ = json.loads(ended.stdout)["expect"]["checks"]
     assert (latency["metric"], latency["passed"], errors["passed"]) == (P99, False, True)
     assert latency["actual"] > 1.5
 
 
-def test_the_gate_stops_a_longer_timeout_and_lets_a_shorter_through(commands, call):
+def test_a_service_that_never_asks_for_payment_is_no_pass(commands):
+    conf = Path("shop.conf")
+    conf.write_text(re.sub("proxy_pass .*", "return 202;", conf.read_text()))
+    ended = call(commands[0])
+    assert ended.returncode == 1, ended.stderr
+    _, errors, payments = json.loads(ended.stdout)["expect"]["checks"]
+    assert (errors["passed"], payments["passed"], payments["actual"]) == (True, False, 0)
+
+
+def test_the_gate_stops_a_longer_timeout_and_lets_a_shorter_through(commands):
     # A busy machine needs more room than 500 ms leaves, to the bound and to the change.
     set_timeout("proxy_read_timeout 100ms;")
     _, before, change, after, compare = commands
@@ -64,8 +67,9 @@ def test_the_gate_stops_a_longer_timeout_and_lets_a_shorter_through(commands, ca
     assert wiretrial.compare("after", "before", metrics=P99, fail_on_regression="10%")
 
 
-def test_the_workflow_has_the_same_commands(project):
-    page = (project / "examples/payment-slowdown/README.md").read_text()
+def test_the_workflow_has_the_same_commands(example):
+    _, before, _, after, compare = example("payment-slowdown")
+    page = re.sub("(base|head)/", "", Path("README.md").read_text())
+    action = re.search(r"files: (.*)\n +arguments: (.*)", page).expand(r"wiretrial run \1 \2")
     steps = re.findall(r"- run: (wiretrial [^|\n]*\w)", page)
-    typed = re.findall(r"^wiretrial .* --out .*", page, re.M)
-    assert [re.sub("(base|head)/", "", step) for step in steps] == typed
+    assert [action, *steps] == [after, before, compare]
