@@ -33,6 +33,10 @@ jobs:
       - uses: actions/setup-python@v5
         with:
           python-version: "3.11"
+      - name: Gather the licences of the Rust libraries, for the wheel and the archive
+        run: |
+          cargo install --locked cargo-bundle-licenses@5.0.0
+          cargo bundle-licenses --format yaml --output LICENSE-DEPENDENCIES.yaml
       - uses: PyO3/maturin-action@v1
         with:
           target: ${{ matrix.target }}
