@@ -5,13 +5,10 @@ mod command;
 mod console;
 mod engine;
 mod exit;
-mod given;
-mod inputs;
+mod flags;
 mod interrupt;
-mod link_flags;
-mod live_links;
 mod progress;
-mod remote;
+mod refusals;
 
 use std::process::ExitCode;
 

@@ -9,10 +9,10 @@ use wiretrial_runner::{Allowance, Compared, Error, Question, Store, write_atomic
 use wiretrial_stats::GateOutcome;
 
 use super::Outcome;
-use super::report::{Format, check_target, not_rendered};
-use crate::arguments::{percent, quantity};
+use super::report::{Format, check_target, json, not_rendered};
 use crate::console::{Console, plain};
 use crate::exit::Exit;
+use crate::flags::values::{percent, quantity};
 
 const EXAMPLES: &str = "Examples:
   wiretrial compare before after
@@ -91,9 +91,7 @@ fn render(format: Format, compared: &Compared) -> Result<String, Error> {
     let refused =
         |message, help| Err(Diagnostic::new("option.report", message).with_help(help).into());
     match (format, compared) {
-        (Format::Json, _) => {
-            serde_json::to_string(compared).map(|it| it + "\n").map_err(not_rendered)
-        }
+        (Format::Json, _) => json(compared),
         (Format::Md, Compared::Sets(sets)) => Ok(markdown::differences(sets)),
         (Format::Html, Compared::Sets(sets)) => html::differences(sets).map_err(not_rendered),
         (Format::Md | Format::Html, Compared::Loads(_)) => refused(

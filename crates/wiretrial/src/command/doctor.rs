@@ -8,8 +8,8 @@ use wiretrial_runner::Remote;
 
 use crate::console::{Console, plain};
 use crate::exit::Exit;
-use crate::given::{Given, Scope};
-use crate::remote::ServerFlags;
+use crate::flags::given::{Given, Scope};
+use crate::flags::server::ServerFlags;
 
 #[derive(Args)]
 // The variable is for `run`, and must not turn the usual check into another.

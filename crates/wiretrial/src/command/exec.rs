@@ -14,8 +14,8 @@ use wiretrial_runner::{ChosenSeed, Session};
 use super::Outcome;
 use crate::console::Console;
 use crate::exit::Exit;
+use crate::flags::link::{LinkFlags, LinkSeed, SERVER};
 use crate::interrupt::Interrupt;
-use crate::link_flags::{LinkFlags, LinkSeed, SERVER};
 
 #[derive(Args)]
 #[command(after_help = "Example:

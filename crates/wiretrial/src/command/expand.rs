@@ -6,9 +6,9 @@ use clap::Args;
 use wiretrial_base::Seed;
 
 use super::Outcome;
-use crate::arguments::Loading;
 use crate::console::Console;
 use crate::exit::Exit;
+use crate::flags::loading::Loading;
 
 #[derive(Args)]
 pub(crate) struct Expand {

@@ -11,20 +11,22 @@ use wiretrial_base::{Diagnostic, Probability, quoted};
 use wiretrial_record::LimitRecord;
 use wiretrial_report::terminal::{self, Context};
 use wiretrial_runner::{
-    Destination, Error, KeptLimit, Limit as Search, LimitQuestion, LinkAt, Options, Request, Store,
+    Error, KeptLimit, Limit as Search, LimitQuestion, LinkAt, Options, Request, Store,
     check_writable, codes, write_atomically,
 };
 
 use super::Outcome;
+use super::kept::destination;
 use super::report::{Format, check_target};
 use super::run::{RunFlags, StatisticChoice};
-use crate::arguments::{Loading, percent};
 use crate::console::Console;
 use crate::engine::Whereabouts;
 use crate::exit::Exit;
-use crate::given::{Given, Scope};
+use crate::flags::given::{Given, Scope};
+use crate::flags::link::LinkFlags;
+use crate::flags::loading::Loading;
+use crate::flags::values::{param, percent};
 use crate::interrupt::Interrupt;
-use crate::link_flags::LinkFlags;
 use crate::progress::with_progress;
 
 #[derive(Args)]
@@ -124,8 +126,7 @@ impl Limit {
             check_target(path)?;
             check_writable(path)?;
         }
-        let destination =
-            out.clone().map_or(Destination::History(store.clone()), Destination::Folder);
+        let destination = destination(out.as_deref(), store);
         let interrupt = Interrupt::listen(console)?;
         let KeptLimit { folder, record, trouble } =
             with_progress(&self.vary.0, console, *events, |events| {
@@ -207,7 +208,7 @@ impl Limit {
 }
 
 fn name_and_range(text: &str) -> Result<(String, String), &'static str> {
-    crate::arguments::param(text).or(Err("write it as NAME=LOW..HIGH, such as `loss=0%..20%`"))
+    param(text).or(Err("write it as NAME=LOW..HIGH, such as `loss=0%..20%`"))
 }
 
 fn report_file(text: &str) -> Result<(PathBuf, Format), &'static str> {

@@ -5,11 +5,11 @@ use std::path::PathBuf;
 use clap::Args;
 use wiretrial_base::Diagnostic;
 use wiretrial_report::github;
-use wiretrial_runner::{Destination, Store, check_writable, merge, write_atomically};
+use wiretrial_runner::{Store, check_writable, merge, write_atomically};
 
 use super::Outcome;
-use super::report::{Format, check_target, tree};
-use super::run::print_kept;
+use super::kept::{destination, print_kept};
+use super::report::{Format, check_target, no_format, tree};
 use crate::console::Console;
 use crate::engine::Whereabouts;
 use crate::exit::Exit;
@@ -50,8 +50,7 @@ impl Merge {
             check_target(path)?;
             check_writable(path)?;
         }
-        let destination =
-            self.out.clone().map_or(Destination::History(store.clone()), Destination::Folder);
+        let destination = destination(self.out.as_deref(), store);
         let interrupt = Interrupt::listen(console)?;
         let merged = with_progress("merge", console, self.events, |events| {
             merge(&self.shards, store, &destination, &interrupt.control, events)
@@ -76,12 +75,8 @@ impl Merge {
     }
 
     fn reports(&self) -> Result<Vec<(&PathBuf, Format)>, Diagnostic> {
-        let report = self.report.as_ref().map(|path| {
-            let message = format!("{} does not say which kind of report to write", path.display());
-            let problem = Diagnostic::new("option.report", message)
-                .with_help("end its name in .html, .md, .xml or .json");
-            Format::of_file(path).map(|format| (path, format)).ok_or(problem)
-        });
+        let report = (self.report.iter())
+            .map(|path| Ok((path, Format::of_file(path).ok_or_else(|| no_format(path))?)));
         let csv = self.csv.iter().map(|path| Ok((path, Format::Csv)));
         self.junit.iter().map(|path| Ok((path, Format::Junit))).chain(csv).chain(report).collect()
     }

@@ -6,13 +6,13 @@ use clap::Args;
 use wiretrial_base::Diagnostic;
 use wiretrial_record::ReplayVerdict;
 use wiretrial_report::terminal;
-use wiretrial_runner::{Destination, Store, replay};
+use wiretrial_runner::{Store, replay};
 
 use super::Outcome;
-use super::run::print_kept;
-use crate::arguments::Loading;
+use super::kept::{destination, print_kept};
 use crate::console::Console;
 use crate::exit::Exit;
+use crate::flags::loading::Loading;
 use crate::interrupt::Interrupt;
 use crate::progress::with_progress;
 
@@ -60,10 +60,7 @@ impl Replay {
         let kept = store.open(&self.result, self.run.is_some())?;
         let expected =
             self.scenario.as_deref().map(|file| self.loading.load(file, console)).transpose()?;
-        let destination = self
-            .out
-            .clone()
-            .map_or_else(|| Destination::History(store.clone()), Destination::Folder);
+        let destination = destination(self.out.as_deref(), store);
         let interrupt = Interrupt::listen(console)?;
         let replayed = with_progress("replay", console, self.events, |events| {
             let (secrets, control) = (self.secrets_dir.clone(), &interrupt.control);

@@ -12,9 +12,10 @@ use wiretrial_runner::{Error, Store};
 use wiretrial_server::{Entrance, Limits, News, Premises, Server, Token, Workbench};
 
 use super::Outcome;
-use crate::arguments::{PROJECT_DATA, folder, listen};
+use crate::arguments::PROJECT_DATA;
 use crate::console::Console;
 use crate::exit::Exit;
+use crate::flags::values::{folder, listen};
 use crate::interrupt::Interrupt;
 
 #[derive(Args)]

@@ -11,9 +11,9 @@ use wiretrial_report::{Table, Tone};
 use wiretrial_runner::{WorkloadPath, layout, workload_paths};
 
 use super::Outcome;
-use crate::arguments::Loading;
 use crate::console::Console;
 use crate::exit::Exit;
+use crate::flags::loading::Loading;
 
 #[derive(Args)]
 pub(crate) struct Show {

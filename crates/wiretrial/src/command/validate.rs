@@ -13,7 +13,8 @@ use wiretrial_runner::{Batch, Entry, Script, Work};
 use super::Outcome;
 use crate::console::Console;
 use crate::exit::Exit;
-use crate::inputs::{About, Inputs, Refusals};
+use crate::flags::inputs::Inputs;
+use crate::refusals::{About, Refusals};
 
 #[derive(Args)]
 pub(crate) struct Validate {

@@ -11,10 +11,10 @@ use wiretrial_record::tree::Node;
 use wiretrial_report::terminal::{self, Context};
 use wiretrial_runner::{Error, Record, Store, Stored};
 
-use crate::arguments::Loading;
 use crate::command::Outcome;
 use crate::console::{Console, command_line, plain};
 use crate::exit::Exit;
+use crate::flags::loading::Loading;
 
 #[derive(Subcommand)]
 pub(crate) enum Query {

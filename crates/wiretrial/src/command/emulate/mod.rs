@@ -28,10 +28,10 @@ use self::sources::Listed;
 use self::steering::{Request, Tuning};
 use self::watch::{Budget, Sighting};
 use super::Outcome;
-use crate::arguments::{listen, param, seconds};
 use crate::console::Console;
 use crate::engine::{Requests, catch_up};
 use crate::exit::Exit;
+use crate::flags::values::{listen, param, seconds};
 use crate::interrupt::Interrupt;
 
 /// How soon Ctrl-C is noticed.

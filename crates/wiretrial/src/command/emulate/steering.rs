@@ -9,8 +9,8 @@ use wiretrial_protocol::emulator::Emulator;
 use wiretrial_runner::Error;
 
 use super::log::Log;
-use crate::arguments::quantity;
 use crate::engine::flags_of;
+use crate::flags::values::quantity;
 
 #[derive(Deserialize)]
 #[serde(tag = "type", rename_all = "lowercase")]

@@ -13,8 +13,8 @@ use wiretrial_runner::{ChosenSeed, Error, Session, fell_behind};
 use super::Outcome;
 use crate::console::Console;
 use crate::exit::Exit;
+use crate::flags::link::{CLIENT, LinkFlags, LinkSeed, SERVER};
 use crate::interrupt::Interrupt;
-use crate::link_flags::{CLIENT, LinkFlags, LinkSeed, SERVER};
 
 const WAY_IN: &str = "listen";
 

@@ -8,7 +8,7 @@ use serde_json::{Map, Value, json};
 use wiretrial_runner::{Control, LinkRequest};
 
 use crate::engine::{Caller, Reply};
-use crate::link_flags::{LINK, jitter_in_order};
+use crate::flags::link::{LINK, jitter_in_order};
 
 #[derive(Deserialize)]
 #[serde(tag = "type", rename_all = "lowercase")]

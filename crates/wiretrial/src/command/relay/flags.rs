@@ -10,8 +10,8 @@ use wiretrial_network::{Impairments, Loss};
 use wiretrial_report::number;
 use wiretrial_runner::Error;
 
-use crate::arguments::percent;
-use crate::link_flags::{LinkFlags, SERVER};
+use crate::flags::link::{LinkFlags, SERVER};
+use crate::flags::values::percent;
 
 #[derive(Args)]
 #[command(next_help_heading = "A relay's own faults")]

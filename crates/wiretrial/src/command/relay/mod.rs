@@ -24,12 +24,12 @@ use self::flags::{Asked, FaultFlags};
 use self::steering::Request;
 use super::Outcome;
 use super::report::check_target;
-use crate::arguments::{listen, seconds};
 use crate::console::Console;
 use crate::engine::{Requests, catch_up};
 use crate::exit::Exit;
+use crate::flags::link::{LinkFlags, LinkSeed};
+use crate::flags::values::{listen, seconds};
 use crate::interrupt::Interrupt;
-use crate::link_flags::{LinkFlags, LinkSeed};
 
 const ID: &str = "relay";
 /// How soon Ctrl-C is noticed, and the counts are shown.

@@ -9,7 +9,7 @@ use wiretrial_runner::Error;
 
 use super::flags::{Asked, FaultFlags};
 use crate::engine::flags_of;
-use crate::link_flags::LinkFlags;
+use crate::flags::link::LinkFlags;
 
 #[derive(Deserialize)]
 #[serde(tag = "type", rename_all = "lowercase")]

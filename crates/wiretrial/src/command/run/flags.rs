@@ -13,9 +13,9 @@ use wiretrial_record::{Backend, Shard};
 use wiretrial_runner::{Keep, Options, Part};
 use wiretrial_stats::Statistic;
 
-use crate::arguments::{folder, percent, quantity, seconds};
-use crate::given::Given;
-use crate::given::Scope::{Experiments, Networks, Scenarios, Sets};
+use crate::flags::given::Given;
+use crate::flags::given::Scope::{Experiments, Networks, Scenarios, Sets};
+use crate::flags::values::{folder, percent, quantity, seconds};
 
 #[derive(Args)]
 pub(crate) struct RunFlags {

@@ -10,7 +10,7 @@ use wiretrial_report::terminal::{self, EventLines};
 use wiretrial_runner::{Ended, Started, Watcher};
 
 use crate::console::Console;
-use crate::inputs::About;
+use crate::refusals::About;
 
 /// More output than this is not held back until the run waits.
 const HELD_BACK: usize = 1 << 16;

@@ -1,7 +1,9 @@
 //! `wiretrial run`.
 
 mod flags;
+mod forecast;
 mod live;
+mod live_links;
 mod reports;
 mod results;
 mod resuming;
@@ -17,28 +19,25 @@ use std::sync::Arc;
 
 use clap::{ArgMatches, Args, Command};
 use wiretrial_base::Diagnostic;
-use wiretrial_runner::{
-    Batch, Conduct, Destination, Entry, FrameLog, Request, Store, manifests_among,
-};
+use wiretrial_runner::{Batch, Conduct, Entry, FrameLog, Request, Store, manifests_among};
 
 use self::flags::{MeasureFlags, SetFlags};
 pub(super) use self::flags::{RunFlags, StatisticChoice};
 use self::reports::Reports;
 pub(super) use self::reports::is_on_github;
 use self::results::Results;
-pub(super) use self::results::print_kept;
 use self::retry::{Places, RetryFlags};
 use self::scripts::{ScriptFlags, manifest_words};
 use self::spread::SpreadFlags;
 use super::Outcome;
+use super::kept::destination;
 use super::report::check_target;
 use crate::console::{Console, command_line};
-use crate::given::{Given, Scope};
-use crate::inputs::Inputs;
+use crate::flags::given::{Given, Scope};
+use crate::flags::inputs::Inputs;
+use crate::flags::link::LinkFlags;
+use crate::flags::server::ServerFlags;
 use crate::interrupt::Interrupt;
-use crate::link_flags::LinkFlags;
-use crate::live_links;
-use crate::remote::ServerFlags;
 
 #[derive(Args)]
 #[command(mut_arg("files", |files| files.required(false).required_unless_present("retry")))]
@@ -180,9 +179,7 @@ impl Run {
             None => live_links::offer(&self.live, &interrupt.control, console),
         };
         let conduct = Conduct {
-            destination: out
-                .clone()
-                .map_or(Destination::History(store.clone()), Destination::Folder),
+            destination: destination(out.as_deref(), store),
             fail_fast: self.fail_fast,
             inspector: frames.as_ref().map(FrameLog::inspector),
             control: &control,

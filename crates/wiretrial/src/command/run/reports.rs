@@ -13,7 +13,7 @@ use wiretrial_runner::{
 use super::OutputFlags;
 use super::singles::Singles;
 use super::trees::{self, Trees};
-use crate::command::report::{Format, no_table};
+use crate::command::report::{Format, no_format, no_table};
 use crate::console::Console;
 
 pub(super) struct Reports<'a> {
@@ -162,10 +162,6 @@ pub(crate) fn is_on_github() -> bool {
 impl<'a> Target<'a> {
     fn new(path: &'a Path, entries: u64, ends_in_tree: bool) -> Result<Self, Diagnostic> {
         let is_folder = path.is_dir() || path.to_string_lossy().ends_with(is_separator);
-        let refuse = |fault: &str, help: &str| {
-            Err(Diagnostic::new("option.report", format!("{} {fault}", path.display()))
-                .with_help(help))
-        };
         match (Format::of_file(path).filter(|_| !is_folder), entries > 1) {
             (Some(format), _) if ends_in_tree && !matches!(format, Format::Svg | Format::Csv) => {
                 Ok(Self::Whole(path, format))
@@ -174,17 +170,16 @@ impl<'a> Target<'a> {
                 Ok(Self::Whole(path, format))
             }
             (Some(format), false) => Ok(Self::File(path, format)),
-            (None, false) if !is_folder => refuse(
-                "does not say which kind of report to write",
-                "end its name in .html, .md, .xml or .json",
-            ),
+            (None, false) if !is_folder => Err(no_format(path)),
             (None, _) if !path.is_file() => {
                 Ok(Self::Folder(path, entries.to_string().len().max(2)))
             }
-            _ => refuse(
-                &format!("is one file, and there are {entries} results"),
-                "name a folder, or a file that ends in .html, .md or .xml",
-            ),
+            _ => {
+                let message =
+                    format!("{} is one file, and there are {entries} results", path.display());
+                Err(Diagnostic::new("option.report", message)
+                    .with_help("name a folder, or a file that ends in .html, .md or .xml"))
+            }
         }
     }
 

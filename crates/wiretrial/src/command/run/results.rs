@@ -12,19 +12,21 @@ use wiretrial_record::tree::ResultLine;
 use wiretrial_report::terminal::{self, Context};
 use wiretrial_report::{Tone, number, printable};
 use wiretrial_runner::{
-    Audience, Contents, Ended, Entry, Error, Events, Forecast, Guess, Kept, Record, ScriptEvent,
-    Scripted, Sequel, Tally, Timespan, Turn, Watcher,
+    Audience, Contents, Ended, Entry, Error, Events, Forecast, Kept, Record, ScriptEvent, Scripted,
+    Sequel, Tally, Turn, Watcher,
 };
 
+use super::forecast::announcement;
 use super::live::Live;
 use super::reports::Reports;
 use super::{Run, resuming};
-use crate::console::{Console, command_line};
+use crate::command::kept::print_kept;
+use crate::console::Console;
 use crate::engine::Whereabouts;
 use crate::exit::Exit;
-use crate::inputs::Refusals;
 use crate::interrupt::Interrupt;
 use crate::progress::with_progress;
+use crate::refusals::Refusals;
 
 /// The most entries that the last word names.
 const NAMED: usize = 20;
@@ -226,22 +228,7 @@ impl Audience for Results<'_> {
         if self.run.output.events {
             self.console.emit_json(&Planned { forecast });
         } else if !self.console.json {
-            let Forecast { points, runs, time } = forecast;
-            let (points, runs) = (number::counted(points, "point"), number::counted(runs, "run"));
-            let time =
-                time.map_or(
-                    "in real time".to_owned(),
-                    |Timespan { time_ns, time_is }| match time_is {
-                        Guess::About if time_ns < Time::from_millis(1000) => {
-                            "under a second".to_owned()
-                        }
-                        Guess::About => format!("about {}", roughly(time_ns)),
-                        Guess::UpTo => format!("up to about {}", roughly(time_ns)),
-                        Guess::AtLeast => format!("at least {}", roughly(time_ns)),
-                    },
-                );
-            self.console
-                .tell(&format!("{}: a sweep of {points}, {runs}, {time}\n", printable(name)));
+            self.console.tell(&announcement(name, forecast));
         }
     }
 
@@ -288,30 +275,4 @@ impl Audience for Results<'_> {
         let written = self.reports.add(entry, (&turn, remark), &timeline, self.console);
         self.note(written);
     }
-}
-
-/// In the largest unit of which it has at least two.
-fn roughly(time: Time) -> String {
-    let units = [(86_400.0, "day"), (3600.0, "hour"), (60.0, "minute")];
-    let seconds = time.as_secs_f64();
-    let (size, unit) =
-        units.into_iter().find(|it| seconds >= 2.0 * it.0).unwrap_or((1.0, "second"));
-    number::counted((seconds / size).round().max(1.0) as u64, unit)
-}
-
-/// `repeat` is the command that made it; without one, it is repeated by a replay.
-pub(crate) fn print_kept(
-    kept: &Kept,
-    variant: Option<String>,
-    repeat: Option<String>,
-    console: &Console,
-) {
-    let folder = kept.folder.display().to_string();
-    let replay = command_line(&["replay", &folder]);
-    let context = Context { variant, width: console.width, repeat, replay, folder: Some(folder) };
-    console.show(&match &kept.record {
-        Record::Run(run) => terminal::run(run, &context),
-        Record::Set(set) => terminal::set(set, &context),
-        Record::Sweep(sweep) => terminal::sweep(sweep, &context),
-    });
 }

@@ -9,7 +9,7 @@ use clap::{ArgAction, ArgMatches, Args, Command};
 use wiretrial_base::{Diagnostic, quoted};
 use wiretrial_runner::{Argument, ArgumentValue, Manifest, ScriptOptions, Selection, Store};
 
-use crate::given::{Given, Scope};
+use crate::flags::given::{Given, Scope};
 
 #[derive(Args)]
 pub(super) struct ScriptFlags {

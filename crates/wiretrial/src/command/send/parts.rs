@@ -13,7 +13,7 @@ use wiretrial_protocol::http::Field;
 use wiretrial_runner::Error;
 
 use super::argument;
-use crate::arguments::quantity;
+use crate::flags::values::quantity;
 
 const LARGEST_FILE: u64 = 256 << 20;
 

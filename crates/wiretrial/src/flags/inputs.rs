@@ -3,14 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use serde::Serialize;
-use serde_json::Value as Json;
-use wiretrial_report::printable;
-use wiretrial_runner::{Entry, Error, Matrix, Request};
+use wiretrial_runner::{Error, Matrix, Request};
 
-use crate::arguments::{Loading, param};
-use crate::console::{Console, Failure};
-use crate::given::{Given, Scope};
+use super::given::{Given, Scope};
+use super::loading::Loading;
+use super::values::param;
+use crate::console::Console;
 
 #[derive(Args)]
 pub(crate) struct Inputs {
@@ -78,61 +76,5 @@ impl Inputs {
     pub(crate) fn secrets_flag(&self) -> Option<Given> {
         let folder = self.secrets_dir.as_ref().map(|folder| folder.display());
         Given::valued("--secrets-dir", folder, Scope::Experiments)
-    }
-}
-
-/// The keys by which a line of JSON tells which entry it is about.
-#[derive(Serialize)]
-pub(crate) struct About {
-    file: String,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub matrix: Option<Json>,
-}
-
-impl From<&Entry> for About {
-    fn from(entry: &Entry) -> Self {
-        let matrix = (!entry.matrix.is_empty()).then(|| entry.matrix.iter().cloned().collect());
-        Self { file: entry.file.display().to_string(), matrix }
-    }
-}
-
-/// Shows why entries were refused.
-#[derive(Default)]
-pub(crate) struct Refusals {
-    latest: Option<Error>,
-}
-
-impl Refusals {
-    pub(crate) fn show(&mut self, entry: &Entry, error: &Error, console: &Console) {
-        #[derive(Serialize)]
-        struct Refusal<'a> {
-            #[serde(flatten)]
-            failure: Failure<'a>,
-            #[serde(flatten)]
-            about: About,
-            #[serde(skip_serializing_if = "Option::is_none")]
-            experiment: Option<&'a str>,
-            valid: bool,
-        }
-        if console.caller.is_some() {
-            console.fail(error);
-            return;
-        }
-        if console.json {
-            return console.emit_json(&Refusal {
-                failure: error.into(),
-                about: entry.into(),
-                experiment: entry.experiment.as_ref().map(|experiment| experiment.name()),
-                valid: !matches!(error, Error::Invalid(_)),
-            });
-        }
-        // All the combinations of a matrix may share one mistake.
-        let latest = self.latest.replace(error.clone());
-        if latest.is_none_or(|latest| latest.diagnostics() != error.diagnostics()) {
-            if !entry.matrix.is_empty() {
-                console.tell(&format!("{}\n", printable(&entry.to_string())));
-            }
-            console.warn(error.diagnostics());
-        }
     }
 }

@@ -8,7 +8,7 @@ use wiretrial_base::Diagnostic;
 use wiretrial_runner::Remote;
 use wiretrial_server::Token;
 
-use crate::given::{Given, Scope};
+use super::given::{Given, Scope};
 
 const TOKEN_VARIABLE: &str = "WIRETRIAL_TOKEN";
 

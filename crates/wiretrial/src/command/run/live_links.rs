@@ -7,7 +7,7 @@ use crate::console::Console;
 
 /// `control`, with `links` open to the caller. A request is an event of the timeline without its
 /// time, and its reply lists the steps that were applied.
-pub(crate) fn offer(links: &[String], control: &Control, console: &Console) -> Control {
+pub(super) fn offer(links: &[String], control: &Control, console: &Console) -> Control {
     let control = control.with_live_links(links.to_vec());
     if let Some(caller) = &console.caller {
         let control = control.clone();

@@ -9,9 +9,9 @@ use wiretrial_base::{BitRate, Diagnostic, Probability, Seed, Time};
 use wiretrial_format::{LoadOptions, Scenario, profiles};
 use wiretrial_runner::{Error, LinkChoice};
 
-use crate::arguments::{percent, quantity};
-use crate::given::Given;
-use crate::given::Scope::Experiments;
+use super::given::Given;
+use super::given::Scope::Experiments;
+use super::values::{percent, quantity};
 
 /// The link's first node, for which a profile's forward direction is the uplink.
 pub(crate) const CLIENT: &str = "client";

@@ -5,8 +5,8 @@ use wiretrial_base::Diagnostic;
 use wiretrial_report::{Arrangement, Plot, html, svg};
 use wiretrial_runner::{Error, Record, Stored};
 
-use super::report::{Format, not_rendered};
-use crate::arguments::param;
+use super::format::{Format, not_rendered};
+use crate::flags::values::param;
 
 #[derive(Args, Default, PartialEq)]
 pub(super) struct PlotFlags {
