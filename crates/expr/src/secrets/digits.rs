@@ -52,6 +52,17 @@ impl Encoding {
         found
     }
 
+    /// Where the digits begin that hold a tail of the bytes of `text`'s last run. `tail` is given
+    /// those bytes, and says how many of the last it wants.
+    pub(super) fn start_of_tail(self, text: &[u8], tail: impl Fn(&[u8]) -> usize) -> usize {
+        let start = text.iter().rposition(|&byte| self.ends_every_run(byte)).map_or(0, |at| at + 1);
+        let found = self.find(&text[start..], 1, |bytes| {
+            let wanted = bytes.len() - tail(bytes)..bytes.len();
+            Vec::from_iter((!wanted.is_empty()).then_some(wanted))
+        });
+        found.iter().map(|digits| start + digits.start).min().unwrap_or(text.len())
+    }
+
     fn separators(self) -> &'static [u8] {
         if self == Self::Hex { b" :,-\r\n" } else { b"\r\n" }
     }

@@ -54,11 +54,12 @@ impl Script {
     }
 }
 
-/// Its output was masked as it came.
 fn mask(node: &mut Node, secrets: &Secrets) {
     if secrets.is_empty() {
         return;
     }
+    // It was masked as it came, but only the whole shows a secret under two encodings.
+    node.output = secrets.mask(&node.output.join("\n")).lines().map(str::to_owned).collect();
     let values = node.properties.iter_mut().map(|(_, value)| value);
     values.chain(&mut node.reason).chain([&mut node.name]).for_each(|it| secrets.mask_in_place(it));
     node.diagnostics = node.diagnostics.drain(..).map(|it| secrets.mask_problem(it)).collect();
