@@ -58,7 +58,6 @@ pub fn openapi() -> Json {
         let mut post = posted(command.name, command.summary, (command.arguments)(&mut read).into());
         post["responses"]["200"] =
             json_answer("The result.", (command.result)(&mut written).into());
-        post["parameters"] = json!([{ "$ref": "#/components/parameters/Quiet" }]);
         post["responses"]["200"]["headers"] =
             json!({ REAL_STATUS: { "$ref": "#/components/headers/RealStatus" } });
         paths[format!("/api/invoke/{}", command.name)] = json!({ "post": post });
@@ -77,13 +76,14 @@ pub fn openapi() -> Json {
         "paths": paths,
         "components": {
             "securitySchemes": { "token": { "type": "http", "scheme": "bearer" } },
-            "parameters": { "Quiet": {
-                "name": QUIET, "in": "header", "schema": { "type": "string" },
-                "description": "With any value, makes a 422 a 200, which browsers do not log.",
-            } },
+            // The request's header is no declared parameter: a client that is generated from this
+            // would take the refusal for a result.
             "headers": { "RealStatus": {
                 "schema": { "type": "integer", "const": 422 },
-                "description": "Marks a 200 that was asked for quietly, and whose body is a `Refusal`.",
+                "description": format!(
+                    "A request with the header `{QUIET}` gets a 200 in place of a 422, since browsers \
+                     log those. This marks such an answer, whose body is a `Refusal`."
+                ),
             } },
             "responses": { "Refusal": refusal },
             "schemas": schemas,

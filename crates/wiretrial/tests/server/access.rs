@@ -244,7 +244,8 @@ fn a_client_that_sends_all_of_an_oversized_body_is_told_why_it_is_refused() {
 fn a_quiet_refusal_is_a_200_that_is_marked_as_the_api_describes() {
     let server = Server::new();
     let components = server.get("/api/openapi.json").json(200)["components"].take();
-    let quiet = format!("{}: 1", components["parameters"]["Quiet"]["name"].as_str().unwrap());
+    let described = components["headers"]["RealStatus"]["description"].as_str().unwrap();
+    let quiet = format!("{}: 1", described.split('`').nth(1).unwrap());
     let refused = server.post_with("/api/invoke/job_stop", &[&quiet], b"{}");
     assert_eq!(refused.header("wiretrial-status"), "422");
     assert_eq!(refused.json(200)["code"], "command.args_invalid");
