@@ -92,7 +92,7 @@ test("templates, Open JSON and Export", async ({ page, server, openEditor }) => 
   await button(page, "Export current JSON").click();
   const download = page.waitForEvent("download");
   await dialog.getByRole("link", { name: "Download" }).click();
-  expect((await download).suggestedFilename()).toMatch(/^experiment-\d+-[0-9a-f]{16}\.json$/);
+  expect((await download).suggestedFilename()).toMatch(/^experiment-\d+\.json$/);
   expect(JSON.parse(readFileSync(await (await download).path(), "utf8")).name).toBe("Mine");
 
   await upload(page, `\uFEFF${JSON.stringify({ ...named("Old"), version: 1 })}\r\n`);
