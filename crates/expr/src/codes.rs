@@ -82,6 +82,9 @@ wiretrial_base::codes! {
     regex_invalid() = "regex.invalid",
         "the regular expression is not valid",
         "the dialect is that of Rust's `regex`, without look-around or back-references";
+    regex_too_many(mib) = "regex.too_many",
+        "the file's regular expressions compile to more than {mib} MiB together",
+        "repeat less, or write `[0-9a-z]` for a class such as `\\w`, which holds all of Unicode";
     hex_invalid() = "hex.invalid",
         "the text is not bytes in hex",
         "write pairs of digits, such as `0a ff`, `0aff` or `0x0a, 0xff`";

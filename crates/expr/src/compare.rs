@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 use std::fmt;
 
-use regex::Regex;
+use regex_automata::meta::Regex;
 
 use crate::Result;
 

@@ -19,8 +19,9 @@ pub use json::{json_text, read_json};
 pub use json_path::{JsonPath, Step};
 pub use late::Late;
 pub use name::{NameFault, RESERVED_NAMES, check_name, is_identifier};
-pub use pattern::{Match, Matcher, Mode, OscPattern, RoutePath, TopicFilter, regex};
-pub use regex::Regex;
+pub use pattern::{
+    Match, Matcher, Mode, OscPattern, RoutePath, TopicFilter, regex, with_regex_budget,
+};
 pub use secrets::{MASK, MaskedStream, Secrets};
 pub use template::{Filling, Found, Need, Params, Template, Values};
 

@@ -1,6 +1,6 @@
 //! OSC 1.0 address patterns. They become regular expressions, which never backtrack.
 
-use regex::Regex;
+use regex_automata::meta::Regex;
 use wiretrial_base::quoted;
 
 use crate::{Result, codes};

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use memchr::memmem::Finder;
-use regex::Regex;
+use regex_automata::meta::Regex;
 
 use crate::{Result, hex};
 
@@ -55,7 +55,7 @@ impl Matcher {
         let matches = match &self.0 {
             Kind::Any => true,
             Kind::Bytes { finder, .. } => finder.find(payload).is_some(),
-            Kind::Regex(regex) => regex.is_match(&String::from_utf8_lossy(payload)),
+            Kind::Regex(regex) => regex.is_match(&*String::from_utf8_lossy(payload)),
         };
         matches.then_some(Match { matcher: self, payload })
     }
@@ -69,8 +69,9 @@ impl<'a> Match<'a> {
             Kind::Bytes { shown, .. } => Some(shown.into()),
             Kind::Regex(regex) => {
                 let text = String::from_utf8_lossy(self.payload);
-                let groups = regex.captures(&text)?;
-                Some(groups.get(1).or(groups.get(0))?.as_str().to_owned().into())
+                let mut groups = regex.create_captures();
+                regex.captures(&*text, &mut groups);
+                Some(text[groups.get_group(1).or(groups.get_group(0))?.range()].to_owned().into())
             }
         }
     }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use wiretrial_base::{Diagnostic, FieldName};
+use wiretrial_expr::with_regex_budget;
 
 use super::codes;
 use crate::budget::check_listed_maps;
@@ -83,7 +84,7 @@ impl Reading {
         plan: impl FnOnce(&Sources, &mut Findings) -> Option<T>,
     ) -> Result<T, Vec<Diagnostic>> {
         let mut findings = self.held_back.clone();
-        let planned = plan(&self.sources, &mut findings);
+        let planned = with_regex_budget(|| plan(&self.sources, &mut findings));
         planned.filter(|_| findings.len() == 0).ok_or_else(|| self.report(findings))
     }
 
@@ -93,7 +94,7 @@ impl Reading {
         plan: impl FnOnce(&Sources, &mut Findings),
     ) -> Vec<Diagnostic> {
         let mut findings = self.held_back.clone();
-        plan(&self.sources, &mut findings);
+        with_regex_budget(|| plan(&self.sources, &mut findings));
         let mut problems = self.place(findings);
         problems.sort_by_key(Stage::of);
         problems

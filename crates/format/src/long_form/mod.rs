@@ -40,7 +40,7 @@ pub(crate) fn write_out(
     // What was written out still lacks its defaults.
     document.topology.check_inside(None, findings);
     embed::embed(document, files, findings);
-    hosted::embed(document, sources, files, findings);
+    wiretrial_expr::with_regex_budget(|| hosted::embed(document, sources, files, findings));
 }
 
 fn keep_both_apart<T>(sides: [&mut Field<T>; 2], both: &Field<T>, findings: &mut Findings) {

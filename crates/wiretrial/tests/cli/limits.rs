@@ -312,3 +312,20 @@ fn too_many_frames_on_the_links_fail_the_run() {
     let ended = within_a_gigabyte(&rig, "run a.yaml").with_code(1);
     assert_contains(&ended.stdout, "over 4000000 frames were on the links at once");
 }
+
+#[test]
+fn the_limits_of_regular_expressions() {
+    fn matching(rig: &Rig, count: u64, pattern: &str) -> String {
+        let keys = format!("type: assert_value, value: a, op: matches, expected: '{pattern}'");
+        experiment(rig, "", &numbered(&format!("{{ id: n@, {keys} }},"), count))
+    }
+    assert_refused(&[
+        ("128 MiB together", [30, 200], |rig, n| matching(rig, n, r"@\w{150}")),
+        ("more than 10 MiB", [500, 100_000], |rig, n| matching(rig, 1, &format!(r"\w{{{n}}}"))),
+        ("longer than 16 KiB", [8 * KIB + 1, 30 * KIB], |rig, n| {
+            matching(rig, 1, &repeated(r"\w", n))
+        }),
+    ]);
+    let rig = Rig::new();
+    rig.call(&matching(&rig, 30, r"\w{150}"), 0);
+}
