@@ -12,7 +12,7 @@ use wiretrial_sim as sim;
 use crate::Either::{self, Real, Sim};
 use crate::Task;
 use crate::machine::Machine;
-use crate::race::Race;
+use crate::race::{Punctual, Race};
 use crate::tunnel::Mouth;
 
 /// The date at which every simulation starts, as seconds since 1970: 2025-01-01T00:00:00Z.
@@ -126,6 +126,20 @@ impl Host {
         work: impl Future<Output = T>,
     ) -> impl Future<Output = Option<T>> {
         Race { work, limit: self.sleep(limit), limit_wins_ties: false }
+    }
+
+    /// As [`timeout`](Self::timeout), for a limit that judges a peer. A process that wakes late finds
+    /// `work` done and cannot tell since when, so that is `None` too. Virtual time is never late.
+    pub fn in_time<T>(
+        &self,
+        limit: Time,
+        work: impl Future<Output = T>,
+    ) -> impl Future<Output = Option<T>> {
+        let deadline = match self.0 {
+            Real(_) => Instant::now().checked_add(limit.into()),
+            Sim(_) => None,
+        };
+        Punctual { race: self.timeout(limit, work), deadline }
     }
 
     /// Starts `work` beside the caller, on the same thread.

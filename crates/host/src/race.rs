@@ -2,6 +2,7 @@
 
 use std::pin::Pin;
 use std::task::{Context, Poll};
+use std::time::Instant;
 
 pin_project_lite::pin_project! {
     /// Gives the outcome of `work`, or `None` if `limit` ends first. An `async fn` would hold `work`
@@ -27,5 +28,24 @@ impl<W: Future, L: Future<Output = ()>> Future for Race<W, L> {
             Poll::Pending if !*race.limit_wins_ties => race.limit.poll(context).map(|()| None),
             outcome => outcome.map(Some),
         }
+    }
+}
+
+pin_project_lite::pin_project! {
+    /// Drops the outcome of a race that is noticed only after `deadline`.
+    pub(crate) struct Punctual<R> {
+        #[pin]
+        pub race: R,
+        pub deadline: Option<Instant>,
+    }
+}
+
+impl<T, R: Future<Output = Option<T>>> Future for Punctual<R> {
+    type Output = Option<T>;
+
+    fn poll(self: Pin<&mut Self>, context: &mut Context) -> Poll<Option<T>> {
+        let this = self.project();
+        let is_in_time = |_: &T| this.deadline.is_none_or(|deadline| Instant::now() <= deadline);
+        this.race.poll(context).map(|outcome| outcome.filter(is_in_time))
     }
 }

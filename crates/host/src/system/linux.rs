@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::io;
 use std::os::fd::OwnedFd;
 use std::task::{Context, Poll, ready};
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
 use rustix::event::{PollFd, PollFlags};
 use rustix::net::RecvFlags;
@@ -60,6 +60,10 @@ pub(crate) fn set_congestion(socket: &Socket, name: &str) -> io::Result<()> {
 
 pub(crate) fn congestion(socket: &Socket) -> io::Result<String> {
     Ok(String::from_utf8_lossy(&socket.tcp_congestion()?).trim_end_matches('\0').to_owned())
+}
+
+pub(crate) fn last_arrival(socket: &Socket) -> Option<SystemTime> {
+    SystemTime::UNIX_EPOCH.checked_add(raw::last_stamp(socket).ok()?)
 }
 
 pub(crate) fn tcp_info(socket: &Socket) -> io::Result<TcpInfo> {

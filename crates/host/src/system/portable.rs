@@ -63,6 +63,10 @@ pub(crate) fn congestion(_: &Socket) -> io::Result<String> {
     Err(io::ErrorKind::Unsupported.into())
 }
 
+pub(crate) fn last_arrival(_: &Socket) -> Option<std::time::SystemTime> {
+    None
+}
+
 pub(crate) fn tcp_info(_: &Socket) -> io::Result<TcpInfo> {
     Err(io::ErrorKind::Unsupported.into())
 }

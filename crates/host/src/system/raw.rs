@@ -37,3 +37,13 @@ pub(super) fn queued_bytes(socket: &Socket) -> io::Result<u64> {
 fn check(status: libc::c_int) -> io::Result<()> {
     if status < 0 { Err(io::Error::last_os_error()) } else { Ok(()) }
 }
+
+/// When the datagram that was read last arrived, since 1970.
+pub(super) fn last_stamp(socket: &Socket) -> io::Result<std::time::Duration> {
+    /// `SIOCGSTAMPNS_NEW`, whose fields have 64 bits on every machine.
+    const STAMP: rustix::ioctl::Opcode = rustix::ioctl::opcode::read::<[u64; 2]>(0x89, 0x07);
+    // SAFETY: this request writes the seconds and the nanoseconds, and nothing else.
+    let [seconds, nanos] =
+        unsafe { rustix::ioctl::ioctl(socket, rustix::ioctl::Getter::<STAMP, [u64; 2]>::new()) }?;
+    Ok(std::time::Duration::new(seconds, nanos as u32))
+}

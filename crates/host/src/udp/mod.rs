@@ -7,13 +7,14 @@ use std::net::{IpAddr, SocketAddr};
 
 use socket2::SockRef;
 use tokio::io::Interest;
+use wiretrial_base::Time;
 use wiretrial_sim as sim;
 
 pub use self::batch::{BATCH, Batch};
 use crate::Either::{self, Real, Sim};
 use crate::host::any_address;
 use crate::socket::{bind, with_scratch};
-use crate::system::Offload;
+use crate::system::{self, Offload};
 use crate::tunnel::Berth;
 use crate::{Host, SocketKind};
 
@@ -148,6 +149,13 @@ impl UdpSocket {
     /// The next datagram, and its sender. If it is cancelled, none was taken.
     pub async fn receive(&self) -> io::Result<(Vec<u8>, SocketAddr)> {
         self.receive_with(|datagram, sender| (datagram.to_vec(), sender)).await
+    }
+
+    /// How long ago the datagram that was read last reached this socket, where the system says so.
+    /// It takes note of arrivals only from the first call on.
+    pub fn age_of_last(&self) -> Option<Time> {
+        let Real(socket) = &self.inner else { return None };
+        system::last_arrival(&SockRef::from(socket))?.elapsed().ok().map(Time::from)
     }
 
     /// Lends the next datagram and its sender to `take`, which is called once and must not read

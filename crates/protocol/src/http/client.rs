@@ -97,7 +97,7 @@ impl Client {
     ) -> Result<Time, Box<Diagnostic>> {
         let host = &self.context.host;
         let start = host.now();
-        let outcome = host.timeout(request.timeout(), self.follow(request, answer)).await;
+        let outcome = host.in_time(request.timeout(), self.follow(request, answer)).await;
         outcome.ok_or_else(|| timed_out(request, answer))??;
         Ok(host.now() - start)
     }

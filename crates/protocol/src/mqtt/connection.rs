@@ -157,7 +157,7 @@ impl Connection {
                 self.pinged = Some(host.now());
                 continue;
             }
-            match until(&host, due, poll_fn(|task| self.poll_transfer(task))).await {
+            match host.timeout(due - host.now(), poll_fn(|task| self.poll_transfer(task))).await {
                 Some(Ok(0)) => {
                     return Err(transport_reset(&self.target).with_detail("the broker closed it"));
                 }
@@ -267,5 +267,5 @@ pub(super) fn until<T>(
     deadline: Time,
     work: impl Future<Output = T>,
 ) -> impl Future<Output = Option<T>> {
-    host.timeout(deadline - host.now(), work)
+    host.in_time(deadline - host.now(), work)
 }

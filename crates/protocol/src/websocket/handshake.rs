@@ -88,7 +88,7 @@ pub async fn connect(
     let key = STANDARD.encode(nonce(host, &[]));
     let request = handshake.request(&key)?;
     let upgrade = upgrade(context, &request, &key, handshake.offered_protocols());
-    let upgraded = host.timeout(handshake.timeout, upgrade).await.ok_or_else(|| {
+    let upgraded = host.in_time(handshake.timeout, upgrade).await.ok_or_else(|| {
         transport::codes::transport_timeout(&request.origin.destination)
             .with_detail(format!("no WebSocket in {} ms", handshake.timeout.as_millis()))
     })??;

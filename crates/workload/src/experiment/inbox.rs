@@ -104,8 +104,15 @@ impl Inbox {
     }
 
     pub(super) fn deliver(&self, message: Message) {
+        self.deliver_as_of(None, message);
+    }
+
+    /// For a message that is known to have been here at `time` already. In virtual time nothing is
+    /// handed in late.
+    pub(super) fn deliver_as_of(&self, time: Option<Time>, message: Message) {
         self.sequence.arrivals.update(|count| count + 1);
-        let moment = self.sequence.now();
+        let mut moment = self.sequence.now();
+        moment.time = time.filter(|_| !self.sequence.host.is_simulated()).unwrap_or(moment.time);
         let arrival = Rc::new(Arrival { moment, message, is_claimed: Cell::new(false) });
         let state = &mut *self.state.borrow_mut();
         for (_, watcher) in &mut state.watchers {

@@ -74,9 +74,7 @@ impl<'p> Datagram<'p> {
         };
         let goal = if *each { Goal::each(&self.targets, &addresses) } else { Goal::of(until) };
         let inbox = &stage.sources.inboxes[&self.node];
-        let mut expectation = Expectation::new(until, goal);
-        expectation.time_from(start);
-        expectation.reply(stage, inbox, pattern, began).await
+        Expectation::new(until, goal).reply(stage, inbox, pattern, began, start).await
     }
 
     async fn resolve(&self, stage: &Stage) -> Result<Vec<SocketAddr>> {

@@ -19,33 +19,27 @@ pub(super) struct Expectation<'p> {
     /// The number of the last arrival that it has looked at.
     seen_through: u64,
     unmatched: u64,
-    /// What is read after this is late, though a busy machine may notice it before the timeout.
-    deadline: Option<Time>,
     /// What the messages have shown, which waiting longer cannot undo.
     refutation: Option<Box<Diagnostic>>,
 }
 
 impl<'p> Expectation<'p> {
     pub(super) fn new(until: &'p Until, goal: Goal<'p>) -> Self {
-        Self { until, goal, seen_through: 0, unmatched: 0, deadline: None, refutation: None }
-    }
-
-    /// Holds an answer to the timeout as counted from `start`. A count still sees all that came.
-    pub(super) fn time_from(&mut self, start: Time) {
-        self.deadline = (!self.is_counting()).then(|| start + self.until.timeout);
+        Self { until, goal, seen_through: 0, unmatched: 0, refutation: None }
     }
 
     pub(super) fn is_counting(&self) -> bool {
         self.until.count.is_some()
     }
 
-    /// Looks at what has arrived after `since`. `None` if the time ran out.
+    /// Looks at what has arrived after `since`. `None` if the time, which runs from `start`, ran out.
     pub(super) async fn meet(
         &mut self,
         stage: &Stage,
         inbox: &Inbox,
         pattern: &Pattern<'_>,
         since: Moment,
+        start: Time,
     ) -> Result<Option<Outcome>> {
         if let Some(refutation) = &self.refutation {
             return Err(Diagnostic::clone(refutation));
@@ -56,8 +50,15 @@ impl<'p> Expectation<'p> {
         }
         // A count sees what other branches take, and hides nothing from those that are waiting.
         let watch = inbox.watch(after, self.is_counting());
-        let mut examine =
-            |arrival: Rc<Arrival>| self.examine(stage, inbox, pattern, since, arrival);
+        let mut examine = |arrival: Rc<Arrival>| {
+            // A process that wakes late finds what came after the timeout. That never makes a step
+            // pass, but it may have come in time, and so can still be one too many.
+            let is_late = !stage.host().is_simulated() && arrival.moment.time > start + timeout;
+            if is_late && !self.goal.is_full() {
+                return Ok(None);
+            }
+            self.examine(stage, inbox, pattern, since, arrival)
+        };
         let watching = async {
             loop {
                 if let Some(outcome) = examine(watch.next().await.map_err(|it| *it)?)? {
@@ -85,9 +86,6 @@ impl<'p> Expectation<'p> {
         since: Moment,
         arrival: Rc<Arrival>,
     ) -> Result<Option<Outcome>> {
-        if self.deadline.is_some_and(|deadline| arrival.moment.time > deadline) {
-            return Ok(None);
-        }
         self.seen_through = arrival.moment.arrivals;
         let is_counting = self.is_counting();
         let mut is_taken = false;
@@ -139,15 +137,16 @@ impl<'p> Expectation<'p> {
         shortfall.unwrap_or_else(|| codes::wait_timeout(ms, self.unmatched, &inbox.name))
     }
 
-    /// Waits for the `reply` to a send that began at `sent`.
+    /// Waits for the `reply` to a send that began at `sent` and left at `start`.
     pub(super) async fn reply(
         mut self,
         stage: &Stage,
         inbox: &Inbox,
         pattern: &Pattern<'_>,
         sent: Moment,
+        start: Time,
     ) -> Result<Done<'p>> {
-        match self.meet(stage, inbox, pattern, sent).await? {
+        match self.meet(stage, inbox, pattern, sent, start).await? {
             Some(outcome) => Ok(self.done(outcome, message::replied)),
             None => Err(self.shortfall(inbox)),
         }

@@ -141,9 +141,14 @@ impl<'p> Goal<'p> {
         Some(self.outcome(replies.map(|replies| ("replies", replies))))
     }
 
+    /// Whether a count has all its messages, so that another can only refute it.
+    pub(super) fn is_full(&self) -> bool {
+        matches!(self.rule, Rule::Count { expected, actual, .. } if actual == expected)
+    }
+
     pub(super) fn at_timeout(&mut self) -> Option<Outcome> {
-        let Rule::Count { expected, actual, .. } = self.rule else { return None };
-        (actual == expected).then(|| self.outcome(Some(("count", actual.into()))))
+        let Rule::Count { actual, .. } = self.rule else { return None };
+        self.is_full().then(|| self.outcome(Some(("count", actual.into()))))
     }
 
     /// The value of the last answer, with one more field.

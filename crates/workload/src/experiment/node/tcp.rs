@@ -4,7 +4,9 @@
 //! one of lines.
 
 use std::borrow::Cow;
+use std::future::poll_fn;
 use std::io;
+use std::pin::pin;
 
 use tokio::io::AsyncWriteExt;
 use wiretrial_base::{Diagnostic, Time};
@@ -44,7 +46,7 @@ impl<'p> TcpMessage<'p> {
 
     pub(super) async fn send(&self, stage: &Stage, began: Moment) -> Result<Done<'p>> {
         let (host, target) = (stage.host(), &*self.target);
-        let written = host.timeout(self.plan.timeout, self.write(stage)).await;
+        let written = host.in_time(self.plan.timeout, self.write(stage)).await;
         let written = written.unwrap_or_else(|| Err(transport::codes::transport_timeout(target)));
         let mut talk = written.map_err(|problem| self.plan.target.place().blame(problem))?;
         if let Some((matcher, until)) = &self.reply {
@@ -67,9 +69,18 @@ impl<'p> TcpMessage<'p> {
     async fn write<'a>(&'a self, stage: &'a Stage) -> Result<Talk<'a>> {
         let stream = transport::connect(stage.host(), &self.target).await?;
         let hearing = Hearing::new(stream, stage.secrets());
-        let mut talk = Talk { stage, target: &self.target, hearing };
+        let mut talk = Talk { stage, target: &self.target, hearing, active_at: Time::ZERO };
         let payload = self.payload.as_bytes();
-        talk.hearing.stream.write_all(payload).await.map_err(|error| talk.problem(&error))?;
+        let written = {
+            let mut writing = pin!(talk.hearing.stream.write_all(payload));
+            poll_fn(|context| {
+                // Taken first, since the process may lose its core to the peer that it wakes.
+                talk.active_at = stage.host().now();
+                writing.as_mut().poll(context)
+            })
+            .await
+        };
+        written.map_err(|error| talk.problem(&error))?;
         talk.capture(Direction::Tx, payload);
         Ok(talk)
     }
@@ -79,6 +90,8 @@ struct Talk<'a> {
     stage: &'a Stage,
     target: &'a Destination,
     hearing: Hearing<'a>,
+    /// When the payload left, and then when a line or a match was last read.
+    active_at: Time,
 }
 
 impl Talk<'_> {
@@ -88,13 +101,16 @@ impl Talk<'_> {
         until: &'p Until,
         began: Moment,
     ) -> Result<Done<'p>> {
-        let stage = self.stage;
+        let (stage, start) = (self.stage, self.active_at);
         let inbox = Inbox::new(&stage.sequence, self.target.to_string());
         let reading = async {
             let read = match until.count {
                 Some(_) => stage.host().timeout(until.timeout, self.read_lines(&inbox)).await,
                 None => stage.host().timeout(until.timeout, self.hearing.read_match(matcher)).await,
             };
+            if until.count.is_none() && matcher.find(&self.hearing.heard).is_some() {
+                self.active_at = stage.host().now();
+            }
             if !self.hearing.heard.is_empty() {
                 let rest = std::mem::take(&mut self.hearing.heard);
                 self.deliver(&inbox, rest);
@@ -109,7 +125,7 @@ impl Talk<'_> {
         tokio::select! {
             biased;
             never = reading => never,
-            outcome = expectation.reply(stage, &inbox, &pattern, began) => outcome,
+            outcome = expectation.reply(stage, &inbox, &pattern, began, start) => outcome,
         }
     }
 
@@ -118,6 +134,7 @@ impl Talk<'_> {
             // The lines are looked at by this same task, and must not pile up.
             tokio::task::yield_now().await;
             self.hearing.read_more().await?;
+            self.active_at = self.stage.host().now();
             let heard = std::mem::take(&mut self.hearing.heard);
             for piece in heard.split_inclusive(|&byte| byte == b'\n') {
                 match piece.strip_suffix(b"\r\n").or(piece.strip_suffix(b"\n")) {
@@ -137,7 +154,10 @@ impl Talk<'_> {
     fn deliver(&self, inbox: &Inbox, bytes: Vec<u8>) {
         let frame = self.capture(Direction::Rx, &bytes);
         let from = Sender::Named(inbox.name.as_str().into());
-        inbox.deliver(Message { from, frame, content: Content::Bytes(bytes) });
+        inbox.deliver_as_of(
+            Some(self.active_at),
+            Message { from, frame, content: Content::Bytes(bytes) },
+        );
     }
 
     fn capture(&self, dir: Direction, bytes: &[u8]) -> Option<u64> {

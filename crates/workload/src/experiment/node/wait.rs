@@ -49,10 +49,9 @@ impl<'p> Wait<'p> {
             _ => stage.sources.inboxes[&self.index].clone(),
         };
         let expectation = &mut self.expectation;
-        expectation.time_from(stage.host().now());
         // What is counted is the effect of the whole action, duplicates from its retries included.
         let since = if expectation.is_counting() { since.first_send } else { since.last_send };
-        match expectation.meet(stage, &inbox, &self.pattern, since).await? {
+        match expectation.meet(stage, &inbox, &self.pattern, since, stage.host().now()).await? {
             Some(answer) => Ok(expectation.done(answer, message::matched).by(Port::Matched)),
             None if self.node.is_wired(Port::Timeout) => Ok(expectation.timed_out()),
             None => Err(expectation.shortfall(&inbox)),

@@ -24,6 +24,8 @@ pub(super) struct Ear {
 impl Ear {
     /// Reads a socket that no emulator reads.
     pub(super) async fn listen(self, socket: Rc<UdpSocket>) {
+        // From now on the system notes when each datagram arrives.
+        socket.age_of_last();
         loop {
             match socket.receive().await {
                 Ok((bytes, from)) => self.take_datagram(&socket, bytes, from),
@@ -37,10 +39,11 @@ impl Ear {
     }
 
     pub(super) fn take_datagram(&self, socket: &UdpSocket, bytes: Vec<u8>, mut from: SocketAddr) {
+        let came = socket.age_of_last().map(|age| self.context.host.now() - age);
         from.set_ip(from.ip().to_canonical());
         let frame = capture_datagram(&self.context, Direction::Rx, socket, from, &bytes);
         let content = Content::Bytes(bytes);
-        self.inbox.deliver(Message { from: Sender::Address(from), frame, content });
+        self.inbox.deliver_as_of(came, Message { from: Sender::Address(from), frame, content });
     }
 
     pub(super) fn take_request(&self, request: Request) {

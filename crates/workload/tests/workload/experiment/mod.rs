@@ -1,10 +1,11 @@
-//! Experiments in virtual time, against our emulators and scripted peers.
+//! Experiments, nearly all in virtual time, against our emulators and scripted peers.
 
 mod actions;
 mod checks;
 mod counting;
 mod examples;
 mod flow;
+mod lateness;
 mod load;
 mod measures;
 mod relays;

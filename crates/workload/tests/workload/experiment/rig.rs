@@ -164,7 +164,7 @@ impl Trial {
     }
 }
 
-fn setup(host: &Host, plan: Arc<ExperimentPlan>) -> Setup {
+pub(super) fn setup(host: &Host, plan: Arc<ExperimentPlan>) -> Setup {
     let (host, emulator_host, secrets) = (host.clone(), host.clone(), Arc::default());
     Setup { host, emulator_host, plan, seed: Seed(0), job_id: JOB, secrets, inspector: None }
 }
