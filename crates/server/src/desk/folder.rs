@@ -29,7 +29,7 @@ const HEAD: u64 = 64 << 10;
 
 impl Workbench {
     pub(crate) fn folder_list(&self, _: Nothing) -> Result<FolderListing, Error> {
-        let own = self.own_files();
+        let own = self.own_files().map(|own| folded(&own));
         let (mut files, mut seen) = (Vec::new(), 0);
         let mut folders = VecDeque::from([(self.folder().to_owned(), String::new())]);
         while let Some((folder, prefix)) = folders.pop_front() {
@@ -41,7 +41,7 @@ impl Workbench {
                 else {
                     continue;
                 };
-                if !is_plain(&name) || own.contains(&entry.path()) {
+                if !is_plain(&name) || own.contains(&folded(&entry.path())) {
                     continue;
                 }
                 let path = format!("{prefix}{name}");
@@ -75,9 +75,17 @@ impl Workbench {
                 file.push(name);
                 is_plain(name) && !file.is_symlink()
             })
-            && !self.own_files().iter().any(|own| file.starts_with(own))
-            && !holds_secrets(&file);
+            && !self.is_own(&file);
         if is_served { Ok(file) } else { Err(codes::file_not_served(quoted(path))) }
+    }
+
+    /// Under any name that a disk may take for theirs. The user's secrets may lie in the served
+    /// folder too.
+    fn is_own(&self, file: &Path) -> bool {
+        let secrets = UserSecrets::locate().ok().map(|it| it.path().to_owned());
+        let file = folded(&resolved(file));
+        let mut own = self.own_files().into_iter().chain(secrets);
+        own.any(|own| file.starts_with(folded(&resolved(&own))))
     }
 
     /// The files that a document at `path`, or else in the served folder itself, may name.
@@ -135,10 +143,16 @@ pub(super) fn is_plain(name: &str) -> bool {
         && matches!(Path::new(name).components().next(), Some(Component::Normal(_)))
 }
 
-/// The user's configuration may lie inside the served folder.
-fn holds_secrets(file: &Path) -> bool {
-    let secrets = UserSecrets::locate().ok().and_then(|it| it.path().canonicalize().ok());
-    secrets.is_some() && secrets == file.canonicalize().ok()
+/// As much of `path` as exists, in the system's own spelling, and then the rest.
+fn resolved(path: &Path) -> PathBuf {
+    let from = |start: &Path| Some(start.canonicalize().ok()?.join(path.strip_prefix(start).ok()?));
+    path.ancestors().find_map(from).unwrap_or_else(|| path.to_owned())
+}
+
+/// Many disks ignore case, and Windows ignores dots and spaces at the end of a name.
+fn folded(path: &Path) -> PathBuf {
+    let names = path.iter().map(|name| name.to_string_lossy().to_lowercase().to_uppercase());
+    names.map(|name| name.trim_end_matches(['.', ' ']).to_owned()).collect()
 }
 
 fn has_extension(name: &str) -> bool {

@@ -244,3 +244,16 @@ fn nothing_outside_the_served_folder_is_named_or_read() {
     }
     assert_eq!(server.rig.read("outside.yaml"), AWKWARD);
 }
+
+#[test]
+fn the_servers_own_files_are_refused_in_any_spelling() {
+    let server = Server::start(crate::rig::Rig::new(), ". --data-dir data");
+    let document = named(&server, "x");
+    for path in
+        ["data/RUNS/x.json", "Data/runſ/x.json", "data/Exports./x.json", "data/Experiment.json"]
+    {
+        let saving = json!({ "path": path, "document": document });
+        assert_eq!(server.refusal("document_save", saving)["code"], "file.not_served", "{path}");
+    }
+    server.invoke("document_save", json!({ "path": "data/RUNS.json", "document": document }));
+}
