@@ -3,7 +3,7 @@
 #![no_main]
 
 // By its path, since the rest of its crate takes minutes to build.
-#[allow(dead_code)]
+#[allow(dead_code, clippy::result_large_err)]
 #[path = "../../crates/protocol/src/osc.rs"]
 mod osc;
 
