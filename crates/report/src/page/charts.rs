@@ -130,7 +130,9 @@ fn spread(set: &SetRecord, metric: &MetricSummary) -> Option<Chart> {
     let values = Axis::around([metric.min, metric.max, ends.start, ends.end], metric.unit);
 
     if metric.values.iter().len() <= DOTS {
-        let x = Axis::exact(0.5..metric.values.iter().len() as f64 + 0.5, Unit::Number);
+        // The numbers of a shard's runs have gaps, as may those of an interrupted set.
+        let last = set.runs.iter().map(|run| run.index + 1).max()?;
+        let x = Axis::exact(0.5..last as f64 + 0.5, Unit::Number);
         let chart = Chart::new(&metric.name, &figure, x, values)
             .band(Ink::Interval, &interval_name, ends)
             .level(Ink::Estimate, statistic, centre);

@@ -91,6 +91,17 @@ fn a_small_set_has_a_dot_for_each_run_and_a_huge_one_stays_small() {
 }
 
 #[test]
+fn runs_whose_numbers_have_gaps_each_have_their_own_place() {
+    let mut set = records::set([0, 3, 1, 4, 1], &[mostly_clean()]);
+    set.runs.iter_mut().for_each(|run| run.index *= 2);
+    let page = html::set(&set).unwrap();
+    let page = parse(&page);
+    let dots = with_class(&page, "circle", "run");
+    let places = Vec::from_iter(dots.iter().filter_map(|it| it.attribute("cx")));
+    assert_eq!(places, ["5.56%", "27.78%", "50.00%", "72.22%", "94.44%"]);
+}
+
+#[test]
 fn a_flow_without_data_is_reported_without_made_up_numbers() {
     let mut run = records::run(&[]);
     run.workloads =
