@@ -1,5 +1,6 @@
 use pulldown_cmark::{Event, Options, Parser, Tag};
 use roxmltree::{Document, ParsingOptions};
+use wiretrial_base::Diagnostic;
 use wiretrial_record::RunRecord;
 use wiretrial_record::udp::Overview;
 use wiretrial_report::{html, markdown, printable};
@@ -99,6 +100,18 @@ fn runs_whose_numbers_have_gaps_each_have_their_own_place() {
     let dots = with_class(&page, "circle", "run");
     let places = Vec::from_iter(dots.iter().filter_map(|it| it.attribute("cx")));
     assert_eq!(places, ["5.56%", "27.78%", "50.00%", "72.22%", "94.44%"]);
+}
+
+#[test]
+fn a_sweep_tells_apart_failures_that_share_a_code() {
+    let mut set = records::set([0, 3, 1, 4, 1], &[loss_below(2, Aspect::Value)]);
+    set.failures = Vec::from([(7, "left"), (9, "right")].map(|(line, id)| {
+        let place = records::location(line, &format!("  - id: {id}"), id);
+        Diagnostic::new("check.no_data", format!("{id} has no value")).at(Some(place))
+    }));
+    let document = markdown::sweep(&records::sweep(&set, &["20ms", "80ms"]));
+    assert!(document.contains("right has no value at "), "{document}");
+    assert_eq!(document.matches("also at 1 other point").count(), 2, "{document}");
 }
 
 #[test]

@@ -296,6 +296,33 @@ pub(crate) fn set(losses: impl IntoIterator<Item = u64>, checks: &[Check]) -> Se
     }
 }
 
+/// A point for each value of `rtt`, all of them like `set`.
+pub(crate) fn sweep(set: &SetRecord, values: &[&str]) -> SweepRecord {
+    let values = Vec::from_iter(values.iter().map(|&it| it.to_owned()));
+    let point = |value: &String| SweepPoint {
+        params: [("rtt".to_owned(), value.clone())].into(),
+        seed: set.seed.value,
+        passed: set.passed,
+        outcome: set.outcome,
+        repetitions: set.repetitions,
+        runs: set.repetitions,
+        indices: None,
+        failures: set.failures.clone(),
+        expect: set.expect.clone(),
+        failing_seeds: set.failing_seeds.clone(),
+        lab: None,
+        metrics: set.metrics.clone(),
+        partial: set.partial.clone(),
+    };
+    SweepRecord {
+        format: SweepRecord::FORMAT.into(),
+        version: SweepRecord::VERSION,
+        head: set.head.clone(),
+        points: values.iter().map(point).collect(),
+        axes: vec![SweepAxis { name: "rtt".into(), values, numbers: None, unit: None }],
+    }
+}
+
 /// 97 clean runs of 100.
 pub(crate) fn three_bad_runs() -> impl Iterator<Item = u64> {
     (0..100).map(|index| if index % 33 == 7 { 30 + index / 10 } else { index % 9 })

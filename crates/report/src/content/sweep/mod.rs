@@ -166,7 +166,10 @@ pub(crate) fn problems(sweep: &SweepRecord, run: Option<&str>) -> Vec<Problem> {
     let mut failures = IndexMap::new();
     for point in &sweep.points {
         for failure in &point.failures {
-            failures.entry((&failure.code, &failure.node)).or_insert((failure, point, 0)).2 += 1;
+            // A set tells kinds apart in the same way, so that a point has each only once.
+            let place = failure.location.as_ref().map(|it| (&it.file, it.line, it.column));
+            let kind = (&failure.code, &failure.node, place);
+            failures.entry(kind).or_insert((failure, point, 0)).2 += 1;
         }
     }
     let failures =
