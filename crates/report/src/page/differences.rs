@@ -30,11 +30,8 @@ impl Page {
         if let Some(gate) = &comparison.gate {
             let rulings =
                 groups.gated.iter().filter_map(|row| differences::ruling(*row, gate.tolerance));
-            let rulings = rulings.take(unfolded).map(|(words, _)| printable(&words));
-            page.section(
-                "Gate",
-                [Block::Notes(rulings.collect())].into_iter().chain(first_in_sight(&groups.gated)),
-            );
+            let rulings = Block::notes(rulings.take(unfolded).map(|(words, _)| words));
+            page.section("Gate", [rulings].into_iter().chain(first_in_sight(&groups.gated)));
         }
         let plotted = groups.gated.iter().chain(&groups.changed).chain(&groups.unclear);
         let forest = Forest::new(plotted.filter_map(tree).take(PLOTTED).collect());
@@ -49,7 +46,7 @@ impl Page {
                 folded(&groups.unchanged, "those with no change seen"),
             ],
         );
-        let notes = Block::Notes(comparison.notes.iter().map(|note| printable(note)).collect());
+        let notes = Block::notes(&comparison.notes);
         page.section("Runs", [Block::Table(differences::sides(comparison), None), notes]);
         page
     }

@@ -8,7 +8,6 @@ use super::{Block, Page, ROWS, load};
 use crate::content::underlay::{self, at_work};
 use crate::content::{experiment as content, relay};
 use crate::plot::Waterfall;
-use crate::printable;
 
 /// The most experiments that get a section.
 const EXPERIMENTS: usize = 8;
@@ -54,6 +53,6 @@ pub(super) fn time_axis(nodes: &[NodeRun], underlay: &Underlay) -> Vec<Block> {
         Block::Waterfall(Waterfall::new(&content::notable(nodes, LANES), end, Some(underlay))),
         Block::table(underlay::steps(nodes, Some(underlay), ROWS), "steps"),
         Block::table(underlay::frames(underlay, nodes, ROWS), "lost frames"),
-        Block::Notes(underlay::omissions(underlay).iter().map(|it| printable(it)).collect()),
+        Block::notes(underlay::omissions(underlay)),
     ]
 }

@@ -16,7 +16,7 @@ pub(super) fn blocks(load: &LoadRecord) -> [Block; 7] {
         Block::remark(
             "Latency counts from when a request was due. One without an answer counts as its full timeout.",
         ),
-        Block::Notes(content::local_warning(load).into_iter().collect()),
+        Block::notes(content::local_warning(load)),
         Block::table(content::thresholds(&load.thresholds), "thresholds"),
         Block::Table(content::counts(load), None),
         Block::Table(content::latency(load), None),

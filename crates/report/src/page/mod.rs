@@ -80,10 +80,7 @@ impl Page {
     }
 
     fn warn_if_invalid(&mut self, lab: &Option<LabHealth>) {
-        self.section(
-            "Lab",
-            [Block::Notes(lab::warning(lab).iter().map(|it| printable(it)).collect())],
-        );
+        self.section("Lab", [Block::notes(lab::warning(lab))]);
     }
 
     fn judgement(&mut self, verdict: Option<&Verdict>, problems: &[Problem], notes: &[String]) {
@@ -97,7 +94,7 @@ impl Page {
             .then(|| Block::remark(&more(problems.len() - PROBLEMS_SHOWN, "problem")));
         self.section("Checks", verdict.map(|it| Block::table(check_table(it), "checks")));
         self.section("Problems", listings.chain(rest));
-        self.section("Notes", [Block::Notes(notes.iter().map(|note| printable(note)).collect())]);
+        self.section("Notes", [Block::notes(notes)]);
     }
 
     /// Where the result comes from, after the `first` facts.
@@ -133,6 +130,10 @@ impl Page {
 impl Block {
     fn remark(text: &str) -> Self {
         Self::Remark(printable(text))
+    }
+
+    fn notes(notes: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
+        Self::Notes(notes.into_iter().map(|note| printable(note.as_ref())).collect())
     }
 
     /// Folded if it is long.

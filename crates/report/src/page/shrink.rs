@@ -13,10 +13,9 @@ impl Page {
     pub(crate) fn of_shrink(shrink: &ShrinkRecord) -> Self {
         let subtitle = format!("Shrunk {} on {}", origin(shrink), shrink.provenance.backend.name());
         let mut page = Self::new(&shrink.name, subtitle, conclusion(shrink));
-        let notes = |all: &[String]| Block::Notes(all.iter().map(|it| printable(it)).collect());
-        page.section("Failure", [notes(&[symptom(shrink)])]);
-        page.section("What is left", [notes(&shrink.needs)]);
-        page.section("Notes", [notes(&shrink.notes)]);
+        page.section("Failure", [Block::notes([symptom(shrink)])]);
+        page.section("What is left", [Block::notes(&shrink.needs)]);
+        page.section("Notes", [Block::notes(&shrink.notes)]);
         let lines = Vec::from_iter(shrink.text.lines().map(printable));
         page.section("Scenario", [Block::Listing(lines.join("\n"), Tone::Plain)]);
         let search = [Block::Table(sizes(shrink), None), Block::Charts(vec![descent(shrink)])];

@@ -93,8 +93,8 @@ impl Page {
                 blocks.extend([Block::Estimates(curves.collect()), Block::remark(hint)]);
             }
             Err(why) => {
-                let why = crate::printable(&format!("No plot is made unasked: {}.", why.message));
-                blocks.push(Block::Notes(vec![why, hint.to_owned()]));
+                let why = format!("No plot is made unasked: {}.", why.message);
+                blocks.push(Block::notes([why.as_str(), hint]));
             }
         }
         page.section("Plots", blocks);
