@@ -3,6 +3,7 @@
 
 pub(crate) mod checks;
 pub(crate) mod differences;
+pub(crate) mod disturbances;
 pub(crate) mod experiment;
 pub(crate) mod lab;
 pub(crate) mod limit;

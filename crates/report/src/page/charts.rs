@@ -5,7 +5,8 @@ use wiretrial_record::udp::{BriefSpread, OverviewPoint};
 use wiretrial_record::{QueueRecord, RunRecord, SetRecord, TcpRecord, UdpRecord};
 use wiretrial_stats::{MetricSummary, Unit};
 
-use crate::content::network::{Disturbances, step_text};
+use crate::content::disturbances::Disturbances;
+use crate::content::network::step_text;
 use crate::content::{checks, or_absent, phase_end, plot_end, set, tcp};
 use crate::number::{count, counted, percent, quantity, range, rate, time};
 use crate::plot::{Axis, Chart, Ink, Span};

@@ -6,7 +6,8 @@ use wiretrial_record::{DirectionHistory, FramePoint, Loss, Underlay};
 use wiretrial_stats::Unit;
 
 use super::Axis;
-use crate::content::network::{Disturbances, step_text};
+use crate::content::disturbances::Disturbances;
+use crate::content::network::step_text;
 use crate::content::worst;
 use crate::number::{counted, time};
 use crate::printable;

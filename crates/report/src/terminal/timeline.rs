@@ -5,7 +5,7 @@ use wiretrial_base::Time;
 
 use super::screen::Screen;
 use super::sparkline;
-use crate::content::network::Disturbances;
+use crate::content::disturbances::Disturbances;
 use crate::number::time;
 use crate::{Tone, printable};
 

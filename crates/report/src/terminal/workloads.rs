@@ -7,7 +7,7 @@ use wiretrial_record::{RunRecord, TcpRecord, UdpRecord};
 use super::screen::Screen;
 use super::timeline::{Height, top};
 use crate::Tone;
-use crate::content::network::Disturbances;
+use crate::content::disturbances::Disturbances;
 use crate::content::{plot_end, tcp, udp};
 use crate::number::{bytes, count, counted, percent, rate, time};
 
