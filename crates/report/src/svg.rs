@@ -1,4 +1,5 @@
-//! A report's first time axis, or a sweep's plot, as a picture of its own, with no script and no outside reference.
+//! A report's first time axis, or a sweep's plot, as a picture of its own, with no script and no
+//! outside reference.
 
 use askama::{Error, Template};
 use wiretrial_base::Diagnostic;

@@ -221,7 +221,7 @@ pub(super) fn presence(metric: &PartialMetric) -> String {
     format!("{} of {}", count(metric.present_in), count(metric.of))
 }
 
-/// `12 of 100 runs did not pass`, if some did not.
+/// `12 of 100 runs missed`, if some did.
 pub(crate) fn failing_count(set: &SetRecord) -> Option<String> {
     let (failing, of) = (set.failing_seeds.len() as u64, set.runs.len() as u64);
     let allowed = if set.passed { ", which the checks allow" } else { "" };

@@ -46,8 +46,8 @@ pub fn experiment_title(
     screen.into_text()
 }
 
-/// Stands below the events: the counts of emulators and relays, the loads, the failure and the verdict.
-/// Only a run behind a link needs its `timeline`.
+/// Stands below the events: the counts of emulators and relays, the loads, the failure and the
+/// verdict. Only a run behind a link needs its `timeline`.
 pub fn experiment(record: &ExperimentRecord, timeline: &Timeline, context: &Context) -> String {
     let mut screen = Screen::new(context.width);
     screen.table("Emulators", "", &content::emulators(&record.emulators, EMULATORS_SHOWN));
