@@ -151,7 +151,7 @@ def test_a_python_without_the_package_is_named(cli, script, write, monkeypatch):
     script(MARKS)
     bare = write("bare", f'#!/bin/sh\nexec "{sys.executable}" -I -S "$@"\n')
     bare.chmod(0o755)
-    for python, advice in [(bare, "pip install wiretrial"), ("./absent", "WIRETRIAL_PYTHON")]:
+    for python, advice in [(bare, "PyPI"), ("./absent", "WIRETRIAL_PYTHON")]:
         monkeypatch.setenv("WIRETRIAL_PYTHON", str(python))
         done = cli("run", "s.py")
         assert (done.returncode, advice in done.stderr) == (3, True), done.stderr

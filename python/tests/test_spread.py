@@ -220,7 +220,7 @@ def without_the_package(number, arguments):
     [(of_another_version, r"wiretrial \d"), (without_the_package, "no module wiretrial")],
 )
 def test_a_worker_needs_the_same_wiretrial(lossy, worker, has):
-    with pytest.raises(wiretrial.BackendError, match=f"(?s)a worker has {has}.*pip install"):
+    with pytest.raises(wiretrial.BackendError, match=f"(?s)a worker has {has}.*PyPI"):
         wiretrial.run(lossy, repetitions=5, executor=Watched(worker))
 
 
@@ -280,4 +280,4 @@ def test_a_python_without_distributed(binary, lossy, write):
     path = os.pathsep.join([str(hider.parent), os.environ.get("PYTHONPATH", "")])
     said = refusal(binary, lossy, "tcp://127.0.0.1:1", PYTHONPATH=path)
     assert "distributed" in said
-    assert "wiretrial[dask]" in said
+    assert "PyPI" in said

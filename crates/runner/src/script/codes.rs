@@ -18,7 +18,7 @@ wiretrial_base::codes! {
         "on Windows, use WSL 2, or call the Python library from pytest";
     script_package(python) = "script.package",
         "{python} has no `wiretrial` package, which scripts need",
-        "run `pip install wiretrial` with that Python, or set WIRETRIAL_PYTHON to one that has it";
+        "install the package for that Python from a release's wheel or a clone (it is not on PyPI), or set WIRETRIAL_PYTHON to one that has it";
     script_protocol(cause) = "script.protocol",
         "cannot understand the script's Python: {cause}",
         "use the `wiretrial` package and the command of one version";

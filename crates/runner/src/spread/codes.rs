@@ -12,13 +12,13 @@ wiretrial_base::codes! {
         "name it as a secret there, and give each worker its own";
     spread_python(python, cause) = "spread.python",
         "cannot reach Dask through {python}: {cause}",
-        "run `pip install 'wiretrial[dask]'` with that Python, or set WIRETRIAL_PYTHON to one that has it";
+        "install `distributed` for that Python, and the package from a release's wheel or a clone (it is not on PyPI), or set WIRETRIAL_PYTHON to one that has it";
     spread_unreachable(address, cause) = "spread.unreachable",
         "no Dask scheduler answers at {address}: {cause}",
         "give the address that `dask scheduler` printed, such as tcp://10.0.0.1:8786";
     spread_version(found, version) = "spread.version",
         "a worker has {found}, and this is wiretrial {version}",
-        "run `pip install wiretrial=={version}` on every worker";
+        "install {version} on every worker, from that release's wheel or a clone (it is not on PyPI)";
     spread_foreign(difference) = "spread.foreign",
         "a worker's shard does not belong to this set: {difference}",
         "give the workers the same copy of each file that is named by an absolute path";
