@@ -98,6 +98,9 @@ def test_flaky_fail_fails_the_flaky_case_and_the_report(binary, write, tmp_path,
     kept = subprocess.run([binary, "report", "--json"], capture_output=True, timeout=60)
     record = json.loads(kept.stdout)
     assert (record["passed"], record["tree"]["result"]) == (False, "FAILED")
+    subprocess.run([binary, "run", "wire.yaml"], check=True, capture_output=True, timeout=60)
+    kept = subprocess.run([binary, "report", "--json"], capture_output=True, timeout=60)
+    assert json.loads(kept.stdout)["scenario"]["name"] == "wire"
 
 
 def test_two_scripts_of_one_name_are_told_apart_by_their_files(binary, write):

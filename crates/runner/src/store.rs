@@ -1,5 +1,6 @@
 //! The data folder, and the results in it.
 
+use std::cmp::Reverse;
 use std::fmt::Display;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -16,6 +17,7 @@ use wiretrial_record::{
 use wiretrial_stats::Verdict;
 
 use crate::formats::{RECORDS, StoredFormat};
+use crate::index::time_in;
 use crate::report::is_report_name;
 use crate::staging::create_whole;
 use crate::{Error, HistoryEntry, StoredReport, codes};
@@ -167,7 +169,7 @@ impl Store {
             .into_iter()
             .find_map(result_at);
         if found.is_none() && name == Path::new("last") {
-            found = self.records().into_iter().find(|path| may_be_last(path));
+            found = self.last(may_be_last);
         }
         match found {
             Some(path) => Stored::at(&path),
@@ -180,16 +182,52 @@ impl Store {
 
     /// The kept results, newest first. Each is read when it is asked for.
     pub fn history(&self) -> impl ExactSizeIterator<Item = Result<HistoryEntry, Error>> + use<> {
-        self.records().into_iter().map(HistoryEntry::read)
+        self.records(|_| true).map(HistoryEntry::read)
     }
 
-    fn records(&self) -> Vec<PathBuf> {
-        let mut records: Vec<_> = entries(&self.runs()).filter_map(record_of).collect();
-        records.sort_by_cached_key(|path| {
-            std::cmp::Reverse((path.metadata().and_then(|file| file.modified()).ok(), path.clone()))
-        });
-        records
+    /// The result that began last, or the script that made it.
+    fn last(&self, may_be_last: impl Fn(&Path) -> bool) -> Option<PathBuf> {
+        let newest = self.records(&may_be_last).next()?;
+        let script = self.records(|path| path.ends_with(SCRIPT_FILE) && may_be_last(path)).next();
+        script.filter(|script| script_ended_ms(script) > started_ms(&newest)).or(Some(newest))
     }
+
+    /// By when they began, which a copy keeps. A name tells the second, so records are read only to
+    /// order one second's results, when those are reached, and for a name without a time.
+    fn records<F: Fn(&Path) -> bool>(
+        &self,
+        is_wanted: F,
+    ) -> impl ExactSizeIterator<Item = PathBuf> + use<F> {
+        let dated = entries(&self.runs()).filter_map(|entry| {
+            let name = entry.file_name()?.to_string_lossy().into_owned();
+            let record = record_of(entry).filter(|record| is_wanted(record))?;
+            let second = time_in(&name).or_else(|| started_ms(&record)).unwrap_or(0) / 1000;
+            Some((second, name, record))
+        });
+        let mut dated = Vec::from_iter(dated);
+        dated.sort_unstable_by_key(|(second, ..)| Reverse(*second));
+        let mut ordered = 0;
+        (0..dated.len()).map(move |at| {
+            if at == ordered {
+                ordered = dated.partition_point(|(second, ..)| *second >= dated[at].0);
+                // Names that begin at one time differ by a number, and 10 is later than 9.
+                dated[at..ordered].sort_by_cached_key(|(_, name, record)| {
+                    Reverse((started_ms(record), name.len(), name.clone()))
+                });
+            }
+            std::mem::take(&mut dated[at].2)
+        })
+    }
+}
+
+fn started_ms(record: &Path) -> Option<u64> {
+    let entry = HistoryEntry::read(record.to_owned()).ok()?.in_common_terms();
+    entry.started_at.parse::<jiff::Timestamp>().ok()?.as_millisecond().try_into().ok()
+}
+
+fn script_ended_ms(record: &Path) -> Option<u64> {
+    let script: ScriptRecord = read_record(record).ok()?;
+    Some(started_ms(record)?.saturating_add(script.tree.elapsed_ns.as_millis()))
 }
 
 /// Nothing if the folder cannot be read.

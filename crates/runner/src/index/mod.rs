@@ -111,7 +111,7 @@ fn list(folder: &Path, earlier: &[Arc<Listed>]) -> Vec<Arc<Listed>> {
 }
 
 /// Of `run-1800000000250-4.json` or `call-20270104T101500Z-2`.
-fn time_in(name: &str) -> Option<u64> {
+pub(crate) fn time_in(name: &str) -> Option<u64> {
     if let Some(rest) = name.strip_prefix("run-").filter(|_| name.ends_with(".json")) {
         return rest.split(['-', '.']).next()?.parse().ok();
     }

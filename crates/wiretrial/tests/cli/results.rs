@@ -122,3 +122,23 @@ fn a_result_of_another_version_is_refused() {
     rig.write("out/result.json", &result.to_string());
     assert_contains(&rig.call("report out", 2).stderr, "version 1");
 }
+
+#[test]
+fn the_history_keeps_its_order_whenever_its_files_were_written() {
+    let rig = Rig::new();
+    let text = rig.read("lossy.yaml");
+    for (name, out) in [("c", ""), ("a", " --out .wiretrial/runs/mine"), ("d", ""), ("b", "")] {
+        rig.write("it.yaml", &text.replacen("name: lossy", &format!("name: {name}"), 1));
+        rig.call(&format!("run it.yaml{out}"), 0);
+    }
+    let listed = rig.call("runs --json", 0).json_lines();
+    assert_eq!(Vec::from_iter(listed.iter().map(|it| &it["name"])), ["b", "d", "a", "c"]);
+    let last = rig.call("report last", 0).stdout;
+    for (entry, seconds) in listed.iter().zip(1..) {
+        let record = rig.path(entry["directory"].as_str().unwrap()).join("result.json");
+        let time = std::time::UNIX_EPOCH + std::time::Duration::from_secs(seconds * 1000);
+        std::fs::File::options().write(true).open(record).unwrap().set_modified(time).unwrap();
+    }
+    assert_eq!(rig.call("runs --json", 0).json_lines(), listed);
+    assert_eq!(rig.call("report last", 0).stdout, last);
+}
