@@ -130,6 +130,9 @@ wiretrial_base::codes! {
     matrix_too_large(points, max) = "matrix.too_large",
         "this sweep has {points} points, and the most is {max}",
         "use fewer values, or find a breaking point with `wiretrial limit`";
+    matrix_confidence() = "matrix.confidence",
+        "the points of this sweep differ in `statistic` or `confidence`",
+        "run a sweep for each value, since its plots and tables show one kind of interval";
     matrix_changed(name) = "matrix.changed",
         "a file of {name} was changed during its sweep",
         "leave the files as they are until it has ended";

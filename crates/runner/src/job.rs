@@ -36,6 +36,8 @@ pub struct Options {
     pub repetitions: Option<u64>,
     /// Runs until the bounds are decided. `repetitions` is then absent.
     pub until_decided: bool,
+    /// Nothing will run, so checks on a set may leave its size to a later command.
+    pub only_validates: bool,
     /// Where that gives up.
     pub max_repetitions: Option<u64>,
     /// Of an experiment's runs, so many must pass. Otherwise all must.
@@ -110,7 +112,7 @@ impl Job {
             return Err(codes::option_needs_set("a statistic or a confidence level").into());
         }
         let of_a_set = plan.expect.checks.iter().find(|check| check.aspect != Aspect::Value);
-        if let Some(check) = of_a_set.filter(|_| set.is_none()) {
+        if let Some(check) = of_a_set.filter(|_| set.is_none() && !options.only_validates) {
             let problem = codes::check_needs_set(check.aspect.key()).at(check.location.clone());
             return Err(secrets.mask_problem(problem).into());
         }
@@ -124,6 +126,12 @@ impl Job {
             set,
             secrets,
         })
+    }
+
+    /// Whether it runs only when the caller says how often.
+    pub fn needs_repetitions(&self) -> bool {
+        let checks = &self.scenario.plan().expect.checks;
+        self.set.is_none() && checks.iter().any(|check| check.aspect != Aspect::Value)
     }
 
     /// One run with exactly this seed, even of a scenario that asks for a set. A stored scenario

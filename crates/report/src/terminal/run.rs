@@ -87,7 +87,7 @@ pub(super) fn show_carried(screen: &mut Screen, directions: &[DirectionRecord], 
     for it in directions {
         let frames = it.counters;
         // What was still on its way at the end is no fault of the link.
-        let lost = match frames.dropped - frames.dropped_by(DropCause::Unsettled) {
+        let lost = match frames.dropped.saturating_sub(frames.dropped_by(DropCause::Unsettled)) {
             0 => "none lost".to_owned(),
             lost => format!("{} lost ({})", count(lost), percent(lost as f64 / frames.sent as f64)),
         };

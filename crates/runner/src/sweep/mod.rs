@@ -110,6 +110,10 @@ impl Sweep {
             };
             return Err(Error::Invalid(problems.into_iter().map(blame).collect()));
         }
+        if points.windows(2).any(|pair| pair[0].set.plan.confidence != pair[1].set.plan.confidence)
+        {
+            return Err(codes::matrix_confidence().into());
+        }
         Ok(Self { varied, matrix, name: name.into_inner().unwrap_or_default(), points })
     }
 

@@ -4,11 +4,10 @@ use clap::Args;
 use serde::Serialize;
 use serde_json::json;
 use wiretrial_base::quoted;
-use wiretrial_format::Plan;
 use wiretrial_format::experiment::ProfileIssue;
 use wiretrial_format::experiment::plan::ExperimentPlan;
 use wiretrial_report::{Tone, number, printable};
-use wiretrial_runner::{Batch, Entry, Script, Work};
+use wiretrial_runner::{Batch, Entry, Job, Script, Work};
 
 use super::Outcome;
 use crate::console::Console;
@@ -24,12 +23,14 @@ pub(crate) struct Validate {
 
 impl Validate {
     pub(crate) fn execute(&self, console: &Console) -> Outcome {
-        let mut batch = Batch::new(self.inputs.request(console)?)?;
+        let mut request = self.inputs.request(console)?;
+        request.options.only_validates = true;
+        let mut batch = Batch::new(request)?;
         self.inputs.given().try_for_each(|flag| flag.check(batch.contents()))?;
         let (mut exit, mut refusals) = (Exit::Passed, Refusals::default());
         for (entry, work) in batch.entries() {
             match work {
-                Ok(Work::Scenario(job)) => scenario(&entry, job.plan(), console),
+                Ok(Work::Scenario(job)) => scenario(&entry, &job, console),
                 Ok(Work::Experiment(job)) => experiment(&entry, job.plan(), console),
                 Ok(Work::ExperimentSet(set)) => experiment(&entry, set.job().plan(), console),
                 Ok(Work::Sweep(_)) => unreachable!("each combination is an entry of its own here"),
@@ -44,7 +45,8 @@ impl Validate {
     }
 }
 
-fn scenario(entry: &Entry, plan: &Plan, console: &Console) {
+fn scenario(entry: &Entry, job: &Job, console: &Console) {
+    let plan = job.plan();
     let (nodes, links) = (plan.topology.nodes().len(), plan.topology.links().len());
     let workloads = plan.flows.len()
         + plan.tcp.len()
@@ -63,7 +65,8 @@ fn scenario(entry: &Entry, plan: &Plan, console: &Console) {
     });
     let checks = plan.expect.checks.len();
     let counts = [(nodes, "node"), (links, "link"), (workloads, "workload"), (checks, "check")];
-    let words = format!("{}, {}, {}", plan.name, plan.duration, counted(&counts));
+    let advice = if job.needs_repetitions() { "; run it with `--repetitions`" } else { "" };
+    let words = format!("{}, {}, {}{advice}", plan.name, plan.duration, counted(&counts));
     approve(entry, facts, &words, console);
 }
 

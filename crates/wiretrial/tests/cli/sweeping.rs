@@ -69,6 +69,8 @@ fn a_set_may_be_asked_for_apart_from_its_checks() {
     let text = rig.read("lossy.yaml");
     rig.write("bound.yaml", &text.replace("value:", "ci95-high:"));
     assert_contains(&rig.call("run bound.yaml", 2).stderr, "check.needs_set");
+    assert_contains(&rig.call("validate bound.yaml", 0).stdout, "run it with `--repetitions`");
+    assert!(!rig.call("validate lossy.yaml", 0).stdout.contains("--repetitions"));
     rig.call("run bound.yaml --repetitions 5", 0);
     rig.call("run bound.yaml --repetitions auto -p loss=50%", 1);
 
@@ -93,6 +95,17 @@ fn a_sweep_with_one_bad_point_or_too_many_runs_nothing() {
         assert_contains(&rig.call(&format!("run lossy.yaml {matrix}"), 2).stderr, said);
     }
     assert!(!rig.path(".wiretrial").exists());
+}
+
+#[test]
+fn a_sweep_has_one_kind_of_interval() {
+    let rig = Rig::new();
+    rig.write(
+        "it.yaml",
+        &rig.read("lossy.yaml").replace("checks:", "confidence: '{loss}'\n  checks:"),
+    );
+    let ended = rig.call("run it.yaml -m loss=90%,99% --repetitions 5", 2);
+    assert_contains(&ended.stderr, "matrix.confidence");
 }
 
 #[test]
