@@ -27,6 +27,9 @@ pub(super) const CASES: &[Case] = &[
     case("`run` a set of N runs, with its journal", 50_000, |n| set(n, "")),
     case("`run` a sweep of N points", 2000, |n| sweep(n, "--csv points.csv")),
     case("`run` a sweep of N points on one trace of 200,000 lines", 100, sweep_on_trace),
+    Case { exit_code: 1, ..case("`run` a set that is undecided after N runs", 50_000, undecided) },
+    case("`limit` with N runs at each value", 10_000, limit),
+    case("`run` N TCP connections on `kernel`", 1000, real_connections),
 ];
 
 pub(super) const LOSSY: &str = "both: { delay: 7ms, rate: 80mbit, loss: 0.7% }";
@@ -200,4 +203,27 @@ fn sweep_on_trace(points: usize) -> Result<String> {
     let delays = listed(points, |n| format!("{}ms", n + 1));
     Scenario { topology, rest: "params: { delay: 1ms }".to_owned(), ..Scenario::default() }
         .write(format!("run s.yaml --repetitions 5 -m delay={delays}"))
+}
+
+/// The bound is the true mean.
+fn undecided(runs: usize) -> Result<String> {
+    let rest = "expect: { checks: [{ metric: f0.loss_ratio, ci95-high: < 0.7% }] }".to_owned();
+    Scenario { seconds: 1, rest, ..Scenario::default() }
+        .write(format!("run s.yaml --repetitions auto --max-repetitions {runs}"))
+}
+
+fn limit(runs: usize) -> Result<String> {
+    let topology = one_link("both: { delay: 7ms, loss: '{loss}' }");
+    let checks = "[{ metric: f0.loss_ratio, ci95-high: < 13.3% }]";
+    let rest = format!("params: {{ loss: 1% }}\nexpect: {{ checks: {checks} }}");
+    Scenario { seconds: 1, topology, rest, ..Scenario::default() }.write(format!(
+        "limit s.yaml --vary loss=0%..90% --repetitions {runs} --max-repetitions {runs}"
+    ))
+}
+
+fn real_connections(count: usize) -> Result<String> {
+    let asking = "kind: request-response, request: 100b, response: 2kb";
+    let keys = format!("{asking}, connections: {count}, interval: {}us", 1_000_000 / count);
+    let workloads = format!("  - {{ id: t, from: a, to: b, {keys} }}\n");
+    Scenario { workloads, ..Scenario::default() }.write("run s.yaml --backend kernel")
 }
