@@ -136,7 +136,9 @@ test("an unreadable file is reported and left alone", async ({ page, server }) =
   server.write(WORKING, '{"version": 9, "name"');
   await page.goto("/");
   await expect(page.getByRole("main")).toContainText(join(server.folder, WORKING));
+  const readAgain = page.waitForResponse(/document_open/);
   await button(page, "Try again").click();
+  await readAgain;
   await expect(page.getByRole("alert")).toBeVisible();
   expect(server.read(WORKING)).toBe('{"version": 9, "name"');
   server.write(WORKING, named("Mended"));
