@@ -9,7 +9,7 @@ use wiretrial_record::{
     LimitRecord, RunRecord, SetComparison, SetRecord, ShrinkRecord, SweepRecord,
 };
 
-use crate::overview::Overview;
+use crate::overview::{Overview, Room};
 use crate::page::{Block, Page};
 use crate::text::spans;
 use crate::{Pages, Plot, Tone};
@@ -50,7 +50,7 @@ pub fn differences(comparison: &SetComparison) -> Result<String, Error> {
 
 /// All that a command ran. `pages` gives each [`Part`] as HTML.
 pub fn overview(trees: &[Node], pages: Pages) -> Result<String, Error> {
-    const ROOM: usize = 16 << 20;
+    const ROOM: Room = Room { rows: 5000, bytes: 16 << 20 };
     const OPENED: usize = 5;
     let all = Overview::new(trees, ROOM, pages);
     let causes = all.entries.iter().enumerate().filter(|(_, entry)| entry.is_a_cause());

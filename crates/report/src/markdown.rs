@@ -7,7 +7,7 @@ use wiretrial_record::{
 };
 
 use crate::html::Part;
-use crate::overview::{Entry, Overview};
+use crate::overview::{Entry, Overview, Room};
 use crate::page::{Block, Page};
 use crate::terminal::tree_line;
 use crate::text::spans;
@@ -51,8 +51,14 @@ pub fn differences(comparison: &SetComparison) -> String {
 /// All that a command ran. `pages` gives each [`Part`] as Markdown.
 pub fn overview(trees: &[Node], pages: Pages) -> String {
     /// GitHub takes a summary of up to 1 MiB.
-    const ROOM: usize = 512 << 10;
-    let Overview { result, totals, entries, left_out } = Overview::new(trees, ROOM, pages);
+    const LONGEST: usize = 1 << 20;
+    let mut text = |(rows, bytes)| whole(Overview::new(trees, Room { rows, bytes }, pages));
+    let rooms = [(5000, 512 << 10), (1000, 128 << 10)];
+    let fitting = rooms.into_iter().map(&mut text).find(|it| it.len() <= LONGEST);
+    fitting.unwrap_or_else(|| text((100, 0)))
+}
+
+fn whole(Overview { result, totals, entries, left_out }: Overview) -> String {
     let mut parts = vec!["# Results".to_owned(), format!("**{result}**: {}", totals.in_words())];
     if !totals.flaky.is_empty() {
         let items = totals.flaky.iter().map(|line| format!("- {}", sentence(line)));
@@ -84,7 +90,7 @@ fn document(page: &Page) -> String {
 
 fn body(page: &Page, heading: &str) -> String {
     let mut parts = vec![
-        format!("**{}**: {}", page.conclusion.word, escaped(&page.conclusion.detail)),
+        format!("**{}**: {}", page.conclusion.word, phrase(&page.conclusion.detail)),
         format!("{}.", escaped(&page.subtitle)),
     ];
     for section in &page.sections {
@@ -144,10 +150,15 @@ fn cell(cell: &Cell) -> String {
     }
 }
 
-/// Text for the start of a line, where a few more characters have a meaning.
-fn sentence(text: &str) -> String {
+/// Text in which what stands between backticks is code.
+fn phrase(text: &str) -> String {
     let span = |(text, is_code)| if is_code { format!("`{text}`") } else { escaped(text) };
-    let mut line: String = spans(text.trim()).into_iter().map(span).collect();
+    spans(text).into_iter().map(span).collect()
+}
+
+/// A phrase for the start of a line, where a few more characters have a meaning.
+fn sentence(text: &str) -> String {
+    let mut line = phrase(text.trim());
     let digits = line.bytes().take_while(u8::is_ascii_digit).count();
     let markers: &[char] = if digits == 0 { &['-', '+', '>', '='] } else { &['.', ')'] };
     if line[digits..].starts_with(markers) {

@@ -12,9 +12,16 @@ use crate::account::Account;
 use crate::table::more;
 use crate::{Tone, number, printable};
 
-/// Of a larger tree, the parts that simply passed are left out first, and then such files.
-const ROWS: usize = 5000;
 const FLAKY_NAMED: usize = 100;
+
+#[derive(Clone, Copy)]
+pub(crate) struct Room {
+    /// Of a larger tree, the parts that simply passed are left out first, and then such files.
+    pub(crate) rows: usize,
+    /// Stories and pages are added until they have taken this, of which what passed may have a
+    /// quarter.
+    pub(crate) bytes: usize,
+}
 
 /// Gives the page of the result that is kept at a path, if it can still be read.
 pub type Pages<'a> = &'a mut dyn FnMut(&str) -> Option<String>;
@@ -42,22 +49,20 @@ pub(crate) struct Totals {
 }
 
 impl<'a> Overview<'a> {
-    /// Stories and pages are added until they have taken `room` bytes, of which what passed may
-    /// have a quarter.
-    pub(crate) fn new(trees: &'a [Node], room: usize, pages: Pages) -> Self {
+    pub(crate) fn new(trees: &'a [Node], room: Room, pages: Pages) -> Self {
         let mut shown = rows(trees, &|_| true);
         let all = shown.len();
         let is_news = |node: &Node| node.result > Status::Passed;
         let is_file = |node: &Node| {
             matches!(node.kind, Kind::Scenario | Kind::Set | Kind::Experiment | Kind::Script)
         };
-        if shown.len() > ROWS {
+        if shown.len() > room.rows {
             shown = rows(trees, &|node| is_news(node) || is_file(node));
         }
-        if shown.len() > ROWS && trees.iter().any(is_news) {
+        if shown.len() > room.rows && trees.iter().any(is_news) {
             shown = rows(trees, &is_news);
         }
-        shown.truncate(ROWS);
+        shown.truncate(room.rows);
         let mut left_out = Vec::from_iter((all > shown.len()).then(|| {
             let rows = number::counted((all - shown.len()) as u64, "row");
             format!("The tree is too large to show whole: it has {rows} more.")
@@ -66,7 +71,8 @@ impl<'a> Overview<'a> {
         let entry = |row| Entry { row, story: String::new(), page: None };
         let mut entries: Vec<_> = shown.into_iter().map(entry).collect();
         let mut untold = 0;
-        for (passed, mut room) in [(false, room - room / 4), (true, room / 4)] {
+        let quarter = room.bytes / 4;
+        for (passed, mut room) in [(false, room.bytes - quarter), (true, quarter)] {
             for entry in entries.iter_mut().filter(|it| it.row.node.result.is_success() == passed) {
                 let (story, evidence) = (story(entry.row.node), entry.row.node.evidence());
                 if room == 0 {

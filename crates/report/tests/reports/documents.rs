@@ -35,6 +35,14 @@ fn a_set_as_markdown() {
 }
 
 #[test]
+fn a_command_in_a_verdict_is_code_in_markdown() {
+    let mut set = records::set([0, 3], &[]);
+    set.head.shard = Some("1/2".parse().unwrap());
+    let document = markdown::set(&set);
+    assert!(Parser::new(&document).any(|it| it == Event::Code("wiretrial merge".into())));
+}
+
+#[test]
 fn users_text_stays_text_in_markdown() {
     let document = markdown::run(&records::hostile_run());
     let (mut text, mut headings, mut lists) = (String::new(), 0, 0);

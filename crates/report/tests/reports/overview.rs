@@ -74,6 +74,15 @@ fn a_script_that_dies_after_what_passed_is_counted() {
 }
 
 #[test]
+fn markdown_fits_a_summary_however_long_the_names() {
+    let failed = |at| test(&format!("{at} {}", "n".repeat(300)), Failed, "printed");
+    let case = Node::new("Case", Kind::Testcase, Skipped).with_children((0..4000).map(failed));
+    let report = markdown::overview(&script(case), &mut |_| None);
+    assert!(report.len() <= 1 << 20, "{} bytes", report.len());
+    assert!(report.contains("it has 7,002 rows more") && report.contains("printed"));
+}
+
+#[test]
 fn junit_has_a_case_for_each_section_with_what_each_attempt_printed() {
     let tags = |trees: &[Node]| Vec::from_iter(cases(trees).into_iter().map(|(_, tags)| tags));
     assert_eq!(tags(&flaky()), ["", "flakyFailure flakyFailure system-out", ""]);
