@@ -170,19 +170,28 @@ impl Topology {
 
     /// Every direction that traffic might take, backup routes included.
     pub fn reachable(&self, from: NodeId, to: NodeId) -> BTreeSet<DirectionId> {
-        let mut found = BTreeSet::new();
-        let mut seen = BTreeSet::from([from, to]);
-        let mut waiting = vec![from];
+        self.reachable_from_any([from], to)
+    }
+
+    /// The same for several senders together, which asks each router on their way only once.
+    pub fn reachable_from_any(
+        &self,
+        senders: impl IntoIterator<Item = NodeId>,
+        to: NodeId,
+    ) -> BTreeSet<DirectionId> {
+        let mut found = Vec::new();
+        let mut waiting = Vec::from_iter(senders);
+        let mut seen = BTreeSet::from_iter(waiting.iter().copied().chain([to]));
         while let Some(node) = waiting.pop() {
             for route in [Some(to), None].into_iter().flat_map(|to| self.routes(node, to)) {
-                found.insert(route.via);
+                found.push(route.via);
                 let next = self.far_end(route.via);
                 if self.passes(next, to) && seen.insert(next) {
                     waiting.push(next);
                 }
             }
         }
-        found
+        BTreeSet::from_iter(found)
     }
 
     /// Depth first; `finished` is false for the nodes on the way to the current one.

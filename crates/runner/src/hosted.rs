@@ -104,8 +104,12 @@ pub(crate) fn directions(plan: &Plan) -> BTreeSet<DirectionId> {
     let outsiders = plan.programs.iter().map(|it| it.node);
     let peers: BTreeSet<_> =
         peers.chain(outsiders).chain(plan.doors.iter().map(|it| it.node)).collect();
-    let pairs = own.iter().flat_map(|&a| peers.iter().flat_map(move |&b| [(a, b), (b, a)]));
-    pairs.flat_map(|(from, to)| plan.topology.reachable(from, to)).collect()
+    let mut found = BTreeSet::new();
+    for &to in &peers {
+        let senders = if own.contains(&to) { &peers } else { &own };
+        found.extend(plan.topology.reachable_from_any(senders.iter().copied(), to));
+    }
+    found
 }
 
 /// Enters how each experiment ended among the run's failures and notes.

@@ -300,3 +300,17 @@ fn the_largest_network_loads() {
     ]);
     assert_eq!((plan.topology.links().len(), plan.flows.len()), (4096, 3000));
 }
+
+#[test]
+fn several_senders_reach_what_each_reaches_alone() {
+    let topology = "topology: { dumbbell: { left: [a, c], right: [b, d] } }";
+    let scenario = load(&sketch(&[topology]));
+    let topology = &scenario.plan().topology;
+    let [a, b, c, d] = ["a", "b", "c", "d"]
+        .map(|name| topology.node_ids().find(|&node| topology.node(node).name == name).unwrap());
+    let together = topology.reachable_from_any([a, c, d], b);
+    let alone = [a, c, d].into_iter().flat_map(|from| topology.reachable(from, b));
+    assert_eq!(together, alone.collect());
+    // Out of each sender, across the middle, and into `b`.
+    assert_eq!(together.len(), 5);
+}
