@@ -78,11 +78,11 @@ fn tcp(bench: &Bench, lab: Lab) -> Result<f64> {
     Ok(if ran.valid { goodput / 1e9 } else { 0.0 })
 }
 
-/// The most thousands of packets a second that arrive without one loss in 2 s. The rate rises by
-/// 50,000 until three in a row lose some, or the sender cannot keep up.
+/// The most thousands of packets a second that arrive without one loss in 2 s. The rate rises until
+/// three in a row lose some, or the sender cannot keep up.
 fn small_udp(bench: &Bench, lab: Lab) -> Result<f64> {
     let (mut best, mut misses) = (0.0_f64, 0);
-    for thousands in (50..=2000).step_by(50) {
+    for thousands in [10, 25].into_iter().chain((50..=2000).step_by(50)) {
         let ran = lab.run(
             bench,
             &format!("sleep 0.3; iperf3 -c $SERVER -u -l 64 -w 4M -t 2 -J -b {}K", thousands * 512),
