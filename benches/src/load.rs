@@ -15,12 +15,16 @@ pub(crate) fn run(bench: &Bench) -> Result<()> {
     heading("Peer");
     let nginx = Server::nginx(bench, BODY)?;
     let url = nginx.url("/");
-    // The peers go as fast as they are answered. A set rate must stay below that.
-    let rate = 800.0 * median(3, || wrk::rate(&url, 1))?;
-    let ours = median(3, || {
-        let (load, timed) = press(bench, &url, rate, SECONDS, Some(64))?;
-        Ok(number(&load["ok"])? / timed.busy_seconds / 1e3)
-    })?;
+    // The peers go as fast as they are answered. A set rate must stay below that, and further
+    // below on a machine whose speed wanders.
+    let most = 1e3 * median(3, || wrk::rate(&url, 1))?;
+    let efficiency = |share: f64| {
+        median(3, || {
+            let (load, timed) = press(bench, &url, share * most, SECONDS, Some(64))?;
+            Ok(number(&load["ok"])? / timed.busy_seconds / 1e3)
+        })
+    };
+    let ours = efficiency(0.8).or_else(|_| efficiency(0.6)).or_else(|_| efficiency(0.4))?;
     let peers: [(_, _, &dyn Fn() -> Result<f64>); 3] = [
         ("wrk", "at least 0.75 ×", &|| wrk::efficiency(&url, SECONDS)),
         ("oha", "above 1 ×", &|| oha(&url)),

@@ -18,11 +18,13 @@ pub(crate) fn run(bench: &Bench) -> Result<()> {
     let work = "TCP relay at 10 ms, beside HAProxy without delay";
     beside(work, "Gbit/s", "at least 0.7 ×", throughput(&slow, exit)?, peer);
 
-    let (direct, plain) = (round_trip(exit, exit, 15)?, round_trip(clean.port, exit, 15)?);
-    let peer = haproxy.map(|it| round_trip(it.port, exit, 15)).transpose()?;
-    let work = "added to a round trip, beside HAProxy";
-    beside(work, "µs", "at most 1 ×", plain - direct, peer.map(|peer| peer - direct));
-    let late = (round_trip(slow.port, exit, 1)? - direct) / 2.0 - 10_000.0;
+    // Each try has its own time without a relay, since that wanders by more than a relay adds.
+    let added = |relay: &Server, tries| {
+        median(tries, || Ok(round_trip(relay.port, exit)? - round_trip(exit, exit)?))
+    };
+    let peer = haproxy.map(|it| added(&it, 15)).transpose()?;
+    beside("added to a round trip, beside HAProxy", "µs", "at most 1 ×", added(&clean, 15)?, peer);
+    let late = added(&slow, 1)? / 2.0 - 10_000.0;
     beside("a delay of 10 ms is too long by, p50", "µs", "under 100 µs", late, None);
 
     let rate = datagrams(&ours(bench, exit, &["--udp"])?, exit)?;
@@ -85,8 +87,8 @@ fn probe(kind: &str, entry: u16, exit: u16) -> Result<Value> {
 }
 
 /// The median, in microseconds.
-fn round_trip(entry: u16, exit: u16, tries: usize) -> Result<f64> {
-    median(tries, || Ok(probe("round-trips", entry, exit)?[0].as_f64().ok_or("no median")?))
+fn round_trip(entry: u16, exit: u16) -> Result<f64> {
+    Ok(probe("round-trips", entry, exit)?[0].as_f64().ok_or("no median")?)
 }
 
 /// socat serves only its first client, so there is one try.
