@@ -43,7 +43,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        target: [aarch64-apple-darwin, x86_64-pc-windows-msvc, aarch64-unknown-linux-gnu]
+        target: [aarch64-apple-darwin, x86_64-apple-darwin, x86_64-pc-windows-msvc, aarch64-unknown-linux-gnu]
     env:
       TARGET: ${{ matrix.target }}
     steps:
