@@ -288,6 +288,24 @@ def test_a_signal_aborts_the_section_or_the_wait(starter, script, send, number, 
     assert (found["tidy"], process.returncode) == ("PASSED", 128 + number)
 
 
+def test_a_stop_that_python_sleeps_through_is_repeated(binary, script):
+    script("""
+        import signal
+
+        class Case(aetest.Testcase):
+            @aetest.test
+            def slow(self):
+                ours = signal.signal(signal.SIGURG, lambda *_: signal.signal(signal.SIGURG, ours))
+                with open("pid", "w") as file:
+                    file.write(str(os.getpid()))
+                time.sleep(600)
+    """)
+    with waiting([binary, "run", "s.py", "--json"]) as process:
+        process.terminate()
+        found = verdicts(process.communicate(timeout=30)[0])
+    assert (found["slow"], process.returncode) == ("ABORTED", 128 + signal.SIGTERM)
+
+
 def test_a_second_signal_quits_at_once(starter, script):
     script(
         SLOW.format("time.sleep(600)").replace(

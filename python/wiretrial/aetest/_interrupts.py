@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 class Interrupts:
     """Handles SIGINT, SIGTERM, and SIGURG, by which the engine passes on its own stop."""
 
-    def __init__(self, tell_engine: Callable[[int], None]) -> None:
+    def __init__(self, tell_engine: Callable[[int | None], None]) -> None:
         self.stopping = False
         self._tell_engine = tell_engine
         self._in_script = False
@@ -63,11 +63,12 @@ class Interrupts:
         return value
 
     def _handle(self, number: int, frame: object) -> None:
-        if number != signal.SIGURG:
+        is_own = number != signal.SIGURG
+        if is_own:
             if self._signalled:
                 os._exit(128 + number)
             self._signalled = True
-            self._tell_engine(number)
         first, self.stopping = not self.stopping, True
+        self._tell_engine(number if is_own else None)
         if first and self._in_script:
             raise KeyboardInterrupt

@@ -145,10 +145,13 @@ class Engine:
             self._turn = RLock()
             self.interrupts.restore()
 
-    def _interrupted(self, signal: int) -> None:
+    def _interrupted(self, signal: int | None) -> None:
         self._waiting.append({"type": "interrupted", "signal": signal})
-        if not self._writing:
-            self._flush()
+        try:
+            if not self._writing:
+                self._flush()
+        except Dismissed:  # Raised from a handler, it could come anywhere. The next message tells.
+            pass
 
     def _tell(self, message: dict[str, object]) -> None:
         with self._turn:

@@ -30,6 +30,8 @@ pub(super) struct Conversation<'a> {
     postponed: VecDeque<Heard>,
     pub troubles: Vec<Error>,
     pub is_stopping: bool,
+    /// Python has said that it stops.
+    has_heeded: bool,
     pub signal: Option<u8>,
 }
 
@@ -51,6 +53,7 @@ impl<'a> Conversation<'a> {
             postponed: VecDeque::new(),
             troubles: Vec::new(),
             is_stopping: false,
+            has_heeded: false,
             signal: None,
         }
     }
@@ -118,12 +121,15 @@ impl<'a> Conversation<'a> {
     }
 
     fn listen(&mut self, patience: Duration) -> Heard {
-        if self.control.is_stopped() && !std::mem::replace(&mut self.is_stopping, true) {
+        // Python sleeps through a signal that comes just before it blocks, so one may not do.
+        if self.control.is_stopped() && !self.has_heeded {
+            self.is_stopping = true;
             self.script.python.interrupt();
         }
         match self.script.python.listen(patience, &mut |bytes| self.printing.push(bytes)) {
             Heard::Message(Message::Interrupted { signal }) => {
-                (self.is_stopping, self.signal) = (true, Some(signal % 128));
+                (self.is_stopping, self.has_heeded) = (true, true);
+                self.signal = signal.map(|number| number % 128).or(self.signal);
                 Heard::Nothing
             }
             heard => heard,

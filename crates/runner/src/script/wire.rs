@@ -28,8 +28,9 @@
 //!
 //! The first of SIGINT, SIGTERM, SIGURG (by which the engine passes on its own stop) or an answer with
 //! `stop` stops the script: the section under way ends as `aborted`, and only cleanups run. Later
-//! SIGURGs mean nothing. For its own first SIGINT or SIGTERM Python sends `interrupted`, also while it
-//! waits for an answer, and at its second it exits at once with 128 + the signal.
+//! SIGURGs change nothing. For each signal Python sends `interrupted`, also while it waits for an
+//! answer, and the engine repeats SIGURG until that comes. At its second SIGINT or SIGTERM Python
+//! exits at once with 128 + the signal.
 
 use std::path::PathBuf;
 
@@ -74,8 +75,8 @@ pub(super) enum Message {
     Ran { ticket: Option<usize>, path: PathBuf },
     /// Ends the task. Answered by `{"result": "passed"}`.
     Close,
-    /// Python has got this signal. Not answered.
-    Interrupted { signal: u8 },
+    /// Python has got this signal or, without one, our SIGURG. Not answered.
+    Interrupted { signal: Option<u8> },
     /// The last line. `error` tells why it came early: `sys.exit`, or an exception in a job's `main`.
     /// Whatever is still open then ends as errored. Not answered.
     Finish { error: Option<String>, traceback: Option<String> },
