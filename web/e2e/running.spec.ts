@@ -179,8 +179,11 @@ test("the timeline stays where it is scrolled to while steps come", async ({
   const total = async () => Number(await steps(page).first().getAttribute("aria-setsize"));
   await expect.poll(total).toBeGreaterThan(40);
   await page.getByRole("listbox", { name: "Steps" }).hover();
-  await page.mouse.wheel(0, -100_000);
-  await expect(steps(page).first()).toHaveAttribute("aria-posinset", "1");
+  // Steps that come during a turn of the wheel leave it short of the top.
+  await expect(async () => {
+    await page.mouse.wheel(0, -100_000);
+    await expect(steps(page).first()).toHaveAttribute("aria-posinset", "1", { timeout: 2000 });
+  }).toPass({ timeout: 30_000 });
   const then = await total();
   await expect.poll(total).toBeGreaterThan(then + 8);
   await expect(steps(page).first()).toHaveAttribute("aria-posinset", "1");

@@ -67,6 +67,8 @@ test("a value of a response is extracted by a click or Enter, and the next try k
   // This time the values come from the engine.
   await button(page, "Send now").click();
   await expect(trial(page)).toContainText(/Now known: .*{{a_b_c}}/);
+  // The new nodes have pushed it out of view.
+  await button(page, "Fit").click();
   await select(page, "pay");
   await button(page, "Send now").click();
   await expect.poll(() => shop.asked).toEqual(["/order", "/order", `/${ID}`]);
