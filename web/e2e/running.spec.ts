@@ -183,7 +183,7 @@ test("the timeline stays where it is scrolled to while steps come", async ({
   await expect(async () => {
     await page.mouse.wheel(0, -100_000);
     await expect(steps(page).first()).toHaveAttribute("aria-posinset", "1", { timeout: 2000 });
-  }).toPass({ timeout: 30_000 });
+  }).toPass({ timeout: 20_000 });
   const then = await total();
   await expect.poll(total).toBeGreaterThan(then + 8);
   await expect(steps(page).first()).toHaveAttribute("aria-posinset", "1");
